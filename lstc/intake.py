@@ -1,0 +1,142 @@
+"""The one gate through which a record from outside becomes a story."""
+
+import math
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from pydantic import ValidationError
+
+from lstc.errors import StoryError, first_fault
+from lstc.result import Result
+from lstc.story import Story
+from lstc.value import pack
+
+MAX_STORY_BYTES = 500_000
+MAX_NAME_LENGTH = 1_000
+MAX_NESTING = 32
+
+_OTHER_NAMES = {
+    "headline": "title",
+    "text": "body",
+    "content": "body",
+    "topics": "source_topics",
+    "topic": "source_topics",
+    "labels": "source_topics",
+    "label": "source_topics",
+}
+_ADDED_BY_RESULTS = Result.model_fields.keys() - Story.model_fields.keys()
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def admit(record: object) -> Story:
+    """Make a story of a record, or raise StoryError. Unknown fields are kept in `meta`."""
+    if isinstance(record, Story):
+        record = record.to_record()
+    if not isinstance(record, Mapping):
+        raise StoryError('a story must be an object such as {"title": "...", "body": "..."}')
+    fields = _sort_fields(_storable(record))
+    try:
+        story = Story.model_validate({name: _tidy(name, value) for name, value in fields.items()})
+    except ValidationError as error:
+        raise StoryError(first_fault(error)) from None
+    if story.status == "usable" and not (story.title.strip() or story.body.strip()):
+        raise StoryError("the story has no text; give it a 'title' or a 'body'")
+    if story.status != "usable" and "id" not in fields:
+        raise StoryError(f"a {story.status} story needs the 'id' of the story that it withdraws")
+    if (size := len(pack(story))) > MAX_STORY_BYTES:
+        raise StoryError(
+            f"the story is {size:,} bytes, over the limit of {MAX_STORY_BYTES:,}; "
+            "shorten it or split it"
+        )
+    return story
+
+
+def _sort_fields(record: dict[str, Any]) -> dict[str, Any]:
+    """Put each of the record's values under the story's name for it, or else in `meta`."""
+    added = _ADDED_BY_RESULTS if _is_result(record) else set()
+    given = {key: value for key, value in record.items() if key not in added}
+    fields: dict[str, Any] = {}
+    others: dict[str, Any] = {}
+    # Where a record has both `body` and `text`, the story's own name wins.
+    for key in sorted(given, key=lambda key: key.strip().lower() not in Story.model_fields):
+        name = _OTHER_NAMES.get(key.strip().lower(), key.strip().lower())
+        if name not in Story.model_fields or name in fields:
+            others[key] = given[key]
+        elif not _is_blank(given[key]):
+            fields[name] = given[key]
+    if others and isinstance(meta := fields.get("meta", {}), dict):
+        if clashes := others.keys() & meta.keys():
+            raise StoryError(f"{min(clashes)!r} is both a field and in 'meta'; rename one")
+        fields["meta"] = _storable({"meta": meta | others})["meta"]  # Now one level deeper.
+    return fields
+
+
+def _is_result(record: dict[str, Any]) -> bool:
+    topics = record.get("topics")
+    return (
+        isinstance(topics, list)
+        and all(isinstance(topic, dict) and "topic" in topic for topic in topics)
+        and (bool(topics) or "event" in record)
+    )
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _tidy(name: str, value: Any) -> Any:
+    if name == "source_topics":
+        labels = value if isinstance(value, list) else [value]
+        labels = [_name(name, label) for label in labels if not _is_blank(label)]
+        return list(dict.fromkeys(labels))
+    if name == "status":
+        status = _name(name, value).lower()
+        return "canceled" if status == "cancelled" else status
+    if name == "embargo":
+        return _instant(value)
+    if name in ("id", "version", "language", "source"):
+        return _name(name, value)
+    return value
+
+
+def _name(field: str, value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise StoryError(f"{field!r} should hold text or a number, not {value!r:.40}")
+    # Data frames write a column of whole numbers that has a gap as 7.0.
+    name = str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    if len(name) > MAX_NAME_LENGTH:
+        raise StoryError(f"{field!r} is over {MAX_NAME_LENGTH:,} characters; shorten it")
+    return name
+
+
+def _instant(value: object) -> datetime:
+    try:
+        return datetime.fromisoformat(str(value).strip())
+    except ValueError:
+        raise StoryError(
+            f"'embargo' is {value!r:.40}; write it in ISO 8601, as in 2030-01-31T09:00:00Z"
+        ) from None
+
+
+def _storable(value: Any, depth: int = 0) -> Any:
+    """Copy a value so that JSON, msgpack, SQLite and spaCy can all take it."""
+    if depth > MAX_NESTING:
+        raise StoryError(f"the record is nested over {MAX_NESTING} levels deep; flatten it")
+    match value:
+        case str():
+            return _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", value)
+        case float():
+            return value if math.isfinite(value) else None
+        case int():
+            return value if -(2**63) <= value < 2**64 else str(value)
+        case None:
+            return None
+        case datetime():
+            return value.isoformat()
+        case Mapping():
+            return {_storable(str(key)): _storable(item, depth + 1) for key, item in value.items()}
+        case list() | tuple():
+            return [_storable(item, depth + 1) for item in value]
+    raise StoryError(f"the record holds a value of type {type(value).__name__}; give it as text")

@@ -1,0 +1,63 @@
+"""A trained model."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from lstc.analysis import Analysis
+from lstc.atomic import write_atomically
+from lstc.errors import ModelError
+from lstc.learning.classifier import Lstc
+from lstc.learning.modelfile import ModelFile
+from lstc.result import Topic
+
+_NOTHING = Analysis(words=[], spaces=[], lemmas=[], pos=[], heads=[], deps=[])
+
+
+class Model:
+    """Always made from a model file's bytes, so that a saved model is the one that was tested."""
+
+    def __init__(self, content: bytes, name: str) -> None:
+        self.file = ModelFile(content, name)
+        self.id, self.card = self.file.id, self.file.card
+        if self.card.method != "lstc":
+            raise ModelError(
+                f"The model {name} uses the method {self.card.method!r}; upgrade TREVI."
+            )
+        with self.file.reading() as archive:
+            if damaged := archive.testzip():
+                raise ValueError(f"bad checksum in {damaged}")
+            self.classifier = Lstc.from_parts(self.file.parts(), len(self.card.topics))
+            self.classifier.score([_NOTHING])  # Parts that do not fit fail here, not on the wire.
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomically(Path(path), self.file.content)
+
+    def identify(self, analyses: Sequence[Analysis]) -> list[list[Topic]]:
+        """Each story's topics, best first."""
+        scores = self.classifier.score(analyses)
+        found: list[list[Topic]] = [[] for _ in analyses]
+        for story, column in np.argwhere(scores.margins > 0):
+            topic = self.card.topics[column]
+            found[story].append(
+                Topic(
+                    topic=topic,
+                    label=self.card.labels.get(topic),
+                    score=round(scores.probabilities[story, column], 4),
+                    evidence=self.classifier.evidence(scores, story, column),
+                )
+            )
+        return [sorted(topics, key=lambda topic: -topic.score) for topics in found]
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise ModelError(
+            f"Cannot read the model {path} ({error.strerror}); "
+            "check the path, or make one with `trevi train`."
+        ) from error
+    return Model(content, name=os.fspath(path))

@@ -1,0 +1,97 @@
+"""The model file: a zip of JSON and NumPy arrays, with nothing pickled. See docs/formats.md."""
+
+import contextlib
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from lstc.card import Card
+from lstc.errors import ModelError
+from lstc.lexicon import Entry, Lexicon
+from lstc.story import Story
+
+FORMAT = 1
+_PARTS = "classifier/"
+
+
+class ModelFile:
+    def __init__(self, content: bytes, name: str) -> None:
+        self.content = content
+        self.id = hashlib.sha256(content).hexdigest()[:12]
+        self._name = name
+        with self.reading() as archive:
+            manifest = json.loads(archive.read("manifest.json"))
+            if manifest["format"] != FORMAT:
+                raise ModelError(
+                    f"The model {name} has format {manifest['format']!r:.20}, "
+                    f"and this TREVI reads {FORMAT}; upgrade TREVI."
+                )
+            self.card = Card.model_validate(manifest["card"])
+            self.lexicon = Lexicon(map(Entry.model_validate, _lines(archive, "lexicon.jsonl")))
+
+    def parts(self) -> dict[str, Any]:
+        """The classifier's own arrays and lists."""
+        parts = {}
+        with self.reading() as archive:
+            for path in archive.namelist():
+                if path.startswith(_PARTS):
+                    name, _, suffix = path.removeprefix(_PARTS).rpartition(".")
+                    stream = io.BytesIO(archive.read(path))
+                    is_array = suffix == "npy"
+                    parts[name] = (
+                        np.load(stream, allow_pickle=False) if is_array else json.load(stream)
+                    )
+        return parts
+
+    def examples(self) -> list[Story]:
+        with self.reading() as archive:
+            return [Story.model_validate(record) for record in _lines(archive, "examples.jsonl")]
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[zipfile.ZipFile]:
+        try:
+            yield zipfile.ZipFile(io.BytesIO(self.content))
+        except ModelError:
+            raise
+        except Exception as error:  # Damage shows as any of a dozen errors of zip, zlib and NumPy.
+            cause = str(error).partition("\n")[0]
+            raise ModelError(
+                f"{self._name} is damaged or is not a TREVI model ({cause:.100}); "
+                "copy it again, or make one with `trevi train`."
+            ) from error
+
+
+def write_model(
+    card: Card, parts: Mapping[str, Any], lexicon: Lexicon, examples: Iterable[Story]
+) -> bytes:
+    """The same model always gives the same bytes, and so the same id."""
+    members = {
+        "manifest.json": json.dumps(
+            {"format": FORMAT, "card": card.to_record()}, indent=1
+        ).encode(),
+        "lexicon.jsonl": _to_lines(entry.to_record() for entry in lexicon),
+        "examples.jsonl": _to_lines(story.to_record() for story in examples),
+    }
+    for name, part in parts.items():
+        if isinstance(part, np.ndarray):
+            np.save(stream := io.BytesIO(), part, allow_pickle=False)
+            members[f"{_PARTS}{name}.npy"] = stream.getvalue()
+        else:
+            members[f"{_PARTS}{name}.json"] = json.dumps(part).encode()
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for path, data in members.items():
+            archive.writestr(zipfile.ZipInfo(path), data, zipfile.ZIP_DEFLATED)
+    return content.getvalue()
+
+
+def _to_lines(records: Iterable[object]) -> bytes:
+    return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def _lines(archive: zipfile.ZipFile, path: str) -> Iterator[object]:
+    return map(json.loads, archive.read(path).splitlines())

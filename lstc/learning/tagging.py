@@ -1,0 +1,43 @@
+"""Put a result together. Offline and served results both come from here."""
+
+from collections.abc import Sequence
+
+from lstc.analysis import Analysis
+from lstc.learning.model import Model
+from lstc.result import Entity, Result
+from lstc.story import Story, story_fields
+
+
+def tag(
+    model: Model, stories: Sequence[Story], analyses: Sequence[Analysis], lexicon: int
+) -> list[Result]:
+    return [
+        Result(
+            **story_fields(story),
+            model=model.id,
+            lexicon=lexicon,
+            topics=topics,
+            entities=_entities(analysis),
+            relations=analysis.relations,
+        )
+        for story, analysis, topics in zip(stories, analyses, model.identify(analyses), strict=True)
+    ]
+
+
+def untagged(story: Story, language: str) -> Result:
+    """The result for a kill, a withhold, or a story in a language that has no model."""
+    if story.status != "usable":
+        return Result(
+            **story_fields(story), event="kill" if story.status == "canceled" else "update"
+        )
+    return Result(**story_fields(story), reason=f"There is no model for the language {language!r}.")
+
+
+def _entities(analysis: Analysis) -> list[Entity]:
+    """Each name once, in order. The body's spelling wins over a headline's capitals."""
+    entities: dict[str, Entity] = {}
+    for name in analysis.names:
+        key = name.text.casefold()
+        if key not in entities or entities[key].text.isupper():
+            entities[key] = Entity(text=name.text, type=name.type)
+    return list(entities.values())

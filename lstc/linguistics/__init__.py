@@ -1,0 +1,1 @@
+"""Text in, `Analysis` out: the work of the paper's Parser."""

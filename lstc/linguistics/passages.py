@@ -1,0 +1,36 @@
+"""Cut wire copy into the passages that a statistical pipeline reads well and in bounded time."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterator
+
+# spaCy's memory grows with a passage, and its tokenizer is quadratic in a run without spaces.
+MAX_PASSAGE = 10_000
+MAX_RUN = 100
+
+_PARAGRAPH_BREAK = re.compile(r"\n(?:[^\S\n]*\n|\t| {2})")
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+_LONG_RUN = re.compile(rf"\S{{{MAX_RUN}}}(?=\S)")
+
+
+def passages(text: str) -> Iterator[str]:
+    """Yield each paragraph on one line. A lone line break is taken for a hard wrap."""
+    text = "\n".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).splitlines())
+    for paragraph in _PARAGRAPH_BREAK.split(text):
+        line = _LONG_RUN.sub(r"\g<0> ", " ".join(_CONTROL.sub(" ", paragraph).split()))
+        if len(line) > MAX_PASSAGE:
+            yield from textwrap.wrap(line, MAX_PASSAGE, break_on_hyphens=False)
+        elif line:
+            yield line
+
+
+def for_tagging(passage: str) -> str:
+    """Lower a passage in capitals, whose every word would be taken for a name.
+
+    Each character stays where it was, so that tokens can be read back from the original.
+    """
+    if not passage.isupper():
+        return passage
+    return "".join(character.lower()[0] for character in passage)

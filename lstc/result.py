@@ -1,0 +1,54 @@
+"""What a subscriber gets: the story again, with its topics, names and relations."""
+
+from typing import Literal
+
+from pydantic import Field, model_serializer
+
+from lstc.story import Story
+from lstc.value import Value
+
+Event = Literal["story", "update", "retag", "kill", "gap"]
+
+
+class Evidence(Value, frozen=True):
+    """A feature of the story, and the share of the topic's support that came from it."""
+
+    kind: str
+    text: str
+    weight: float
+
+
+class Topic(Value, frozen=True):
+    topic: str
+    label: str | None = None
+    score: float = Field(ge=0, le=1)
+    """The probability that the topic is right."""
+    evidence: list[Evidence] = []
+
+
+class Entity(Value, frozen=True):
+    text: str
+    type: str
+
+
+class Relation(Value, frozen=True):
+    subject: str | None = None
+    verb: str
+    object: str | None = None
+
+    @model_serializer
+    def _with_all_keys(self) -> dict[str, str | None]:
+        return {"subject": self.subject, "verb": self.verb, "object": self.object}
+
+
+class Result(Story, frozen=True):
+    seq: int = 0
+    """Its place in the delivery server's log; 0 until it is released."""
+    event: Event = "story"
+    model: str | None = None
+    lexicon: int | None = None
+    topics: list[Topic] = []
+    entities: list[Entity] = []
+    relations: list[Relation] = []
+    reason: str | None = None
+    """Why a usable story was not classified."""
