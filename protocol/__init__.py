@@ -1,0 +1,1 @@
+"""How the parts of TREVI talk: typed msgpack messages over ZeroMQ. See docs/protocol.md."""

@@ -1,0 +1,103 @@
+"""The delivery server's messages: results go into its log, and subscribers pull them."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from lstc.result import Result
+from protocol.message import Done, LongPoll, Request, Value
+
+Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1_000)]
+
+
+class Stamped(Value, frozen=True):
+    stamp: int = Field(ge=0, lt=2**63)
+    result: Result
+
+
+class Deliver(Request[Done], frozen=True):
+    server, method, roles = "delivery", "deliver", ("worker",)
+    results: list[Stamped]
+
+
+class Filter(Value, frozen=True, extra="forbid"):
+    """Which stories a subscriber wants. The empty filter passes all.
+
+    Unknown fields are refused: to ignore a condition would be to send the wrong stories.
+    """
+
+    topics: list[Word] = Field(default=[], max_length=2_000)
+    """Any of these, by code or by label."""
+
+
+class Cursor(Value, frozen=True):
+    log: str
+    seq: int = Field(ge=0, lt=2**63)
+
+
+class Claim(Value, frozen=True):
+    """One connection's hold on a durable subscription."""
+
+    name: str
+    token: str
+
+
+class Subscribed(Value, frozen=True):
+    filter: Filter
+    cursor: Cursor
+    claim: Claim | None = None
+
+
+class Subscribe(Request[Subscribed], frozen=True):
+    server, method, roles = "delivery", "subscribe", ("subscribe",)
+    name: Word | None = None
+    filter: Filter | None = None
+    """None keeps a durable subscription's stored filter."""
+    from_start: bool = False
+    replace: bool = False
+
+
+class Page(Value, frozen=True):
+    events: list[Result]
+    cursor: Cursor
+    """Past these events, and past those that the filter left out."""
+    more: bool
+    """Whether the log goes on past the cursor."""
+
+
+class Pull(LongPoll[Page], frozen=True):
+    server, method, roles = "delivery", "pull", ("subscribe",)
+    cursor: Cursor
+    filter: Filter = Filter()
+    claim: Claim | None = None
+    limit: int = Field(default=100, ge=1, le=1_000)
+
+
+class Ack(Request[Done], frozen=True):
+    server, method, roles = "delivery", "ack", ("subscribe",)
+    claim: Claim
+    cursor: Cursor
+
+
+class Unsubscribe(Request[Done], frozen=True):
+    server, method, roles = "delivery", "unsubscribe", ("subscribe", "admin")
+    name: str
+
+
+class SubscriptionStatus(Value, frozen=True):
+    name: str
+    filter: Filter
+    seq: int
+
+
+class DeliveryStatus(Value, frozen=True):
+    tail: Cursor
+    embargoed: int
+    subscriptions: list[SubscriptionStatus]
+
+
+class GetDeliveryStatus(Request[DeliveryStatus], frozen=True):
+    server, method, roles = "delivery", "status", ("admin",)
+
+
+REQUESTS = (Deliver, Subscribe, Pull, Ack, Unsubscribe, GetDeliveryStatus)

@@ -1,0 +1,74 @@
+"""CURVE keys, and the allow-list that gives them roles."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Self
+
+import zmq
+from pydantic import Field, StringConstraints
+
+from protocol.errors import TreviError
+from protocol.files import Document, read_document
+from protocol.message import Role, Value
+
+_log = logging.getLogger(__name__)
+
+Z85 = Annotated[str, StringConstraints(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}$")]
+
+
+class KeyPair(Document, frozen=True):
+    public_key: Z85
+    secret_key: Z85 = Field(repr=False)
+
+    @classmethod
+    def generate(cls, **fields: str) -> Self:
+        public, secret = zmq.curve_keypair()
+        return cls.model_validate({"public_key": public, "secret_key": secret, **fields})
+
+
+class ClientKey(KeyPair, frozen=True):
+    server_key: Z85
+    """The servers' public key."""
+
+
+class Allowed(Value, frozen=True):
+    name: str
+    public_key: Z85
+    roles: list[Role]
+
+
+class AllowList(Document, frozen=True):
+    keys: list[Allowed]
+
+
+class Doorkeeper:
+    """Follows the allow-list's file, so that an edit takes effect on live connections too."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._seen = self._file_state()
+        self._roles = self._read()
+
+    def roles(self, public_key: str) -> frozenset[Role]:
+        if (state := self._file_state()) != self._seen:
+            try:
+                self._roles = self._read()
+            except TreviError as error:
+                _log.error("%s Until then, the last good allow-list holds.", error)
+            self._seen = state
+        return self._roles.get(public_key, frozenset())
+
+    def callback(self, domain: str, public_key: bytes) -> bool:
+        """Answer pyzmq's authenticator, once a connection."""
+        return bool(self.roles(public_key.decode()))
+
+    def _read(self) -> dict[str, frozenset[Role]]:
+        keys = read_document(AllowList, self._path).keys
+        return {key.public_key: frozenset(key.roles) for key in keys}
+
+    def _file_state(self) -> tuple[int, int, int] | None:
+        try:
+            stat = self._path.stat()
+        except OSError:
+            return None
+        return stat.st_ino, stat.st_mtime_ns, stat.st_size

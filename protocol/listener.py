@@ -1,0 +1,126 @@
+"""The answering side: a bound socket that only listed keys can reach."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import zmq
+from zmq.auth.thread import ThreadAuthenticator
+
+from protocol import codec
+from protocol.errors import RefusedError, TreviError
+from protocol.keys import Doorkeeper, KeyPair
+from protocol.message import Done, Request, Role, Value
+from protocol.proxy import CURVE_OVERHEAD
+
+_ZAP_DOMAIN = "trevi"
+
+
+@dataclass(frozen=True, slots=True)
+class Peer:
+    """One connection. The key is part of it, since a client may choose its routing id."""
+
+    route: bytes
+    key: str
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    peer: Peer
+    roles: frozenset[Role]
+    number: int
+    request: Request[Any]
+
+
+class Listener:
+    def __init__(
+        self,
+        address: str,
+        key: KeyPair,
+        doorkeeper: Doorkeeper,
+        requests: Iterable[type[Request[Any]]],
+    ) -> None:
+        self._doorkeeper = doorkeeper
+        self._methods = {request.method: request for request in requests}
+        self._context = zmq.Context()
+        self._authenticator = ThreadAuthenticator(self._context)
+        self._authenticator.start()
+        self._authenticator.configure_curve_callback(_ZAP_DOMAIN, doorkeeper)
+        self._socket = socket = self._context.socket(zmq.ROUTER)
+        socket.linger = 200
+        socket.router_mandatory = True  # Say so when a peer is gone.
+        socket.maxmsgsize = codec.MAX_FRAME_BYTES + CURVE_OVERHEAD
+        socket.curve_secretkey = key.secret_key.encode()
+        socket.curve_server = True
+        # Without both of these, any key gets in whenever the authenticator is not running.
+        socket.zap_domain = _ZAP_DOMAIN.encode()
+        socket.setsockopt(zmq.ZAP_ENFORCE_DOMAIN, 1)
+        try:
+            socket.bind(address)
+        except zmq.ZMQError as error:
+            self.close()
+            raise TreviError(
+                f"Cannot listen on {address} ({os.strerror(error.errno or 0)}); "
+                "stop what is using it, or choose another with `trevi up --port`."
+            ) from error
+        self.address = socket.getsockopt_string(zmq.LAST_ENDPOINT)
+
+    def receive(self, timeout: float) -> Call | None:
+        """The next request, if a well-formed and permitted one comes. Others are refused here."""
+        if not self._socket.poll(max(0, round(1000 * timeout))):
+            return None
+        route, *frames = self._socket.recv_multipart(copy=False)
+        peer = Peer(route.bytes, str(frames[0].get("User-Id")))
+        number = codec.NO_ID
+        try:
+            if len(frames) != 1:
+                raise RefusedError("malformed", "Send one frame a message, from a DEALER socket.")
+            envelope = codec.decode(frames[0].bytes)
+            number = envelope.id
+            request = envelope.request(self._methods)
+            return Call(peer, self.authorise(peer, request), number, request)
+        except RefusedError as refusal:
+            self.reply(peer, number, refusal)
+            return None
+
+    def authorise(self, peer: Peer, request: Request[Any]) -> frozenset[Role]:
+        roles = self._doorkeeper.roles(peer.key)
+        if roles.isdisjoint(request.roles):
+            raise RefusedError(
+                "forbidden",
+                f"Your key may not call {request.method!r}; "
+                f"use one that the allow-list gives the role {' or '.join(request.roles)}.",
+            )
+        return roles
+
+    def reply(self, peer: Peer, number: int, reply: Value | RefusedError) -> bool:
+        """Send without blocking, and return whether the peer is still connected."""
+        try:
+            frame = codec.encode_reply(number, reply)
+        except RefusedError as refusal:
+            frame = codec.encode_reply(number, refusal)
+        try:
+            self._socket.send_multipart([peer.route, frame], zmq.DONTWAIT)
+        except zmq.Again:
+            pass  # It is not reading. It will time out and ask again.
+        except zmq.ZMQError as error:
+            if error.errno != zmq.EHOSTUNREACH:
+                raise
+            return False
+        return True
+
+    def probe(self, peer: Peer) -> bool:
+        """Whether the peer is connected. This needs nothing of a busy worker, unlike a ping."""
+        return self.reply(peer, codec.NO_ID, Done())
+
+    def close(self) -> None:
+        self._socket.close()
+        self._authenticator.stop()
+        self._context.term()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

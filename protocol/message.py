@@ -1,0 +1,39 @@
+"""What every request has: a method, the server that has it, who may call it, and its reply."""
+
+from typing import ClassVar, Generic, Literal, TypeVar
+
+from pydantic import Field
+
+from lstc.value import Value
+
+__all__ = ["MAX_WAIT_S", "Done", "LongPoll", "Request", "Role", "ServerName", "Value"]
+
+Role = Literal["feed", "subscribe", "worker", "admin"]
+ServerName = Literal["parser", "lexical", "delivery"]
+Reply = TypeVar("Reply", bound=Value)
+
+MAX_WAIT_S = 30
+
+
+class Done(Value, frozen=True):
+    """The reply that says only that a request was carried out."""
+
+
+class Request(Value, Generic[Reply], frozen=True):
+    server: ClassVar[ServerName]
+    method: ClassVar[str]
+    roles: ClassVar[tuple[Role, ...]]
+    """A key needs one of these."""
+
+    @classmethod
+    def reply_type(cls) -> type[Reply]:
+        parent = cls.__bases__[0]
+        assert issubclass(parent, Request)
+        kind: type[Reply] = parent.__pydantic_generic_metadata__["args"][0]
+        return kind
+
+
+class LongPoll(Request[Reply], Generic[Reply], frozen=True):
+    """A request that the server may keep until it has something to say."""
+
+    wait: float = Field(default=0, ge=0, le=MAX_WAIT_S)

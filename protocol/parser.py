@@ -1,0 +1,132 @@
+"""The parser server's messages: stories come in, and are leased to workers."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from lstc.analysis import Analysis
+from lstc.story import Story
+from protocol.message import Done, LongPoll, Request, Value
+
+Stage = Literal["analyse", "identify"]
+
+MAX_STORIES_A_FEED = 1_000
+
+
+class Receipt(Value, frozen=True):
+    """The id under which a story was committed, or why it was not."""
+
+    id: str | None = None
+    error: str | None = None
+
+
+class Receipts(Value, frozen=True):
+    receipts: list[Receipt]
+
+
+class Feed(Request[Receipts], frozen=True):
+    server, method, roles = "parser", "feed", ("feed",)
+    stories: list[Any] = Field(max_length=MAX_STORIES_A_FEED)
+    """Checked one by one, so that a bad story does not take the others with it."""
+
+
+class Worker(Value, frozen=True):
+    host: str
+    pid: int
+
+
+class Job(Value, frozen=True):
+    stamp: int
+    story: Story
+    language: str
+    model: str | None = None
+    lexicon: int | None = None
+    analysis: Analysis | None = None
+
+
+class Lease(Value, frozen=True):
+    """Jobs that one worker has to itself. There are none if the wait ran out."""
+
+    id: str = ""
+    deadline: float = 0
+    """The seconds that the work may take, from `begin`."""
+    jobs: list[Job] = []
+
+
+class TakeLease(LongPoll[Lease], frozen=True):
+    server, method, roles = "parser", "lease", ("worker",)
+    stage: Stage
+    worker: Worker
+    credit: int = Field(ge=1, le=1_000)
+
+
+class Begun(Value, frozen=True):
+    held: bool
+
+
+class Begin(Request[Begun], frozen=True):
+    """The worker has all that it needs: a failure from now on is the stories' doing."""
+
+    server, method, roles = "parser", "begin", ("worker",)
+    lease: str
+
+
+class Finish(Request[Done], frozen=True):
+    server, method, roles = "parser", "finish", ("worker",)
+    lease: str
+    analyses: list[Analysis | None] = []
+    """From a parser worker: one a job, in order."""
+    lexicon: int | None = None
+
+
+class Abandon(Request[Done], frozen=True):
+    server, method, roles = "parser", "abandon", ("worker",)
+    lease: str
+    fault: str | None = None
+    """What the stories did wrong; None if the worker's own dependencies failed it."""
+
+
+class WorkerStatus(Worker, frozen=True):
+    stage: Stage
+    done: int
+
+
+class ParserStatus(Value, frozen=True):
+    backlog: int
+    parked: int
+    workers: list[WorkerStatus]
+
+
+class GetParserStatus(Request[ParserStatus], frozen=True):
+    server, method, roles = "parser", "status", ("admin",)
+
+
+class ParkedStory(Value, frozen=True):
+    stamp: int
+    source: str
+    id: str
+    reason: str
+
+
+class Parked(Value, frozen=True):
+    stories: list[ParkedStory]
+
+
+class ListParked(Request[Parked], frozen=True):
+    """The next page of parked stories; an empty one is the end."""
+
+    server, method, roles = "parser", "parked", ("admin",)
+    after: int = Field(default=0, ge=0, lt=2**63)
+
+
+class Retried(Value, frozen=True):
+    count: int
+
+
+class Retry(Request[Retried], frozen=True):
+    server, method, roles = "parser", "retry", ("admin",)
+    id: str | None = None
+    """None retries every parked story."""
+
+
+REQUESTS = (Feed, TakeLease, Begin, Finish, Abandon, GetParserStatus, ListParked, Retry)

@@ -1,0 +1,43 @@
+"""Move models and lexicons, which can be larger than a frame, to and from the lexical server."""
+
+from lstc.lexicon import Change, Lexicon
+from protocol.lexical import (
+    PART_BYTES,
+    GetLexiconChanges,
+    GetModelPart,
+    LiveModel,
+    Publish,
+    PutModelPart,
+)
+from protocol.proxy import Servers
+
+
+def publish_model(servers: Servers, model: str, content: bytes) -> LiveModel:
+    for part, start in enumerate(range(0, len(content), PART_BYTES)):
+        servers.call(PutModelPart(model=model, part=part, data=content[start : start + PART_BYTES]))
+    return servers.call(Publish(model=model))
+
+
+def fetch_model(servers: Servers, model: str) -> bytes:
+    first = servers.call(GetModelPart(model=model, part=0))
+    rest = [servers.call(GetModelPart(model=model, part=part)) for part in range(1, first.parts)]
+    return b"".join(part.data for part in [first, *rest])
+
+
+class LexiconReplica:
+    """A copy of the deployment's lexicon, kept up by fetching only what changed."""
+
+    def __init__(self, servers: Servers) -> None:
+        self._servers = servers
+        self._position = 0
+        self.lexicon = Lexicon()
+
+    def catch_up(self) -> Lexicon:
+        changes: list[Change] = []
+        position, more = self._position, True
+        while more:
+            page = self._servers.call(GetLexiconChanges(after=position))
+            changes += page.changes
+            position, more = page.position, page.more
+        self._position, self.lexicon = position, self.lexicon.changed(changes, page.version)
+        return self.lexicon
