@@ -1,0 +1,1 @@
+"""The log of events, and the subscribers who pull from it."""

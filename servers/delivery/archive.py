@@ -1,0 +1,97 @@
+"""The log of events, and what is remembered of each story."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+
+from lstc.result import Result
+from lstc.story import digest, identity
+from lstc.value import pack, unpack
+from protocol.delivery import Stamped
+from servers.delivery.matching import Matcher, Tags
+from servers.delivery.rules import Ruling, Standing, judge, release
+
+# One pull holds the server for a bounded time, however little its filter passes.
+_MAX_SCANNED = 2_000
+_MAX_PAGE_BYTES = 4 * 2**20
+_MAX_RELEASED = 500
+
+
+class Archive:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = database
+        self.log_id: str = database.execute("SELECT id FROM log").fetchone()[0]
+
+    def tail(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
+
+    def count_held(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM held").fetchone()[0])
+
+    def file(self, arrivals: Iterable[Stamped], now: float) -> None:
+        """Commit the results together, leaving out repeats."""
+        with self._db:
+            for arrival in arrivals:
+                result = arrival.result
+                remember = "INSERT OR IGNORE INTO digests VALUES (?)"
+                if self._db.execute(remember, (digest(result),)).rowcount:
+                    ruling = judge(self._standing(result), result, arrival.stamp, now)
+                    self._carry_out(ruling, result, now)
+
+    def release_due(self, now: float) -> None:
+        query = "SELECT result FROM held WHERE release_at <= ? ORDER BY release_at LIMIT ?"
+        with self._db:
+            for (packed,) in self._db.execute(query, (now, _MAX_RELEASED)).fetchall():
+                result = unpack(Result, packed)
+                self._carry_out(release(self._standing(result), result), result, now)
+
+    def read(self, after: int, matcher: Matcher, limit: int) -> tuple[list[Result], int]:
+        """The next events that pass, and the last seq that was looked at."""
+        # A story that is now killed or withheld shows as the notices alone.
+        rows = self._db.execute(
+            "SELECT seq, story, stories.status = 'usable' OR events.status != 'usable' "
+            "FROM events JOIN stories USING (story) WHERE seq > ? ORDER BY seq LIMIT ?",
+            (after, _MAX_SCANNED),
+        ).fetchall()
+        events: list[Result] = []
+        seq, size = after, 0
+        for seq, story, visible in rows:
+            if visible and matcher.passes(self._versions(story, seq)):
+                query = "SELECT result FROM results WHERE seq = ?"
+                (packed,) = self._db.execute(query, (seq,)).fetchone()
+                events.append(unpack(Result, packed).model_copy(update={"seq": seq}))
+                size += len(packed)
+                if len(events) == limit or size > _MAX_PAGE_BYTES:
+                    break
+        return events, seq
+
+    def _versions(self, story: int, up_to: int) -> Iterator[Tags]:
+        query = "SELECT DISTINCT tags FROM events WHERE story = ? AND seq <= ?"
+        for (packed,) in self._db.execute(query, (story, up_to)).fetchall():
+            yield unpack(Tags, packed)
+
+    def _standing(self, result: Result) -> Standing:
+        row = self._db.execute(
+            "SELECT version, stamp, status, embargo, released FROM stories "
+            "WHERE source = ? AND id = ?",
+            identity(result),
+        ).fetchone()
+        return Standing(*row) if row else Standing()
+
+    def _carry_out(self, ruling: Ruling, result: Result, now: float) -> None:
+        ((story,),) = self._db.execute(
+            "INSERT INTO stories VALUES "
+            "(NULL, :source, :id, :version, :stamp, :status, :embargo, :released) "
+            "ON CONFLICT (source, id) DO UPDATE SET (version, stamp, status, embargo, released) = "
+            "(:version, :stamp, :status, :embargo, :released) RETURNING story",
+            {"source": result.source or "", "id": result.id, **asdict(ruling.standing)},
+        )
+        if ruling.supersedes:
+            self._db.execute("DELETE FROM held WHERE story = ?", (story,))
+        if ruling.hold:
+            row = story, ruling.standing.embargo, pack(ruling.hold)
+            self._db.execute("INSERT INTO held VALUES (?, ?, ?)", row)
+        if ruling.release:
+            event = story, now, result.status, pack(Tags.of(ruling.release))
+            seq = self._db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", event).lastrowid
+            self._db.execute("INSERT INTO results VALUES (?, ?)", (seq, pack(ruling.release)))

@@ -1,0 +1,47 @@
+"""The delivery server's tables."""
+
+MIGRATIONS = (
+    """
+    CREATE TABLE log (id TEXT NOT NULL);
+    INSERT INTO log VALUES (lower(hex(randomblob(8))));
+
+    CREATE TABLE stories (
+        story INTEGER PRIMARY KEY,
+        source TEXT NOT NULL,
+        id TEXT NOT NULL,
+        version TEXT,
+        stamp INTEGER NOT NULL,
+        status TEXT NOT NULL,
+        embargo REAL,
+        released INTEGER NOT NULL,
+        UNIQUE (source, id)
+    );
+    CREATE TABLE digests (digest TEXT PRIMARY KEY) WITHOUT ROWID;
+
+    CREATE TABLE held (
+        story INTEGER PRIMARY KEY REFERENCES stories,
+        release_at REAL NOT NULL,
+        result BLOB NOT NULL
+    );
+    CREATE INDEX held_by_time ON held (release_at);
+
+    -- An event's text is kept apart, so that filters never read it.
+    CREATE TABLE events (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        story INTEGER REFERENCES stories,
+        released_at REAL NOT NULL,
+        status TEXT NOT NULL,
+        tags BLOB NOT NULL
+    );
+    CREATE INDEX events_by_story ON events (story);
+    CREATE TABLE results (seq INTEGER PRIMARY KEY REFERENCES events, result BLOB NOT NULL);
+
+    CREATE TABLE subscriptions (
+        name TEXT PRIMARY KEY,
+        owner TEXT NOT NULL,
+        token TEXT NOT NULL,
+        filter BLOB NOT NULL,
+        seq INTEGER NOT NULL
+    )
+    """,
+)

@@ -1,0 +1,90 @@
+"""The delivery server's methods."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from protocol import delivery as messages
+from protocol.delivery import Claim, Cursor, Filter, Page, Subscribed
+from protocol.errors import RefusedError
+from protocol.message import Done
+from servers.delivery.archive import Archive
+from servers.delivery.matching import Matcher
+from servers.delivery.register import Register
+from servers.delivery.subscriptions import Subscription, check_claim, check_owner, connect
+from servers.serving import Caller, Server
+
+
+class DeliveryServer(Server):
+    def __init__(self, archive: Archive, register: Register, clock: Callable[[], float]) -> None:
+        self._archive = archive
+        self._register = register
+        self._clock = clock
+
+    def deliver(self, request: messages.Deliver, caller: Caller) -> Done:
+        self._archive.file(request.results, self._clock())
+        return Done()
+
+    def subscribe(self, request: messages.Subscribe, caller: Caller) -> Subscribed:
+        tail = self._archive.tail()
+        if request.name is None:
+            start = self._cursor(0 if request.from_start else tail)
+            return Subscribed(filter=request.filter or Filter(), cursor=start)
+        durable = connect(self._register.get(request.name), request, caller.peer.key, tail)
+        self._register.put(durable)
+        claim = Claim(name=durable.name, token=durable.token)
+        return Subscribed(filter=durable.filter, cursor=self._cursor(durable.seq), claim=claim)
+
+    def pull(self, request: messages.Pull, caller: Caller) -> Page | None:
+        if request.claim:
+            self._claimed(request.claim, caller)
+        after, tail = self._position(request.cursor), self._archive.tail()
+        if after == tail and caller.can_wait:
+            return None
+        events, seq = self._archive.read(after, Matcher(request.filter), request.limit)
+        return Page(events=events, cursor=self._cursor(seq), more=seq < tail)
+
+    def ack(self, request: messages.Ack, caller: Caller) -> Done:
+        durable, seq = self._claimed(request.claim, caller), self._position(request.cursor)
+        if seq > durable.seq:
+            self._register.put(replace(durable, seq=seq))
+        return Done()
+
+    def unsubscribe(self, request: messages.Unsubscribe, caller: Caller) -> Done:
+        durable = self._register.get(request.name)
+        if durable is None:
+            raise RefusedError(
+                "not_found",
+                f"No subscription is named {request.name!r}; `trevi status` lists them.",
+            )
+        if "admin" not in caller.roles:
+            check_owner(durable, caller.peer.key)
+        self._register.remove(request.name)
+        return Done()
+
+    def status(
+        self, request: messages.GetDeliveryStatus, caller: Caller
+    ) -> messages.DeliveryStatus:
+        return messages.DeliveryStatus(
+            tail=self._cursor(self._archive.tail()),
+            embargoed=self._archive.count_held(),
+            subscriptions=[
+                messages.SubscriptionStatus(name=each.name, filter=each.filter, seq=each.seq)
+                for each in self._register.all()
+            ],
+        )
+
+    def tick(self) -> None:
+        self._archive.release_due(self._clock())
+
+    def _claimed(self, claim: Claim, caller: Caller) -> Subscription:
+        return check_claim(self._register.get(claim.name), claim, caller.peer.key)
+
+    def _cursor(self, seq: int) -> Cursor:
+        return Cursor(log=self._archive.log_id, seq=seq)
+
+    def _position(self, cursor: Cursor) -> int:
+        if cursor.log != self._archive.log_id or cursor.seq > self._archive.tail():
+            raise RefusedError(
+                "stale_cursor", "The cursor is not from this log; subscribe again to get one."
+            )
+        return cursor.seq

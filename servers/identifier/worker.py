@@ -1,0 +1,45 @@
+"""The subject identifier."""
+
+import functools
+import itertools
+
+from lstc.learning.model import Model
+from lstc.learning.tagging import tag, untagged
+from lstc.result import Result
+from protocol.delivery import Deliver, Stamped
+from protocol.parser import Finish, Job, Lease
+from protocol.proxy import Servers
+from protocol.snapshots import fetch_model
+from servers.working import MODELS_KEPT, Worker
+
+
+class Identifier(Worker):
+    stage = "identify"
+    credit = 64
+
+    def __init__(self, servers: Servers) -> None:
+        super().__init__(servers)
+        self._model = functools.lru_cache(MODELS_KEPT)(self._fetch)
+
+    def prepare(self, models: set[str], lexicon: int) -> None:
+        for model in models:
+            self._model(model)
+        self._servers.call(Deliver(results=[]))  # So that its outage counts against no story.
+
+    def work(self, lease: Lease) -> Finish:
+        results = []
+        for _, group in itertools.groupby(lease.jobs, lambda job: (job.model, job.lexicon)):
+            results += self._identify(list(group))
+        stamped = zip(lease.jobs, results, strict=True)
+        self._servers.call(Deliver(results=[Stamped(stamp=j.stamp, result=r) for j, r in stamped]))
+        return Finish(lease=lease.id)
+
+    def _identify(self, jobs: list[Job]) -> list[Result]:
+        model, lexicon = jobs[0].model, jobs[0].lexicon
+        if model is None:
+            return [untagged(job.story, job.language) for job in jobs]
+        analyses = [job.analysis for job in jobs if job.analysis]
+        return tag(self._model(model), [job.story for job in jobs], analyses, lexicon or 0)
+
+    def _fetch(self, model: str) -> Model:
+        return Model(fetch_model(self._servers, model), name=model)

@@ -1,0 +1,1 @@
+"""What the workers must know, as versioned snapshots: the lexicon and the models."""

@@ -1,0 +1,78 @@
+"""The lexical server's methods."""
+
+import logging
+
+from lstc.errors import ModelError
+from lstc.learning.model import Model
+from lstc.lexicon import Change
+from protocol import lexical as messages
+from protocol.errors import RefusedError
+from protocol.lexical import Catalogue, LiveModel
+from protocol.message import Done
+from servers.lexical.store import Store
+from servers.serving import Caller, Server
+
+_log = logging.getLogger(__name__)
+_CHANGES_A_PAGE = 5_000
+
+
+class LexicalServer(Server):
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def catalogue(self, request: messages.GetCatalogue, caller: Caller) -> Catalogue | None:
+        lexicon = self._store.lexicon_version()
+        revision = lexicon + self._store.count_publications()
+        if request.known == revision and caller.can_wait:
+            return None
+        return Catalogue(revision=revision, lexicon=lexicon, models=self._store.live_models())
+
+    def model_part(self, request: messages.GetModelPart, caller: Caller) -> messages.ModelPart:
+        data = self._store.part(request.model, request.part)
+        if data is None or not self._store.is_published(request.model):
+            raise RefusedError(
+                "not_found",
+                f"No published model {request.model!r:.40} has a part {request.part}; "
+                "see the catalogue for the live ones.",
+            )
+        return messages.ModelPart(data=data, parts=self._store.count_parts(request.model))
+
+    def put_model_part(self, request: messages.PutModelPart, caller: Caller) -> Done:
+        if not self._store.is_published(request.model):  # Its id fixes what it holds.
+            self._store.put_part(request.model, request.part, request.data)
+        return Done()
+
+    def publish(self, request: messages.Publish, caller: Caller) -> LiveModel:
+        parts = range(self._store.count_parts(request.model))
+        content = b"".join(self._store.part(request.model, part) or b"" for part in parts)
+        try:
+            # Loaded whole, since workers would wait for ever for a model that they cannot load.
+            model = Model(content, name=f"{request.model:.40}")
+            if model.id != request.model:
+                raise ModelError(f"The parts are those of model {model.id}; send them again.")
+        except ModelError as error:
+            if not self._store.is_published(request.model):
+                self._store.discard_parts(request.model)
+            raise RefusedError("invalid", str(error)) from error
+        live = LiveModel(id=model.id, card=model.card)
+        if self._store.live_models().get(model.card.language) != live:
+            self._store.publish(model.id, model.card)
+            _log.info("Model %s is live for language %s.", model.id, model.card.language)
+        return live
+
+    def lexicon_changes(
+        self, request: messages.GetLexiconChanges, caller: Caller
+    ) -> messages.LexiconChanges:
+        changes = self._store.lexicon_changes(request.after, _CHANGES_A_PAGE)
+        return messages.LexiconChanges(
+            changes=list(changes.values()),
+            position=max(changes, default=request.after),
+            more=len(changes) == _CHANGES_A_PAGE,
+            version=self._store.lexicon_version(),
+        )
+
+    def edit_lexicon(self, request: messages.EditLexicon, caller: Caller) -> messages.Edited:
+        removals = [Change(key=key) for key in request.remove]
+        additions = [Change(key=entry.key, entry=entry) for entry in request.add]
+        changed = self._store.change_lexicon([*removals, *additions])
+        return messages.Edited(version=self._store.lexicon_version(), changed=changed)

@@ -1,0 +1,114 @@
+"""Every published model and every change to the lexicon. Both logs only grow."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from lstc.card import Card
+from lstc.lexicon import Change, Entry
+from lstc.value import pack, unpack
+from protocol.lexical import LiveModel
+
+MIGRATIONS = (
+    """
+    CREATE TABLE model_parts (
+        model TEXT NOT NULL,
+        part INTEGER NOT NULL,
+        data BLOB NOT NULL,
+        PRIMARY KEY (model, part)
+    );
+    CREATE TABLE publications (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        published_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+        model TEXT NOT NULL,
+        language TEXT NOT NULL,
+        card BLOB NOT NULL
+    );
+    CREATE TABLE lexicon_changes (
+        position INTEGER PRIMARY KEY AUTOINCREMENT,
+        version INTEGER NOT NULL,
+        key TEXT NOT NULL,
+        entry BLOB
+    );
+    CREATE INDEX changes_by_key ON lexicon_changes (key)
+    """,
+)
+
+
+class Store:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = database
+
+    def put_part(self, model: str, part: int, data: bytes) -> None:
+        with self._db:
+            self._db.execute("REPLACE INTO model_parts VALUES (?, ?, ?)", (model, part, data))
+
+    def part(self, model: str, part: int) -> bytes | None:
+        query = "SELECT data FROM model_parts WHERE model = ? AND part = ?"
+        row = self._db.execute(query, (model, part)).fetchone()
+        return row[0] if row else None
+
+    def count_parts(self, model: str) -> int:
+        query = "SELECT count(*) FROM model_parts WHERE model = ?"
+        return int(self._db.execute(query, (model,)).fetchone()[0])
+
+    def discard_parts(self, model: str) -> None:
+        with self._db:
+            self._db.execute("DELETE FROM model_parts WHERE model = ?", (model,))
+
+    def is_published(self, model: str) -> bool:
+        query = "SELECT 1 FROM publications WHERE model = ?"
+        return self._db.execute(query, (model,)).fetchone() is not None
+
+    def publish(self, model: str, card: Card) -> None:
+        with self._db:
+            self._db.execute(
+                "INSERT INTO publications (model, language, card) VALUES (?, ?, ?)",
+                (model, card.language, pack(card)),
+            )
+
+    def count_publications(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM publications").fetchone()[0])
+
+    def live_models(self) -> dict[str, LiveModel]:
+        rows = self._db.execute(
+            "SELECT language, model, card, max(number) FROM publications GROUP BY language"
+        )
+        return {
+            language: LiveModel(id=model, card=unpack(Card, card))
+            for language, model, card, _ in rows
+        }
+
+    def lexicon_version(self) -> int:
+        query = "SELECT version FROM lexicon_changes ORDER BY position DESC LIMIT 1"
+        row = self._db.execute(query).fetchone()
+        return row[0] if row else 0
+
+    def change_lexicon(self, changes: Iterable[Change]) -> int:
+        """Commit as one new version those changes that make a difference, and count them."""
+        version, count = self.lexicon_version() + 1, 0
+        with self._db:
+            for change in changes:
+                entry = pack(change.entry) if change.entry else None
+                if entry != self._packed_entry(change.key):
+                    count += 1
+                    self._db.execute(
+                        "INSERT INTO lexicon_changes VALUES (NULL, ?, ?, ?)",
+                        (version, change.key, entry),
+                    )
+        return count
+
+    def lexicon_changes(self, after: int, limit: int) -> dict[int, Change]:
+        rows = self._db.execute(
+            "SELECT position, key, entry FROM lexicon_changes WHERE position > ? "
+            "ORDER BY position LIMIT ?",
+            (after, limit),
+        )
+        return {
+            position: Change(key=key, entry=unpack(Entry, entry) if entry else None)
+            for position, key, entry in rows
+        }
+
+    def _packed_entry(self, key: str) -> bytes | None:
+        query = "SELECT entry FROM lexicon_changes WHERE key = ? ORDER BY position DESC LIMIT 1"
+        row = self._db.execute(query, (key,)).fetchone()
+        return row[0] if row else None

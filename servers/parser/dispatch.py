@@ -1,0 +1,89 @@
+"""Which story goes to which worker next. No I/O, and no clock of its own."""
+
+from collections import deque
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+from protocol.parser import Stage, Worker
+from servers.parser.queue import Loan, Ticket, WorkQueue
+
+# Analyses wait in memory, so analysis pauses while identifiers are this far behind.
+MAX_ANALYSES = 512
+_ALLOWED_BYTES_A_SECOND = 1_000
+
+
+@dataclass(slots=True)
+class Hand:
+    """A connected worker."""
+
+    worker: Worker
+    stage: Stage
+    done: int = 0
+
+
+class Dispatcher:
+    def __init__(self, deadline_s: float, clock: Callable[[], float]) -> None:
+        def allowance_s(size: int) -> float:
+            return deadline_s + size / _ALLOWED_BYTES_A_SECOND
+
+        self.queues: dict[Stage, WorkQueue] = {
+            "analyse": WorkQueue(allowance_s, clock),
+            "identify": WorkQueue(allowance_s, clock),
+        }
+        self.hands: dict[Hashable, Hand] = {}
+        self.backlog = 0
+        # Versions of one story go one at a time, so that none overtakes another's embargo.
+        self._later_versions: dict[tuple[str, str], deque[Ticket]] = {}
+
+    def admit(self, ticket: Ticket) -> None:
+        self.backlog += 1
+        if ticket.urgent:
+            self.queues["identify"].put(ticket)
+        elif ticket.identity in self._later_versions:
+            self._later_versions[ticket.identity].append(ticket)
+        else:
+            self._later_versions[ticket.identity] = deque()
+            self.queues["analyse"].put(ticket)
+
+    def enlist(self, holder: Hashable, worker: Worker, stage: Stage) -> None:
+        if holder in self.hands and self.hands[holder].stage != stage:
+            self.dismiss(holder)
+        self.hands.setdefault(holder, Hand(worker, stage))
+
+    def dismiss(self, holder: Hashable) -> None:
+        if hand := self.hands.pop(holder, None):
+            self.queues[hand.stage].lose(holder)
+
+    def lend(self, holder: Hashable, credit: int) -> Loan | None:
+        stage = self.hands[holder].stage
+        if stage == "analyse" and len(self.queues["identify"]) >= MAX_ANALYSES:
+            return None
+        peers = sum(hand.stage == stage for hand in self.hands.values())
+        return self.queues[stage].lend(holder, credit, peers)
+
+    def loan(self, holder: Hashable, loan_id: str) -> Loan | None:
+        return self.queue_of(holder).loan(holder, loan_id) if holder in self.hands else None
+
+    def queue_of(self, holder: Hashable) -> WorkQueue:
+        return self.queues[self.hands[holder].stage]
+
+    def finish(self, loan: Loan) -> None:
+        hand = self.hands[loan.holder]
+        hand.done += len(loan.tickets)
+        self.queues[hand.stage].finish(loan)
+        for ticket in loan.tickets:
+            if hand.stage == "analyse":
+                ticket.suspect, ticket.attempts = False, 0
+                self.queues["identify"].put(ticket)
+            else:
+                self.retire(ticket)
+
+    def retire(self, ticket: Ticket) -> None:
+        """The story is delivered or parked, so its next version may go."""
+        self.backlog -= 1
+        if ticket.urgent:
+            return
+        if later := self._later_versions[ticket.identity]:
+            self.queues["analyse"].put(later.popleft())
+        else:
+            del self._later_versions[ticket.identity]

@@ -1,0 +1,118 @@
+"""A queue of work that is lent out, and comes back if the borrower fails."""
+
+import heapq
+import secrets
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+
+from lstc.analysis import Analysis
+
+MAX_ATTEMPTS = 3
+MAX_LEASE_BYTES = 200_000
+BEGIN_WITHIN_S = 5.0
+# The worker's watchdog fires at the deadline; the lease outlasts it, so that one of them decides.
+GRACE_S = 2.0
+
+
+@dataclass(slots=True)
+class Ticket:
+    """A journalled story, on its way to delivery."""
+
+    stamp: int
+    identity: tuple[str, str]
+    size: int
+    urgent: bool = False
+    """A kill or a withhold: it goes first, and is never parked."""
+    suspect: bool = False
+    """It was in a lease that failed, so it runs alone."""
+    attempts: int = 0
+    model: str | None = None
+    lexicon: int | None = None
+    analysis: Analysis | None = None
+
+
+@dataclass(slots=True)
+class Loan:
+    holder: Hashable
+    tickets: list[Ticket]
+    allowance_s: float
+    due: float
+    begun: bool = False
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+
+
+class WorkQueue:
+    """Oldest first. A holder has at most one loan, of no more tickets than its credit."""
+
+    def __init__(self, allowance_s: Callable[[int], float], clock: Callable[[], float]) -> None:
+        self._allowance_s = allowance_s
+        self._clock = clock
+        self._waiting: list[tuple[bool, int, Ticket]] = []
+        self._loans: dict[Hashable, Loan] = {}
+        self.exhausted: list[tuple[Ticket, str]] = []
+        """Tickets that are out of attempts, with the last fault, for the owner to take away."""
+
+    def __len__(self) -> int:
+        return len(self._waiting) + sum(len(loan.tickets) for loan in self._loans.values())
+
+    def put(self, ticket: Ticket) -> None:
+        heapq.heappush(self._waiting, (not ticket.urgent, ticket.stamp, ticket))
+
+    def lend(self, holder: Hashable, credit: int, peers: int = 1) -> Loan | None:
+        """Lend the next tickets, leaving a share for each of the other `peers`."""
+        self.take_back(holder)  # Whoever asks again has lost what it had.
+        if not self._waiting:
+            return None
+        share = min(credit, -(-len(self._waiting) // peers))
+        tickets = [heapq.heappop(self._waiting)[-1]]
+        size = tickets[0].size
+        while len(tickets) < share and not tickets[0].suspect:
+            following = self._waiting[0][-1]
+            if following.suspect or size + following.size > MAX_LEASE_BYTES:
+                break
+            tickets.append(heapq.heappop(self._waiting)[-1])
+            size += following.size
+        loan = Loan(holder, tickets, self._allowance_s(size), self._clock() + BEGIN_WITHIN_S)
+        self._loans[holder] = loan
+        return loan
+
+    def loan(self, holder: Hashable, loan_id: str) -> Loan | None:
+        """The loan, unless it has been taken back since."""
+        loan = self._loans.get(holder)
+        return loan if loan and loan.id == loan_id else None
+
+    def begin(self, loan: Loan) -> None:
+        loan.begun = True
+        loan.due = self._clock() + loan.allowance_s + GRACE_S
+
+    def finish(self, loan: Loan) -> None:
+        del self._loans[loan.holder]
+
+    def take_back(self, holder: Hashable, fault: str | None = None) -> None:
+        """End a loan unfinished. A fault counts only against a ticket that began, and alone."""
+        loan = self._loans.pop(holder, None)
+        if loan is None:
+            return
+        for ticket in loan.tickets:
+            if fault and loan.begun:
+                ticket.suspect = True
+                if len(loan.tickets) == 1 and not ticket.urgent:
+                    ticket.attempts += 1
+            if fault and ticket.attempts >= MAX_ATTEMPTS:
+                self.exhausted.append((ticket, fault))
+            else:
+                self.put(ticket)
+
+    def expire(self) -> None:
+        for loan in [loan for loan in self._loans.values() if loan.due <= self._clock()]:
+            self.take_back(loan.holder, self._overrun(loan))
+
+    def lose(self, holder: Hashable) -> None:
+        """The holder has gone."""
+        if loan := self._loans.get(holder):
+            by_watchdog = self._clock() >= loan.due - GRACE_S
+            self.take_back(holder, self._overrun(loan) if by_watchdog else "its worker died")
+
+    @staticmethod
+    def _overrun(loan: Loan) -> str:
+        return f"it was not done within {loan.allowance_s:.0f} s"

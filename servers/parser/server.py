@@ -1,0 +1,148 @@
+"""The parser server's methods."""
+
+import logging
+from collections.abc import Callable, Collection
+from typing import cast
+
+from lstc.errors import StoryError
+from lstc.intake import admit
+from lstc.story import language_of
+from protocol import parser as messages
+from protocol.errors import RefusedError
+from protocol.lexical import Catalogue
+from protocol.listener import Peer
+from protocol.message import Done
+from protocol.parser import Job, Lease, Receipt, WorkerStatus
+from servers.parser.dispatch import Dispatcher
+from servers.parser.journal import Journal
+from servers.parser.queue import Ticket
+from servers.serving import Caller, Server
+
+_log = logging.getLogger(__name__)
+
+
+class ParserServer(Server):
+    def __init__(
+        self,
+        journal: Journal,
+        dispatcher: Dispatcher,
+        catalogue: Callable[[], Catalogue | None],
+        *,
+        default_language: str,
+        max_backlog: int,
+    ) -> None:
+        self._journal = journal
+        self._dispatcher = dispatcher
+        self._catalogue = catalogue
+        self._default_language = default_language
+        self._max_backlog = max_backlog
+        self._dispatch(journal.pending())
+
+    def feed(self, request: messages.Feed, caller: Caller) -> messages.Receipts:
+        stories, receipts = [], []
+        for record in request.stories:
+            try:
+                stories.append(admit(record))
+                receipts.append(Receipt(id=stories[-1].id))
+            except StoryError as error:
+                receipts.append(Receipt(error=str(error)))
+        backlog = self._dispatcher.backlog
+        if backlog >= self._max_backlog and any(story.status == "usable" for story in stories):
+            raise RefusedError(
+                "busy",
+                f"{backlog:,} stories are waiting for the workers; "
+                "send again soon, or add workers with `trevi scale`.",
+            )
+        self._dispatch(self._journal.append(stories))
+        return messages.Receipts(receipts=receipts)
+
+    def lease(self, request: messages.TakeLease, caller: Caller) -> Lease | None:
+        self._dispatcher.enlist(caller.peer, request.worker, request.stage)
+        catalogue = self._catalogue()
+        # Until some model is live, stories wait rather than go out with no topics.
+        possible = request.stage == "identify" or (catalogue and catalogue.models)
+        loan = self._dispatcher.lend(caller.peer, request.credit) if possible else None
+        if loan is None:
+            return None if caller.can_wait else Lease()
+        stamping = catalogue if request.stage == "analyse" else None
+        jobs = [self._job(ticket, stamping) for ticket in loan.tickets]
+        return Lease(id=loan.id, deadline=loan.allowance_s, jobs=jobs)
+
+    def begin(self, request: messages.Begin, caller: Caller) -> messages.Begun:
+        if loan := self._dispatcher.loan(caller.peer, request.lease):
+            self._dispatcher.queue_of(caller.peer).begin(loan)
+        return messages.Begun(held=loan is not None)
+
+    def finish(self, request: messages.Finish, caller: Caller) -> Done:
+        loan = self._dispatcher.loan(caller.peer, request.lease)
+        if loan is None:
+            return Done()  # Too late: the stories have gone to another worker.
+        if self._dispatcher.hands[caller.peer].stage == "identify":
+            self._journal.remove(ticket.stamp for ticket in loan.tickets)
+        elif len(request.analyses) != len(loan.tickets):
+            raise RefusedError("malformed", "Send one analysis for each job of the lease.")
+        else:
+            for ticket, analysis in zip(loan.tickets, request.analyses, strict=True):
+                ticket.analysis, ticket.lexicon = analysis, request.lexicon
+        self._dispatcher.finish(loan)
+        return Done()
+
+    def abandon(self, request: messages.Abandon, caller: Caller) -> Done:
+        if self._dispatcher.loan(caller.peer, request.lease):
+            self._dispatcher.queue_of(caller.peer).take_back(caller.peer, request.fault)
+        return Done()
+
+    def status(self, request: messages.GetParserStatus, caller: Caller) -> messages.ParserStatus:
+        return messages.ParserStatus(
+            backlog=self._dispatcher.backlog,
+            parked=self._journal.count_parked(),
+            workers=[
+                WorkerStatus(**hand.worker.to_record(), stage=hand.stage, done=hand.done)
+                for hand in self._dispatcher.hands.values()
+            ],
+        )
+
+    def parked(self, request: messages.ListParked, caller: Caller) -> messages.Parked:
+        return messages.Parked(stories=self._journal.parked(request.after))
+
+    def retry(self, request: messages.Retry, caller: Caller) -> messages.Retried:
+        tickets = self._journal.unpark(request.id)
+        self._dispatch(tickets)
+        return messages.Retried(count=len(tickets))
+
+    def tick(self) -> None:
+        for stage, queue in self._dispatcher.queues.items():
+            queue.expire()
+            while queue.exhausted:
+                ticket, fault = queue.exhausted[-1]
+                reason = f"{ticket.attempts} attempts to {stage} it failed; at the last, {fault}"
+                self._journal.park(ticket.stamp, reason)
+                queue.exhausted.pop()  # Only now: a full disk must not lose track of it.
+                self._dispatcher.retire(ticket)
+                _log.warning("Parked %r: %s", ticket.identity[1], reason)
+
+    def watched(self) -> Collection[Peer]:
+        return cast(Collection[Peer], self._dispatcher.hands.keys())
+
+    def departed(self, peer: Peer) -> None:
+        self._dispatcher.dismiss(peer)
+
+    def _dispatch(self, tickets: list[Ticket]) -> None:
+        for ticket in tickets:
+            self._dispatcher.admit(ticket)
+
+    def _job(self, ticket: Ticket, catalogue: Catalogue | None) -> Job:
+        """With a catalogue, stamp the ticket with the snapshots that both stages will use."""
+        story = self._journal.story(ticket.stamp)
+        language = language_of(story, self._default_language)
+        if catalogue:
+            live = catalogue.models.get(language)
+            ticket.model, ticket.lexicon = live.id if live else None, catalogue.lexicon
+        return Job(
+            stamp=ticket.stamp,
+            story=story,
+            language=language,
+            model=ticket.model,
+            lexicon=ticket.lexicon,
+            analysis=ticket.analysis,
+        )

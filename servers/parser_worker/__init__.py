@@ -1,0 +1,1 @@
+"""Text in, `Analysis` out. The only process of a deployment that runs spaCy."""

@@ -1,0 +1,44 @@
+"""The parser worker."""
+
+import functools
+
+from lstc.learning.modelfile import ModelFile
+from lstc.linguistics.analyser import Analyser
+from protocol.parser import Finish, Lease
+from protocol.proxy import Servers
+from protocol.snapshots import LexiconReplica, fetch_model
+from servers.working import MODELS_KEPT, Worker
+
+
+class ParserWorker(Worker):
+    stage = "analyse"
+    credit = 8
+
+    def __init__(self, servers: Servers) -> None:
+        super().__init__(servers)
+        self._replica = LexiconReplica(servers)
+        self._model_file = functools.lru_cache(MODELS_KEPT)(self._fetch)
+        self._analyser = functools.lru_cache(MODELS_KEPT)(self._build_analyser)
+
+    def prepare(self, models: set[str], lexicon: int) -> None:
+        if self._replica.lexicon.version < lexicon:
+            self._replica.catch_up()
+            self._analyser.cache_clear()
+        for model in models:
+            self._analyser(model)
+
+    def work(self, lease: Lease) -> Finish:
+        analyses = [
+            self._analyser(job.model).analyse(job.story) if job.model else None
+            for job in lease.jobs
+        ]
+        return Finish(lease=lease.id, analyses=analyses, lexicon=self._replica.lexicon.version)
+
+    def _fetch(self, model: str) -> ModelFile:
+        return ModelFile(fetch_model(self._servers, model), name=model)
+
+    def _build_analyser(self, model: str) -> Analyser:
+        file = self._model_file(model)
+        analyser = Analyser.for_model(file.card, file.lexicon.overlaid(self._replica.lexicon))
+        analyser.warm_up()
+        return analyser

@@ -1,0 +1,95 @@
+"""The loop of the two workers that connect: lease, prepare, work, report."""
+
+import contextlib
+import faulthandler
+import logging
+import os
+import socket
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import ClassVar
+
+from protocol import parser
+from protocol.errors import TreviError, is_passing
+from protocol.lexical import GetCatalogue
+from protocol.parser import Abandon, Begin, Finish, Lease, Stage, TakeLease
+from protocol.proxy import Servers
+
+_log = logging.getLogger(__name__)
+# Short, because a worker notices that it should stop only between requests.
+_WAIT_S = 1.0
+_PAUSE_S = 0.5
+
+MODELS_KEPT = 16
+"""Enough for every live language; older ones are fetched again if a lease names them."""
+
+
+class Worker(ABC):
+    stage: ClassVar[Stage]
+    credit: ClassVar[int]
+    """The most stories that it takes at once."""
+
+    def __init__(self, servers: Servers) -> None:
+        self._servers = servers
+
+    @abstractmethod
+    def prepare(self, models: set[str], lexicon: int) -> None:
+        """Get all that work with these snapshots depends on, or raise TreviError."""
+
+    @abstractmethod
+    def work(self, lease: Lease) -> Finish: ...
+
+    def run(self, stopping: Callable[[], bool]) -> None:
+        """Work until told to stop, and wait out whatever is missing: never exit for it."""
+        trouble: str | None = ""
+        while not stopping():
+            try:
+                if trouble is not None:
+                    self._warm_up()
+                self._take_turn()
+            except TreviError as error:
+                if str(error) != trouble:
+                    _log.warning("Waiting: %s", error)
+                trouble = str(error)
+                time.sleep(_PAUSE_S)
+            else:
+                if trouble is not None:
+                    _log.info("Ready for work.")
+                trouble = None
+
+    def _warm_up(self) -> None:
+        """Take no lease until work could start at once."""
+        catalogue = self._servers.call(GetCatalogue())
+        self.prepare({model.id for model in catalogue.models.values()}, catalogue.lexicon)
+
+    def _take_turn(self) -> None:
+        me = parser.Worker(host=socket.gethostname(), pid=os.getpid())
+        request = TakeLease(stage=self.stage, worker=me, credit=self.credit, wait=_WAIT_S)
+        lease = self._servers.call(request)
+        if not lease.jobs:
+            return
+        models = {job.model for job in lease.jobs if job.model}
+        self.prepare(models, max(job.lexicon or 0 for job in lease.jobs))
+        if not self._servers.call(Begin(lease=lease.id)).held:
+            return
+        try:
+            with _watchdog(lease.deadline):
+                finish = self.work(lease)
+            self._servers.call(finish)
+        except Exception as error:
+            if isinstance(error, TreviError) and is_passing(error):
+                self._servers.call(Abandon(lease=lease.id))
+                raise
+            _log.exception("Failed on %s", ", ".join(repr(job.story.id) for job in lease.jobs))
+            self._servers.call(Abandon(lease=lease.id, fault=f"{error!r:.300}"))
+
+
+@contextlib.contextmanager
+def _watchdog(seconds: float) -> Iterator[None]:
+    """End the process at the deadline, from a C thread that needs no GIL."""
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
