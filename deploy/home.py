@@ -1,0 +1,93 @@
+"""The folder that holds a deployment's settings, keys, databases and logs."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import get_args
+
+import filelock
+import platformdirs
+
+from deploy.settings import Settings
+from protocol.errors import TreviError
+from protocol.files import read_document, write_document
+from protocol.keys import Allowed, AllowList, ClientKey, KeyPair
+from protocol.message import Role, ServerName
+from protocol.proxy import DEFAULT_TIMEOUT_S, Proxy
+
+
+class Home:
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        folder = folder or os.environ.get("TREVI_HOME") or platformdirs.user_data_dir("trevi")
+        self.folder = Path(folder).expanduser().resolve()
+        self.settings_file = self.folder / "settings.json"
+        self.supervisor_conf = self.folder / "supervisord.conf"
+        self.logs = self.folder / "logs"
+        self.allow_list = self.folder / "keys" / "allowed.json"
+
+    def database(self, server: ServerName) -> Path:
+        return self.folder / "data" / f"{server}.sqlite"
+
+    def settings(self) -> Settings:
+        if not self.settings_file.exists():
+            raise TreviError(
+                f"There is no deployment in {self.folder}; "
+                "start one with `trevi up`, or name another with --home."
+            )
+        return read_document(Settings, self.settings_file)
+
+    def save(self, settings: Settings) -> None:
+        write_document(settings, self.settings_file)
+
+    def server_key(self) -> KeyPair:
+        return read_document(KeyPair, self._key_file("server"))
+
+    def proxy(self, role: Role, timeout: float = DEFAULT_TIMEOUT_S) -> Proxy:
+        """The servers, as seen with this home's key for the role."""
+        addresses = self.settings().addresses()
+        return Proxy(addresses, read_document(ClientKey, self._key_file(role)), timeout)
+
+    def create(self) -> None:
+        """Make whatever is missing, and replace nothing."""
+        try:
+            for name in ("data", "keys", "logs"):
+                (self.folder / name).mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise TreviError(
+                f"Cannot make a deployment in {self.folder} ({error.strerror}); "
+                "name a folder that you can write to with --home."
+            ) from error
+        with filelock.FileLock(self.folder / "keys" / "lock"):
+            if not self._key_file("server").exists():
+                self._make_keys()
+            if not self.settings_file.exists():
+                self.save(Settings())
+
+    @contextlib.contextmanager
+    def changing(self) -> Iterator[None]:
+        """Keep out other commands that start, stop or resize this deployment."""
+        lock = filelock.FileLock(self.folder / "lock")
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise TreviError(
+                f"Another command is starting, scaling or stopping the deployment in "
+                f"{self.folder}; wait for it to finish."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _make_keys(self) -> None:
+        server, allowed = KeyPair.generate(), []
+        for role in get_args(Role):
+            key = ClientKey.generate(server_key=server.public_key)
+            write_document(key, self._key_file(role))
+            allowed.append(Allowed(name=role, public_key=key.public_key, roles=[role]))
+        write_document(AllowList(keys=allowed), self.allow_list)
+        write_document(server, self._key_file("server"))  # Last: it marks the set as whole.
+
+    def _key_file(self, name: str) -> Path:
+        return self.folder / "keys" / f"{name}.json"

@@ -1,0 +1,72 @@
+"""What an operator can set. See docs/operations.md."""
+
+import random
+import socket
+from typing import Literal
+
+from pydantic import Field
+
+from protocol.errors import TreviError
+from protocol.files import Document
+from protocol.message import ServerName
+
+ProcessRole = Literal["parser", "parser-worker", "lexical", "identifier", "delivery"]
+
+SERVERS: tuple[ServerName, ...] = ("parser", "lexical", "delivery")
+"""In the order of their ports."""
+PORT_BLOCK = 10
+MAX_WORKERS = 256
+
+
+class Settings(Document, frozen=True, extra="forbid"):
+    host: str = "127.0.0.1"
+    port: int = Field(default=7410, ge=1, le=2**16 - PORT_BLOCK)
+    parser_workers: int = Field(default=1, ge=0, le=MAX_WORKERS)
+    identifiers: int = Field(default=1, ge=0, le=MAX_WORKERS)
+    language: str | None = None
+    """Of the stories that declare none. None means the starter model's, until a model is given."""
+    max_backlog: int = Field(default=10_000, ge=1)
+    deadline_s: float = Field(default=30, gt=0, le=3_600)
+
+    def bind_address(self, server: ServerName) -> str:
+        return f"tcp://{self.host}:{self.port + SERVERS.index(server)}"
+
+    def addresses(self) -> dict[ServerName, str]:
+        return {
+            server: self.bind_address(server).replace("//0.0.0.0:", "//127.0.0.1:")
+            for server in SERVERS
+        }
+
+    def processes(self) -> dict[str, ProcessRole]:
+        """Each process's name and role."""
+        processes: dict[str, ProcessRole] = {server: server for server in SERVERS}
+        for number in range(1, self.parser_workers + 1):
+            processes[f"parser-worker-{number}"] = "parser-worker"
+        for number in range(1, self.identifiers + 1):
+            processes[f"identifier-{number}"] = "identifier"
+        return processes
+
+
+def check_ports(host: str, first: int, count: int = len(SERVERS)) -> None:
+    for port in range(first, first + count):
+        try:
+            socket.create_server((host, port)).close()
+        except OSError as error:
+            cause = str(error.strerror).partition(" (")[0]
+            raise TreviError(
+                f"Cannot listen on port {port} of {host} ({cause}); stop what is using it, "
+                "or choose another block with --port (0 picks a free one)."
+            ) from error
+
+
+def free_ports(host: str) -> int:
+    """The first of a free block, below the range that outgoing connections draw from."""
+    *candidates, last = random.sample(range(10_000, 32_000, PORT_BLOCK), 50)
+    for first in candidates:
+        try:
+            check_ports(host, first, PORT_BLOCK)
+        except TreviError:
+            continue
+        return first
+    check_ports(host, last, PORT_BLOCK)
+    return last

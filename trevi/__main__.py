@@ -1,0 +1,3 @@
+from trevi.cli import main
+
+main()

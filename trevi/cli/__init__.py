@@ -1,0 +1,66 @@
+"""The `trevi` command. Its commands import NumPy and spaCy only when they need them."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from lstc.errors import TreviError
+from trevi.cli import demo, offline, operating, streaming
+from trevi.cli.options import HomeOption
+from trevi.cli.output import SayHandler, say
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+def _add(panel: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+_add("Start here", demo.demo)
+_add("With no servers", offline.read, offline.train, offline.evaluate, offline.classify)
+_add("The wire", streaming.feed, streaming.subscribe, streaming.unsubscribe)
+_add("The servers", operating.up, operating.status, operating.scale, operating.logs)
+_add("The servers", operating.down, operating.serve)
+app.command(rich_help_panel="The servers", context_settings=operating.PASS_ON)(operating.ctl)
+app.add_typer(operating.parked, name="parked", rich_help_panel="The servers")
+
+
+@app.callback(invoke_without_command=True)
+def trevi(
+    context: typer.Context,
+    home: HomeOption = None,
+    show_version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """A news router: a wire goes in, and each subscriber gets the stories on their topics."""
+    if home:
+        os.environ["TREVI_HOME"] = str(home)  # Where the command's own --home looks next.
+    if show_version or not context.invoked_subcommand:
+        typer.echo(f"trevi {version('trevi-news')}" if show_version else context.get_help())
+        raise typer.Exit
+
+
+def main() -> None:
+    # TREVI scales by processes; a BLAS thread a core in each would only fight over them.
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as on Ctrl-C.
+    logging.basicConfig(handlers=[SayHandler()], format="%(message)s")
+    for package in ("lstc", "protocol", "servers", "deploy", "trevi"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        sys.exit(app(prog_name="trevi", standalone_mode=False))
+    except TreviError as error:
+        say(str(error))
+        sys.exit(1)
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        mistake = " ".join(error.format_message().split())
+        say(f"{mistake} See `{context.command_path if context else 'trevi'} --help`.")
+        sys.exit(error.exit_code)

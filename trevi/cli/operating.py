@@ -1,0 +1,194 @@
+"""The commands that run a deployment."""
+
+import itertools
+import logging
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deploy.home import Home
+from deploy.logs import LogReader
+from deploy.settings import MAX_WORKERS, PORT_BLOCK, ProcessRole
+from deploy.supervisor import Supervisor
+from lstc.errors import TreviError
+from lstc.story import primary_language
+from protocol.parser import ListParked, ParkedStory, Retry
+from trevi import deployment, roles
+from trevi.cli.options import AsJson, HomeOption, Models
+from trevi.cli.output import analysing, count_of, printable, say, wants_table, write_json
+from trevi.cli.tables import show_status, show_table
+from trevi.status import survey
+
+if TYPE_CHECKING:
+    from lstc.learning.model import Model
+
+PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+_SETTINGS = {"parser-worker": "parser_workers", "identifier": "identifiers"}
+
+parked = typer.Typer(help="Stories that could not be processed, and were set aside.")
+
+
+def up(
+    model: Models = None,
+    parser_workers: Annotated[
+        int | None, typer.Option(min=0, max=MAX_WORKERS, help="Each keeps one core busy.")
+    ] = None,
+    identifiers: Annotated[
+        int | None, typer.Option(min=0, max=MAX_WORKERS, help="Subject identifiers.")
+    ] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=2**16 - PORT_BLOCK, help="The first of a block of ten; 0 picks free ones."
+        ),
+    ] = None,
+    language: Annotated[
+        str | None, typer.Option(help="That of stories which declare none.")
+    ] = None,
+    home: HomeOption = None,
+) -> None:
+    """Start the servers under supervisor, and return when they are ready.
+
+    What you set is remembered for the next time.
+    """
+    ready = deployment.up(
+        Home(home),
+        _load(model),
+        analysing,
+        parser_workers=parser_workers,
+        identifiers=identifiers,
+        port=port,
+        language=primary_language(language) if language else None,
+    )
+    if wants_table(as_json=False):
+        show_status(ready)
+    if ready.language not in (ready.models or {}):
+        say(f"No model is live for {ready.language!r}, so stories in it will get no topics.")
+    say(f"TREVI is running in {ready.home}; its default language is {ready.language!r}.")
+
+
+def status(as_json: AsJson = False, home: HomeOption = None) -> None:
+    """Show the processes, the backlog and the subscriptions."""
+    found = survey(Home(home))
+    if wants_table(as_json):
+        show_status(found)
+    else:
+        write_json(found.model_dump())
+
+
+def scale(
+    sizes: Annotated[
+        list[str], typer.Argument(metavar="ROLE=N...", help="parser-worker=N, identifier=M")
+    ],
+    home: HomeOption = None,
+) -> None:
+    """Change the number of workers. No other process restarts."""
+    changes = {}
+    for size in sizes:
+        found = re.fullmatch(r"(parser-worker|identifier)s?=([0-9]{1,9})", size)
+        if not found or int(found[2]) > MAX_WORKERS:
+            raise TreviError(
+                f"Cannot scale by {size!r}; "
+                f"write parser-worker=N or identifier=N, with N from 0 to {MAX_WORKERS}."
+            )
+        changes[_SETTINGS[found[1]]] = int(found[2])
+    ready = deployment.scale(Home(home), **changes)
+    counts = (f"{role}={sum(it.role == role for it in ready.processes)}" for role in _SETTINGS)
+    say(f"Running {' '.join(counts)}.")
+
+
+def logs(
+    name: Annotated[str, typer.Argument(help="A process or a role; by default, all.")] = "",
+    lines: Annotated[int, typer.Option("--lines", "-n", min=0, help="How many to show.")] = 50,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Wait for more.")] = False,
+    home: HomeOption = None,
+) -> None:
+    """Show the end of the logs, merged by time."""
+    folder = Home(home).logs
+    reader = LogReader(folder, name)
+    if not reader.files():
+        known = ", ".join(file.stem for file in LogReader(folder).files())
+        remedy = f"choose from {known}" if known else "start the deployment with `trevi up`"
+        raise TreviError(f"There is no {f'{name} ' if name else ''}log in {folder}; {remedy}.")
+    for process, line in itertools.chain(reader.read(lines), reader.follow() if follow else ()):
+        print(f"{process:<16} {printable(line)}", flush=True)
+
+
+def down(home: HomeOption = None) -> None:
+    """Stop the servers. Stories, subscriptions and models stay in the home."""
+    found = Home(home)
+    supervisor = Supervisor(found)
+    if not supervisor.is_running():
+        say(f"No supervised deployment is running in {found.folder}.")
+        return
+    with found.changing():
+        supervisor.stop()
+    say("Stopped.")
+
+
+def ctl(context: typer.Context, home: HomeOption = None) -> None:
+    """Run supervisorctl on this deployment, as in `trevi ctl restart delivery`."""
+    supervisor = Supervisor(Home(home))
+    supervisor.processes()  # Its own message for a stopped deployment names no remedy.
+    command = [*supervisor.command("supervisorctl"), *context.args]
+    os.execv(command[0], command)
+
+
+def serve(
+    role: Annotated[ProcessRole, typer.Argument(help="Which process to be.")],
+    model: Models = None,
+    supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
+    home: HomeOption = None,
+) -> None:
+    """Run one process in the foreground."""
+    if model and role != "lexical":
+        raise TreviError("Workers get models from the lexical server; give --model to that role.")
+    found = Home(home)
+    if supervised:
+        roles.die_with_supervisor()
+    else:
+        found.create()
+        if role == "lexical":
+            deployment.publish(found, found.settings(), _load(model), analysing)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", force=True)
+    try:
+        roles.serve(role, found, roles.stop_on_signals())
+    except TreviError as error:
+        logging.error("%s", error)
+        raise typer.Exit(1) from error
+
+
+@parked.command("list")
+def list_parked(as_json: AsJson = False, home: HomeOption = None) -> None:
+    """Show each parked story, and why it was parked."""
+    stories: list[ParkedStory] = []
+    with Home(home).proxy("admin") as servers:
+        while page := servers.call(ListParked(after=stories[-1].stamp if stories else 0)).stories:
+            stories += page
+    if wants_table(as_json):
+        show_table(["Id", "Source", "Reason"], [(it.id, it.source, it.reason) for it in stories])
+    else:
+        for story in stories:
+            write_json(story.to_record())
+
+
+@parked.command()
+def retry(
+    story: Annotated[str | None, typer.Argument(metavar="[ID]", help="By default, all.")] = None,
+    home: HomeOption = None,
+) -> None:
+    """Put parked stories back in the queue."""
+    with Home(home).proxy("admin") as servers:
+        count = servers.call(Retry(id=story)).count
+    if story and not count:
+        raise TreviError(f"No parked story has the id {story!r}; see `trevi parked list`.")
+    say(f"Retrying {count_of(count)}.")
+
+
+def _load(files: list[Path] | None) -> list["Model"]:
+    from lstc import load_model
+
+    return [load_model(file) for file in files or ()]

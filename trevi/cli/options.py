@@ -1,0 +1,24 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+HomeOption = Annotated[
+    Path | None,
+    typer.Option("--home", envvar="TREVI_HOME", metavar="DIR", help="The deployment's folder."),
+]
+Files = Annotated[
+    list[str],
+    typer.Argument(metavar="FILE...", help="JSON Lines, gzipped or not; - is standard input."),
+]
+Corpus = Annotated[
+    list[str],
+    typer.Argument(metavar="CORPUS...", help="JSON Lines of stories, each with its 'topics'."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Write JSON, as when piped.")]
+Models = Annotated[
+    list[Path] | None,
+    typer.Option("--model", metavar="MODEL", help="Make this model live; one for each language."),
+]

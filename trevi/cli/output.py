@@ -1,0 +1,73 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import json
+import logging
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar
+
+import rich.progress
+from rich.console import Console
+
+from lstc.errors import TreviError
+
+T = TypeVar("T")
+
+# A story must not be able to move the cursor, recolour the terminal or reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# JSON may leave these as they are, but some readers end a line at them and terminals obey them.
+_BEST_ESCAPED = re.compile("[\x7f-\x9f\u2028\u2029]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+class SayHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(self.format(record))
+
+
+def wants_table(as_json: bool) -> bool:
+    return sys.stdout.isatty() and not as_json
+
+
+def write_json(record: Mapping[str, object]) -> None:
+    """Write one line, and return only when it has left this process."""
+    line = json.dumps(record, ensure_ascii=False)
+    line = _BEST_ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+    unwritten = memoryview(f"{line}\n".encode())
+    try:
+        while unwritten:
+            unwritten = unwritten[os.write(sys.stdout.fileno(), unwritten) :]
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise TreviError(
+            f"Cannot write the results ({error.strerror}); send them somewhere else."
+        ) from error
+
+
+def count_of(number: int, singular: str = "story", plural: str = "stories") -> str:
+    return f"{number:,} {singular if number == 1 else plural}"
+
+
+def analysing(analyses: Iterator[T], total: int) -> Iterable[T]:
+    """Show progress: as a bar on a terminal, and as a line for each quarter in a log."""
+    if sys.stderr.isatty():
+        console = Console(stderr=True)
+        yield from rich.progress.track(
+            analyses, "Analysing", total, console=console, transient=True
+        )
+        return
+    quarters = {total * quarter // 4 for quarter in range(1, 5)} if total >= 1_000 else {total}
+    for done, analysis in enumerate(analyses, start=1):
+        if done in quarters:
+            say(f"Analysed {done:,} of {count_of(total)}.")
+        yield analysis

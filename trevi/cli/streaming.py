@@ -1,0 +1,89 @@
+"""The commands that put stories on the wire and take them off."""
+
+import contextlib
+import difflib
+from typing import Annotated
+
+import typer
+
+from deploy.home import Home
+from protocol.delivery import Unsubscribe
+from protocol.errors import TreviError
+from protocol.lexical import GetCatalogue
+from trevi.batching import ready_batches
+from trevi.cli.inputs import stories_in
+from trevi.cli.options import AsJson, Files, HomeOption
+from trevi.cli.output import count_of, say
+from trevi.cli.tables import result_writer
+from trevi.client import STORIES_A_FEED, Client
+
+
+def feed(files: Files, home: HomeOption = None) -> None:
+    """Send stories to the servers. Exits with 0 once every one is safely on disk."""
+    Home(home).settings()  # With no deployment, fail before waiting for input.
+    fed = 0
+    with Client(home) as client, stories_in(files) as stories:
+        try:
+            for batch in ready_batches(stories, STORIES_A_FEED):
+                fed += client.feed(batch)
+        except (TreviError, KeyboardInterrupt):
+            if fed:
+                say(f"Stopped after {count_of(fed)}; feeding them all again is harmless.")
+            raise
+        say(f"{count_of(fed)} acknowledged.")
+
+
+def subscribe(
+    name: Annotated[
+        str | None, typer.Option(help="Make it durable: it carries on where it was.")
+    ] = None,
+    topic: Annotated[
+        list[str] | None,
+        typer.Option(help="Only stories on this topic; repeat for any of several."),
+    ] = None,
+    from_start: Annotated[
+        bool, typer.Option("--from-start", help="Begin with the oldest story, not the next one.")
+    ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Change the filter that is stored under the name.")
+    ] = False,
+    count: Annotated[int | None, typer.Option(min=0, help="Stop after this many.")] = None,
+    idle: Annotated[
+        float | None, typer.Option(min=0, metavar="SECONDS", help="Stop after this long with none.")
+    ] = None,
+    as_json: AsJson = False,
+    home: HomeOption = None,
+) -> None:
+    """Receive stories with their topics, names and relations."""
+    write = result_writer(as_json)
+    with Client(home) as client:
+        results = client.subscribe(
+            name, topics=topic or (), from_start=from_start, replace=replace, count=count, idle=idle
+        )
+        say(f"Subscribed as {name}." if name else "Subscribed.")
+        if topic:
+            _point_out_unknown(topic, Home(home))
+        for result in results:
+            write(result)
+
+
+def unsubscribe(name: str, home: HomeOption = None) -> None:
+    """Forget a durable subscription."""
+    with Home(home).proxy("admin") as servers:
+        servers.call(Unsubscribe(name=name))
+    say(f"Removed the subscription {name}.")
+
+
+def _point_out_unknown(topics: list[str], home: Home) -> None:
+    """A misspelt topic would be silent for ever. It is no error: a later model may have it."""
+    with contextlib.suppress(TreviError), home.proxy("subscribe", timeout=1) as servers:
+        cards = [model.card for model in servers.call(GetCatalogue()).models.values()]
+        known = {
+            word.casefold() for card in cards for word in (*card.topics, *card.labels.values())
+        }
+        for topic in (topic.strip().casefold() for topic in topics):
+            if topic not in known:
+                longer = sorted(word for word in known if topic in word)
+                near = longer or difflib.get_close_matches(topic, known, n=1, cutoff=0)
+                hint = f"; the nearest is {near[0]!r}" if near else ""
+                say(f"No live model has the topic {topic!r}{hint}.")

@@ -1,0 +1,140 @@
+"""What the commands show on a terminal. All text goes in as `Text`, so none is read as markup."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from lstc.result import Result
+from lstc.story import Story
+from trevi.cli.output import count_of, printable, wants_table, write_json
+from trevi.status import Status
+
+if TYPE_CHECKING:
+    from lstc.learning.evaluation import Evaluation
+
+
+def cell(value: object, style: str = "") -> Text:
+    text = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+    return Text(printable(text), style)
+
+
+def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(*headers, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*(value if isinstance(value, Text) else cell(value) for value in row))
+        for column, value in zip(table.columns, row, strict=True):
+            column.overflow = "fold"
+            if isinstance(value, int | float):
+                column.justify = "right"
+    Console().print(table)
+
+
+class RollingTable:
+    """Prints each row as it comes, so the columns have fixed shares of the width."""
+
+    def __init__(self, **shares: int) -> None:
+        self._console = Console()
+        self._shares = shares
+        self._has_header = False
+
+    def show(self, *cells: Text) -> None:
+        if not self._has_header:
+            self._has_header = True
+            self.show(*(cell(name, "bold underline") for name in self._shares))
+        row = Table.grid(padding=(0, 2), expand=True)
+        for share in self._shares.values():
+            row.add_column(ratio=share, overflow="ellipsis")
+        row.add_row(*cells)
+        self._console.print(row)
+
+
+def story_writer(as_json: bool) -> Callable[[Story], None]:
+    if not wants_table(as_json):
+        return lambda story: write_json(story.to_record())
+    table = RollingTable(Id=2, Headline=7, Topics=3)
+    return lambda story: table.show(
+        cell(story.id, "dim"), _headline(story), cell(", ".join(story.source_topics or ()))
+    )
+
+
+def result_writer(as_json: bool) -> Callable[[Result], None]:
+    if not wants_table(as_json):
+        return lambda result: write_json(result.to_record())
+    table = RollingTable(Seq=2, Headline=8, Topics=8, Because=6)
+
+    def show(result: Result) -> None:
+        topics = [
+            Text.assemble(cell(f"{it.score:.2f} ", "green"), cell(it.label or it.topic, "bold"))
+            for it in result.topics
+        ]
+        evidence = result.topics[0].evidence[:3] if result.topics else []
+        words = ", ".join(clue.text.rpartition("/")[0] or clue.text for clue in evidence)
+        table.show(
+            cell(result.seq, "dim"),
+            _headline(result, "" if result.event == "story" else result.event),
+            Text("\n").join(topics) or cell("none", "dim"),
+            cell(result.reason or words, "dim"),
+        )
+
+    return show
+
+
+def _headline(story: Story, event: str = "") -> Text:
+    mark = event if story.status == "usable" else story.status
+    words = " ".join((story.title or story.body[:80] or story.id).split())
+    return Text.assemble(cell(f"{mark.upper()} " if mark else "", "bold red"), cell(words))
+
+
+def show_evaluation(evaluation: "Evaluation") -> None:
+    show_table(
+        ["Topic", "Precision", "Recall", "F1", "Stories"],
+        [
+            (it.label or it.topic, it.precision, it.recall, it.f1, it.support)
+            for it in evaluation.topics
+        ],
+    )
+    print()
+    show_table(
+        [f"Over {count_of(evaluation.stories)}", ""],
+        [
+            ("Micro-F1", evaluation.micro_f1),
+            ("Macro-F1", evaluation.macro_f1),
+            ("Micro precision", evaluation.micro_precision),
+            ("Micro recall", evaluation.micro_recall),
+            ("Breakeven", evaluation.breakeven),
+            ("Calibration error", evaluation.calibration_error),
+        ],
+    )
+
+
+def show_status(status: Status) -> None:
+    addresses: dict[str, str] = {str(name): address for name, address in status.addresses.items()}
+    rows = []
+    for it in status.processes:
+        state = it.state + ("" if it.ready or it.state != "RUNNING" else ", not ready")
+        colour = "green" if it.ready else "red"
+        rows.append((it.name, cell(state, colour), it.pid, it.done, addresses.get(it.name)))
+    show_table(["Process", "State", "PID", "Stories", "Address"], rows)
+    if status.subscriptions:
+        print()
+        show_table(
+            ["Subscription", "Behind", "Filter"],
+            [
+                (it.name, it.behind, it.filter.model_dump_json(exclude_defaults=True))
+                for it in status.subscriptions
+            ],
+        )
+    models = status.models and ", ".join(f"{tag} {model}" for tag, model in status.models.items())
+    figures = {
+        "Backlog": status.backlog,
+        "parked": status.parked,
+        "embargoed": status.embargoed,
+        "events": status.events,
+        "models": models,
+    }
+    known = (f"{name} {'unknown' if value is None else value}" for name, value in figures.items())
+    print(f"\n{printable(', '.join(known))}.")

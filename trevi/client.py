@@ -1,0 +1,99 @@
+"""The Python client."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from deploy.home import Home
+from lstc.errors import StoryError, TreviError, first_fault
+from lstc.intake import MAX_STORY_BYTES, admit
+from lstc.story import Story
+from protocol.codec import MAX_FRAME_BYTES
+from protocol.delivery import Filter, Subscribe
+from protocol.parser import Feed
+from trevi.patience import PatientProxy
+from trevi.subscription import Subscription
+
+STORIES_A_FEED = MAX_FRAME_BYTES // MAX_STORY_BYTES - 1
+_FEED_PATIENCE_S = 120
+
+
+class Client:
+    """A connection to the deployment in `home`: by default TREVI_HOME, or the user's own.
+
+    Use one client in each thread.
+    """
+
+    def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
+        self._home = Home(home)
+        self._feeder: PatientProxy | None = None
+        self._subscriptions: list[Subscription] = []
+
+    def feed(self, stories: Iterable[Story | Mapping[str, Any]] | Story | Mapping[str, Any]) -> int:
+        """Send one story or many, and return their number once all are safely on disk.
+
+        A list goes in batches. From an iterator, each story goes as soon as it is produced.
+        Bad stories raise StoryError at the end, after the good ones have gone through.
+        """
+        many = [stories] if isinstance(stories, Story | Mapping) else stories
+        size = STORIES_A_FEED if isinstance(many, Sequence) else 1
+        batch: list[Story] = []
+        faults: list[str] = []
+        fed = 0
+        for number, record in enumerate(many, start=1):
+            try:
+                batch.append(admit(record))
+            except StoryError as error:
+                faults.append(f"Story {number}: {error}")
+            if len(batch) == size:
+                fed += self._send(batch, faults)
+                batch = []
+        fed += self._send(batch, faults) if batch else 0
+        if faults:
+            raise StoryError(f"{faults[0]} ({len(faults)} refused, {fed} acknowledged).")
+        return fed
+
+    def subscribe(
+        self,
+        name: str | None = None,
+        *,
+        topics: Iterable[str] = (),
+        from_start: bool = False,
+        replace: bool = False,
+        count: int | None = None,
+        idle: float | None = None,
+    ) -> Subscription:
+        """Start a subscription now, and return it to be iterated over.
+
+        With a `name` it is durable, and carries on where it was. Iteration ends after `count`
+        results, or after `idle` seconds without one; with neither, it goes on for ever.
+        """
+        try:
+            wanted = Filter(topics=[topics] if isinstance(topics, str) else list(topics))
+            stated = None if wanted == Filter() else wanted
+            request = Subscribe(name=name, filter=stated, from_start=from_start, replace=replace)
+        except ValidationError as error:
+            raise TreviError(f"Cannot subscribe: {first_fault(error)}.") from None
+        self._subscriptions.append(Subscription(self._home, request, count, idle))
+        return self._subscriptions[-1]
+
+    def close(self) -> None:
+        if self._feeder:
+            self._feeder.proxy.close()
+        while self._subscriptions:
+            self._subscriptions.pop().close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _send(self, batch: list[Story], faults: list[str]) -> int:
+        self._feeder = self._feeder or PatientProxy(self._home.proxy("feed"), _FEED_PATIENCE_S)
+        receipts = self._feeder.call(Feed(stories=[story.to_record() for story in batch])).receipts
+        answers = zip(batch, receipts, strict=True)
+        faults += [f"Story {story.id!r}: {it.error}" for story, it in answers if it.error]
+        return sum(receipt.error is None for receipt in receipts)

@@ -1,0 +1,112 @@
+"""Put a server or a worker together from a home, and run it in this process."""
+
+import contextlib
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from deploy.home import Home
+from deploy.settings import ProcessRole
+from protocol import delivery, lexical, parser
+from protocol.keys import Doorkeeper
+from protocol.listener import Listener
+from protocol.message import Request, ServerName
+from servers.database import open_database
+from servers.serving import Loop, Server
+from servers.working import Worker
+
+STARTER_LANGUAGE = "en"
+
+# Each role imports its own code only when it runs: the others' libraries would cost it memory.
+
+
+@contextlib.contextmanager
+def parser_server(home: Home) -> Iterator[Server]:
+    from servers.parser.dispatch import Dispatcher
+    from servers.parser.journal import MIGRATIONS, Journal
+    from servers.parser.server import ParserServer
+    from servers.parser.watching import CatalogueWatcher
+
+    settings = home.settings()
+    with open_database(home.database("parser"), MIGRATIONS) as database:
+        watcher = CatalogueWatcher(home.proxy("worker"))
+        yield ParserServer(
+            Journal(database),
+            Dispatcher(settings.deadline_s, time.monotonic),
+            lambda: watcher.latest,
+            default_language=settings.language or STARTER_LANGUAGE,
+            max_backlog=settings.max_backlog,
+        )
+
+
+@contextlib.contextmanager
+def lexical_server(home: Home) -> Iterator[Server]:
+    from servers.lexical.server import LexicalServer
+    from servers.lexical.store import MIGRATIONS, Store
+
+    with open_database(home.database("lexical"), MIGRATIONS) as database:
+        yield LexicalServer(Store(database))
+
+
+@contextlib.contextmanager
+def delivery_server(home: Home) -> Iterator[Server]:
+    from servers.delivery.archive import Archive
+    from servers.delivery.register import Register
+    from servers.delivery.schema import MIGRATIONS
+    from servers.delivery.server import DeliveryServer
+
+    with open_database(home.database("delivery"), MIGRATIONS) as database:
+        yield DeliveryServer(Archive(database), Register(database), time.time)
+
+
+def _worker(role: ProcessRole, home: Home) -> Worker:
+    if role == "parser-worker":
+        from servers.parser_worker.worker import ParserWorker
+
+        return ParserWorker(home.proxy("worker"))
+    from servers.identifier.worker import Identifier
+
+    return Identifier(home.proxy("worker"))
+
+
+_Opener = Callable[[Home], contextlib.AbstractContextManager[Server]]
+_SERVERS: dict[ServerName, tuple[_Opener, Iterable[type[Request[Any]]]]] = {
+    "parser": (parser_server, parser.REQUESTS),
+    "lexical": (lexical_server, lexical.REQUESTS),
+    "delivery": (delivery_server, delivery.REQUESTS),
+}
+
+
+def serve(role: ProcessRole, home: Home, stopping: Callable[[], bool]) -> None:
+    if role == "parser-worker" or role == "identifier":
+        _worker(role, home).run(stopping)
+        return
+    open_server, requests = _SERVERS[role]
+    address, doorkeeper = home.settings().bind_address(role), Doorkeeper(home.allow_list)
+    with (
+        open_server(home) as server,
+        Listener(address, home.server_key(), doorkeeper, requests) as listener,
+    ):
+        Loop(server, listener).run(stopping)
+
+
+def stop_on_signals() -> Callable[[], bool]:
+    """Let SIGTERM and SIGINT end the process once the work in hand is done."""
+    received: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda number, _: received.append(number))
+    return lambda: bool(received)
+
+
+def die_with_supervisor() -> None:
+    """A killed supervisord leaves its children running, but their standard input closes."""
+
+    def watch() -> None:
+        while os.read(0, 1024):
+            pass
+        os._exit(1)  # Nothing that was acknowledged needs a clean exit.
+
+    threading.Thread(target=watch, daemon=True).start()

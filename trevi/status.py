@@ -1,0 +1,122 @@
+"""A deployment's state, gathered from its supervisor and its three servers."""
+
+import socket
+
+from deploy.home import Home
+from deploy.settings import SERVERS
+from deploy.supervisor import NotRunningError, Process, Supervisor
+from lstc.value import Value
+from protocol.delivery import Filter, GetDeliveryStatus
+from protocol.errors import UnreachableError
+from protocol.lexical import GetCatalogue
+from protocol.message import Reply, Request, ServerName
+from protocol.parser import GetParserStatus, WorkerStatus
+from servers.database import is_owned
+from trevi.roles import STARTER_LANGUAGE
+
+_TIMEOUT_S = 2
+_ROLES = {"analyse": "parser-worker", "identify": "identifier"}
+
+
+class ProcessStatus(Value, frozen=True):
+    name: str
+    role: str
+    pid: int | None
+    state: str
+    ready: bool
+    """A server answers; a worker has its models and is asking for work."""
+    done: int | None = None
+    """The stories that a worker has finished since it connected."""
+
+
+class Subscriber(Value, frozen=True):
+    name: str
+    filter: Filter
+    behind: int
+
+
+class Status(Value, frozen=True):
+    """What comes from a server that does not answer is None."""
+
+    home: str
+    processes: list[ProcessStatus]
+    backlog: int | None
+    parked: int | None
+    desk: str | None = None
+    events: int | None
+    embargoed: int | None
+    subscriptions: list[Subscriber] | None
+    models: dict[str, str] | None
+    lexicon: int | None
+    language: str
+    addresses: dict[ServerName, str]
+
+
+def survey(home: Home) -> Status:
+    settings = home.settings()
+    owned = {name for name in SERVERS if is_owned(home.database(name))}
+    try:
+        supervised = Supervisor(home).processes()
+    except NotRunningError:
+        if not owned:
+            raise
+        supervised = [Process(name, name, None, "UNSUPERVISED") for name in sorted(owned)]
+
+    def ask(request: Request[Reply]) -> Reply | None:
+        try:
+            with home.proxy("admin", _TIMEOUT_S) as servers:
+                return servers.call(request) if request.server in owned else None
+        except UnreachableError:
+            return None
+
+    parser, lexical, delivery = (
+        ask(GetParserStatus()),
+        ask(GetCatalogue()),
+        ask(GetDeliveryStatus()),
+    )
+    answers = {"parser": parser, "lexical": lexical, "delivery": delivery}
+    answering = {name for name, answer in answers.items() if answer}
+    subscribers = delivery and [
+        Subscriber(name=it.name, filter=it.filter, behind=delivery.tail.seq - it.seq)
+        for it in delivery.subscriptions
+    ]
+    return Status(
+        home=str(home.folder),
+        processes=_processes(supervised, answering, parser.workers if parser else []),
+        backlog=parser and parser.backlog,
+        parked=parser and parser.parked,
+        events=delivery and delivery.tail.seq,
+        embargoed=delivery and delivery.embargoed,
+        subscriptions=subscribers,
+        models=lexical and {language: model.id for language, model in lexical.models.items()},
+        lexicon=lexical and lexical.lexicon,
+        language=settings.language or STARTER_LANGUAGE,
+        addresses=settings.addresses(),
+    )
+
+
+def _processes(
+    supervised: list[Process], answering: set[str], workers: list[WorkerStatus]
+) -> list[ProcessStatus]:
+    connected = {(worker.host, worker.pid): worker for worker in workers}
+    processes = []
+    for it in supervised:
+        worker = connected.pop((socket.gethostname(), it.pid or 0), None)
+        ready = it.state in ("RUNNING", "UNSUPERVISED") and bool(worker or it.name in answering)
+        done = worker.done if worker else None
+        processes.append(
+            ProcessStatus(
+                name=it.name, role=it.role, pid=it.pid, state=it.state, ready=ready, done=done
+            )
+        )
+    return processes + [
+        ProcessStatus(
+            name=f"{_ROLES[it.stage]}@{it.host}:{it.pid}",
+            role=_ROLES[it.stage],
+            pid=it.pid,
+            state="UNSUPERVISED",
+            ready=True,
+            done=it.done,
+        )
+        for it in connected.values()
+    ]

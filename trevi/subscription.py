@@ -1,0 +1,112 @@
+"""The subscriber's side of the log: pull, hand over, and only then acknowledge."""
+
+import logging
+import math
+import time
+from collections import deque
+from typing import Self
+
+from deploy.home import Home
+from lstc.result import Result
+from protocol.delivery import Ack, Cursor, Pull, Subscribe
+from protocol.errors import TreviError
+from trevi.patience import PatientProxy
+
+_log = logging.getLogger(__name__)
+_PAGE = 200
+_WAIT_S = 2.0
+# Passing over other people's stories moves the cursor too, but is not worth a commit each time.
+_SAVE_EVERY_S = 5.0
+
+
+class Subscription:
+    """An iterator of results, from `Client.subscribe`.
+
+    A result counts as dealt with when the next is asked for, or at `ack()`. So the one in hand
+    when a loop breaks or raises is sent again to the next connection with this name.
+    """
+
+    def __init__(
+        self, home: Home, request: Subscribe, count: int | None, idle: float | None
+    ) -> None:
+        self._idle = math.inf if idle is None else idle
+        self._remaining = math.inf if count is None else count
+        self._servers = PatientProxy(home.proxy("subscribe"), self._idle)
+        try:
+            self._terms = self._servers.call(request)
+        except TreviError:
+            self._servers.proxy.close()
+            raise
+        self._page: deque[Result] = deque()
+        self._pulled = self._terms.cursor
+        self._handed = self._done = self._saved = self._pulled.seq
+        self._saved_at = time.monotonic()
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Result:
+        self._done = self._handed
+        if not self._page or not self._remaining:
+            self._save()
+        if not (self._remaining and (self._page or self._fill())):
+            raise StopIteration
+        result = self._page.popleft()
+        self._handed = result.seq
+        self._remaining -= 1
+        return result
+
+    def ack(self) -> None:
+        """Record now that every result handed over so far is dealt with."""
+        self._done = self._handed
+        self._save()
+
+    def close(self) -> None:
+        try:
+            if ack := self._due_ack():
+                self._saved = self._done
+                self._servers.proxy.call(ack)
+        except TreviError as error:
+            _log.warning("The last results will be sent again: %s", error)
+        finally:
+            self._servers.proxy.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _fill(self) -> bool:
+        """Wait for the next page with results in it; False if the idle time passes first."""
+        due = time.monotonic() + self._idle
+        while True:
+            page = self._servers.call(
+                Pull(
+                    cursor=self._pulled,
+                    filter=self._terms.filter,
+                    claim=self._terms.claim,
+                    limit=int(min(_PAGE, self._remaining)),
+                    wait=min(_WAIT_S, max(0, due - time.monotonic())),
+                )
+            )
+            self._pulled = page.cursor
+            self._page.extend(page.events)
+            if page.events:
+                return True
+            self._handed = self._done = page.cursor.seq
+            is_idle = not page.more and time.monotonic() >= due
+            if is_idle or time.monotonic() > self._saved_at + _SAVE_EVERY_S:
+                self._save()
+            if is_idle:
+                return False
+
+    def _save(self) -> None:
+        if ack := self._due_ack():
+            self._servers.call(ack)
+            self._saved, self._saved_at = self._done, time.monotonic()
+
+    def _due_ack(self) -> Ack | None:
+        if self._terms.claim is None or self._done == self._saved:
+            return None
+        return Ack(claim=self._terms.claim, cursor=Cursor(log=self._pulled.log, seq=self._done))
