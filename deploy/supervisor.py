@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 import xmlrpc.client
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -93,17 +93,15 @@ class Supervisor:
             for name in settings.processes().keys() - running:
                 rpc.addProcessGroup(name)
             surplus = running - settings.processes().keys()
-            _tell_to_stop(rpc, surplus)
-            while any(it.name in surplus and it.pid for it in self.processes()):
-                time.sleep(0.05)
+            self._stop_together(rpc, surplus)
             for name in surplus:
                 rpc.removeProcessGroup(name)
 
     def stop(self) -> None:
         socket = self._socket()
         with self._rpc() as rpc:
-            # Left to itself, supervisor stops them one by one.
-            _tell_to_stop(rpc, (it.name for it in self.processes() if it.role not in SERVERS))
+            self._stop_together(rpc, {it.name for it in self.processes()} - set(SERVERS))
+            self._stop_together(rpc, set(SERVERS))
             rpc.shutdown()
         due = time.monotonic() + _STOP_WITHIN_S
         while (self._home.folder / "supervisord.pid").exists():
@@ -118,6 +116,13 @@ class Supervisor:
         """How to run supervisord or supervisorctl for this home."""
         configuration = str(self._home.supervisor_conf)
         return [sys.executable, "-P", "-m", f"supervisor.{program}", "-c", configuration]
+
+    def _stop_together(self, rpc: Any, names: set[str]) -> None:
+        """Left to itself, supervisor stops them one by one."""
+        for name in names:
+            rpc.stopProcessGroup(name, False)  # Unlike stopProcess, this accepts a stopped one.
+        while any(it.name in names and it.pid for it in self.processes()):
+            time.sleep(0.05)
 
     def _configure(self, settings: Settings, socket: Path) -> None:
         write_atomically(self._home.supervisor_conf, render(self._home, settings, socket).encode())
@@ -148,8 +153,3 @@ class Supervisor:
         return NotRunningError(
             f"The deployment in {self._home.folder} is not running; start it with `trevi up`."
         )
-
-
-def _tell_to_stop(rpc: Any, names: Iterable[str]) -> None:
-    for name in names:
-        rpc.stopProcessGroup(name, False)  # Unlike stopProcess, this accepts a stopped one.

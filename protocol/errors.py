@@ -19,10 +19,3 @@ class RefusedError(TreviError):
 
 class UnreachableError(TreviError):
     """No answer came in time. The request may or may not have been carried out."""
-
-
-def is_passing(error: TreviError) -> bool:
-    """Whether the same request may succeed later."""
-    if isinstance(error, RefusedError):
-        return error.code in ("busy", "unavailable")
-    return isinstance(error, UnreachableError)

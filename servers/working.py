@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import ClassVar
 
 from protocol import parser
-from protocol.errors import TreviError, is_passing
+from protocol.errors import RefusedError, TreviError
 from protocol.lexical import GetCatalogue
 from protocol.parser import Abandon, Begin, Finish, Lease, Stage, TakeLease
 from protocol.proxy import Servers
@@ -78,11 +78,18 @@ class Worker(ABC):
                 finish = self.work(lease)
             self._servers.call(finish)
         except Exception as error:
-            if isinstance(error, TreviError) and is_passing(error):
+            if not _is_the_stories_fault(error):
                 self._servers.call(Abandon(lease=lease.id))
                 raise
             _log.exception("Failed on %s", ", ".join(repr(job.story.id) for job in lease.jobs))
             self._servers.call(Abandon(lease=lease.id, fault=f"{error!r:.300}"))
+
+
+def _is_the_stories_fault(error: Exception) -> bool:
+    """As opposed to that of a server, a key, a model or a pipeline."""
+    if isinstance(error, RefusedError):
+        return error.code in ("malformed", "too_large", "internal")
+    return not isinstance(error, TreviError)
 
 
 @contextlib.contextmanager

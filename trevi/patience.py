@@ -3,7 +3,7 @@
 import logging
 import time
 
-from protocol.errors import TreviError, UnreachableError, is_passing
+from protocol.errors import RefusedError, TreviError, UnreachableError
 from protocol.message import Reply, Request
 from protocol.proxy import Proxy
 
@@ -29,10 +29,13 @@ class PatientProxy:
         while True:
             try:
                 reply = self.proxy.call(request)
-            except TreviError as error:
-                if not isinstance(error, UnreachableError):
-                    self._has_answered, due = True, time.monotonic() + self._patience_s
-                if not (is_passing(error) and self._has_answered and time.monotonic() <= due):
+            except RefusedError as refusal:
+                if refusal.code not in ("busy", "unavailable"):
+                    raise
+                self._has_answered, due = True, time.monotonic() + self._patience_s
+                self._pause(refusal)
+            except UnreachableError as error:
+                if not self._has_answered or time.monotonic() > due:
                     raise
                 self._pause(error)
             else:
