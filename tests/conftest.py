@@ -1,0 +1,86 @@
+import os
+import random
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import lstc
+from lstc.cache import cache_folder
+from tests.support import Cluster, lines
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+VOCABULARY = {
+    "grain": ["wheat", "corn", "harvest", "farmer", "crop", "barley", "grain"],
+    "crude": ["oil", "barrel", "refinery", "pipeline", "well", "fuel", "tanker"],
+    "earn": ["profit", "dividend", "quarter", "revenue", "loss", "share", "income"],
+}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """Keep out of the user's home, and of their cache but for the spaCy pipelines."""
+    with pytest.MonkeyPatch.context() as patch:
+        if "TREVI_CACHE" not in os.environ:
+            cache = tmp_path_factory.mktemp("cache")
+            (cache / "pipelines").symlink_to(cache_folder("pipelines"))
+            patch.setenv("TREVI_CACHE", str(cache))
+        patch.delenv("TREVI_HOME", raising=False)
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "TREVI_TEST_DATA" not in os.environ:
+        pytest.skip("TREVI_TEST_DATA does not name the folder of test corpora")
+    return Path(os.environ["TREVI_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """A small, easy corpus on three topics."""
+    chance = random.Random(1)
+    stories = [
+        {
+            "id": f"{topic}-{number}",
+            "title": "Report on the {} and the {}".format(*chance.sample(words, 2)),
+            "body": "Officials discussed the {}, the {} and the {}.".format(
+                *chance.sample(words, 3)
+            ),
+            "topics": [topic],
+        }
+        for topic, words in VOCABULARY.items()
+        for number in range(15)
+    ]
+    path = tmp_path_factory.mktemp("corpus") / "corpus.jsonl"
+    path.write_text(lines(stories))
+    return path
+
+
+@pytest.fixture(scope="session")
+def model(corpus):
+    return lstc.train(lstc.read_stories(corpus))
+
+
+@pytest.fixture(scope="session")
+def model_file(model, corpus):
+    model.save(path := corpus.with_name("small.model"))
+    return path
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory, model_file):
+    """Shared by the tests that leave every process alone."""
+    with Cluster(tmp_path_factory.mktemp("home")) as cluster:
+        cluster.run("up", "--model", model_file, "--port", 0, "--identifiers", 2)
+        yield cluster
+
+
+@pytest.fixture
+def own_cluster(tmp_path):
+    """Not yet started."""
+    with Cluster(tmp_path / "home") as cluster:
+        yield cluster

@@ -1,0 +1,64 @@
+import pytest
+
+from lstc import Story, read_stories
+from lstc.analysis import Analysis
+from lstc.learning.features import bag_of
+from lstc.lexicon import Entry, Lexicon
+from lstc.linguistics.analyser import Analyser
+from lstc.linguistics.pipeline import Pipeline, shared_pipeline
+from lstc.result import Relation
+from trevi.starter import CORPUS
+
+
+@pytest.fixture
+def analyser():
+    return Analyser(shared_pipeline("en_core_web_sm"), Lexicon())
+
+
+def test_story_gets_lemmas_typed_names_and_relations(analyser):
+    analysis = analyser.analyse(Story(body="Cargill Inc bought cheap cargoes in Brazil on Monday."))
+    assert [(name.text, name.type) for name in analysis.names] == [
+        ("Cargill Inc", "ORG"),
+        ("Brazil", "GPE"),
+    ]
+    assert analysis.relations == [Relation(subject="Cargill Inc", verb="buy", object="cargo")]
+    assert bag_of(analysis) == {"buy/VERB": 1, "cheap/ADJ": 1, "cargo/NOUN": 1}
+
+
+def test_noun_and_verb_are_different_features_and_names_are_none(analyser):
+    bag = bag_of(analyser.analyse(Story(body="They ship grain on a Japanese ship.")))
+    assert bag == {"ship/VERB": 1, "grain/NOUN": 1, "ship/NOUN": 1}
+
+
+def test_headline_in_capitals_is_read_as_words_and_kept_as_written(analyser):
+    analysis = analyser.analyse(Story(title="FARMERS EXPECT A LARGE HARVEST", body="It rained."))
+    assert analysis.text(0, analysis.headline_length) == "FARMERS EXPECT A LARGE HARVEST"
+    assert {"farmer/NOUN", "harvest/NOUN"} <= bag_of(analysis).keys()
+
+
+def test_lexicon_overrides_the_pipeline(analyser):
+    lexicon = Lexicon([Entry(text="DLRS", lemma="dollar", pos="NOUN")])
+    analysis = Analyser(analyser.pipeline, lexicon).analyse(Story(body="It cost five dlrs."))
+    assert bag_of(analysis)["dollar/NOUN"] == 1
+
+
+def test_text_with_no_tokens_is_an_empty_analysis(analyser):
+    assert analyser.analyse(Story(title="\x01")).words == []
+
+
+def test_corpus_is_analysed_as_single_stories_are_and_only_once(analyser, tmp_path, monkeypatch):
+    monkeypatch.setattr("lstc.linguistics.corpus.cache_folder", lambda name: tmp_path)
+    monkeypatch.setattr("lstc.linguistics.corpus._WORTH_A_POOL", 0)
+    stories = list(read_stories(CORPUS[0]))
+    stories.insert(20, stories[3])
+    singly = [analyser.analyse(story) for story in stories]
+    assert list(analyser.analyse_corpus(stories)) == singly
+
+    monkeypatch.setattr("lstc.linguistics.corpus._WORTH_A_POOL", 10**9)
+    monkeypatch.setattr(Pipeline, "parse", lambda *_: pytest.fail("parsed again"))
+    assert list(analyser.analyse_corpus(stories)) == singly
+
+
+def test_columns_must_agree():
+    with pytest.raises(ValueError, match="different lengths"):
+        Analysis(words=["a"], spaces=[], lemmas=[], pos=[], heads=[], deps=[])

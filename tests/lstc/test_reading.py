@@ -1,0 +1,73 @@
+import gzip
+
+import pytest
+
+from lstc import StoryError, read_stories
+from lstc.formats.jsonl import MAX_LINE
+
+CLEAN = '{"id": "1", "title": "Café\u2028society"}\n{"id": "2", "title": "B"}\n'.encode()
+BOM = b"\xef\xbb\xbf"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        (path := tmp_path / "wire.jsonl").write_bytes(content)
+        errors = []
+        stories = list(read_stories(path, on_error=errors.append, **options))
+        return stories, [str(error).removeprefix(f"{tmp_path}/") for error in errors]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        BOM + CLEAN,
+        CLEAN.replace(b"\n", b"\r\n"),
+        CLEAN.replace(b"\n", b"\r"),
+        CLEAN.replace(b"\n", b"\n \n\n"),
+        CLEAN.replace(b"\n{", b"\n" + BOM + b"{"),
+        CLEAN.rstrip(),
+        gzip.compress(CLEAN),
+    ],
+)
+def test_file_as_saved_reads_like_the_clean_one(read, saved):
+    stories, errors = read(saved)
+    assert ([story.title for story in stories], errors) == (["Café\u2028society", "B"], [])
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (b'{"id": "x", "title": ', "not JSON at column"),
+        (b'{"title": "caf\xe9"}', "not UTF-8"),
+        (b"[" * 100_000, "nested too deeply"),
+        (b'{"id": "x"}', "no text"),
+        (b"x" * (2 * MAX_LINE), "far over the limit"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_line_is_placed_and_its_neighbours_are_read(read, bad, cause):
+    stories, (error,) = read(CLEAN.replace(b"\n", b"\n" + bad + b"\n", 1))
+    assert [story.id for story in stories] == ["1", "2"]
+    assert error.startswith("wire.jsonl:2: ")
+    assert cause in error
+
+
+def test_cut_gzip_gives_what_it_holds_and_says_so(read):
+    whole = gzip.compress(b"".join(b'{"title": "%d"}\n' % number for number in range(20_000)))
+    stories, (error,) = read(whole[: len(whole) // 2])
+    assert 0 < len(stories) < 20_000
+    assert "cut short" in error
+
+
+def test_training_needs_labels_but_they_may_be_empty(read):
+    stories, (error,) = read(b'{"title": "A", "topics": []}\n{"title": "B"}\n', labelled=True)
+    assert [story.source_topics for story in stories] == [[]]
+    assert error.startswith("wire.jsonl:2: the story has no labels")
+
+
+def test_errors_are_raised_when_nobody_takes_them(tmp_path):
+    with pytest.raises(StoryError, match=r"absent\.jsonl: No such file"):
+        list(read_stories(tmp_path / "absent.jsonl"))

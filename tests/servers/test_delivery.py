@@ -1,0 +1,199 @@
+"""The delivery server with its real archive."""
+
+import contextlib
+import itertools
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lstc.result import Result, Topic
+from protocol import delivery as messages
+from protocol.delivery import Cursor, Filter, Stamped
+from protocol.errors import RefusedError
+from protocol.listener import Peer
+from servers.database import open_database
+from servers.delivery.archive import Archive
+from servers.delivery.register import Register
+from servers.delivery.rules import Standing, judge
+from servers.delivery.schema import MIGRATIONS
+from servers.delivery.server import DeliveryServer
+from servers.serving import Caller
+
+
+def at(seconds):
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+class Delivery:
+    def __init__(self, path, clock):
+        self.path, self.clock, self.stack = path, clock, contextlib.ExitStack()
+        self.stamps = itertools.count()
+        self.restart()
+
+    def restart(self):
+        self.stack.close()
+        database = self.stack.enter_context(open_database(self.path, MIGRATIONS))
+        self.server = DeliveryServer(Archive(database), Register(database), self.clock)
+
+    def deliver(self, id="1", topics=(), stamp=None, **fields):
+        topics = [Topic(topic=topic, label=f"all {topic}", score=0.9) for topic in topics]
+        result = Result(id=id, topics=topics, **{"title": "A"} | fields)
+        stamp = next(self.stamps) if stamp is None else stamp
+        self.server.call(messages.Deliver(results=[Stamped(stamp=stamp, result=result)]))
+
+    def ask(self, request, key="ours"):
+        return self.server.answer(request, Caller(Peer(b"", key)))
+
+    def subscribe(self, key="ours", **terms):
+        return self.ask(messages.Subscribe(**terms), key)
+
+    def pull(self, terms, **options):
+        return self.ask(messages.Pull(**dict(terms) | options))
+
+    def replay(self, *fields, **wanted):
+        events = self.pull(self.subscribe(filter=Filter(**wanted), from_start=True)).events
+        return [tuple(getattr(event, field) for field in fields) for event in events]
+
+
+@pytest.fixture
+def delivery(tmp_path, clock):
+    delivery = Delivery(tmp_path / "delivery.sqlite", clock)
+    with delivery.stack:
+        yield delivery
+
+
+def test_repeat_is_dropped_even_after_a_restart_and_a_newer_text(delivery):
+    delivery.deliver(title="A")
+    delivery.deliver(title="B")
+    delivery.restart()
+    delivery.deliver(title="A", model="another")
+    assert delivery.replay("seq", "event", "title") == [(1, "story", "A"), (2, "update", "B")]
+
+
+def test_story_is_its_source_and_its_id(delivery):
+    delivery.deliver(source="ap")
+    delivery.deliver(source="pa")
+    assert delivery.replay("event") == [("story",), ("story",)]
+
+
+@pytest.mark.parametrize(("older", "newer"), [("9", "10"), ("1.25", "1.5"), ("rev9", "rev10")])
+def test_older_version_that_comes_late_is_not_delivered(delivery, older, newer):
+    delivery.deliver(version=newer)
+    delivery.deliver(version=older)
+    assert delivery.replay("version") == [(newer,)]
+
+
+def test_stamp_orders_what_has_no_version(delivery):
+    delivery.deliver(title="later", stamp=9)
+    delivery.deliver(title="earlier", stamp=8)
+    assert delivery.replay("title") == [("later",)]
+
+
+@given(st.permutations([(version, stamp) for version in (2, 10, 11) for stamp in (1, 2)]))
+def test_released_versions_only_ever_rise(arrivals):
+    standing, released = Standing(), []
+    for version, stamp in arrivals:
+        ruling = judge(standing, Result(id="1", version=str(version)), stamp, now=0)
+        standing = ruling.standing
+        released += [(version, stamp)] if ruling.release else []
+    assert released == sorted(released)
+    assert released[-1] == (11, 2)
+
+
+def test_filter_follows_a_story_that_once_matched(delivery):
+    delivery.deliver(version="1", topics=["crude"])
+    delivery.deliver(version="2", topics=["grain"])
+    delivery.deliver(version="3", topics=["earn"])
+    delivery.deliver(id="other", topics=["earn"])
+    assert delivery.replay("version", topics=["grain"]) == [("2",), ("3",)]
+    assert delivery.replay("version", topics=["ALL Grain", "ship"]) == [("2",), ("3",)]
+
+
+def test_kill_reaches_who_got_the_story_and_it_stays_dead(delivery):
+    delivery.deliver(version="2", topics=["grain"])
+    delivery.deliver(version="1", status="canceled", title="")
+    delivery.deliver(version="3", topics=["grain"])
+    assert delivery.replay("seq", "event", topics=["grain"]) == [(2, "kill")]
+    assert delivery.replay("event", topics=["crude"]) == []
+
+
+def test_embargoed_copy_waits_unnumbered_and_only_its_last_version_goes(delivery, clock):
+    delivery.deliver(version="1", embargo=at(100))
+    delivery.deliver(version="2")
+    delivery.deliver(id="free")
+    delivery.restart()
+    clock.now = 99.9
+    delivery.server.tick()
+    assert delivery.replay("id") == [("free",)]
+    clock.now = 100
+    delivery.server.tick()
+    assert delivery.replay("seq", "event", "version")[1:] == [(2, "story", "2")]
+
+
+def test_kill_of_embargoed_copy_gives_none_of_it_away(delivery, clock):
+    delivery.deliver(title="secret", embargo=at(100))
+    delivery.deliver(title="secret", status="canceled")
+    clock.now = 100
+    delivery.server.tick()
+    assert delivery.replay("event", "title") == [("kill", "")]
+
+
+def test_withheld_story_is_hidden_until_a_usable_version_comes(delivery):
+    delivery.deliver(id="never out", status="withheld")
+    delivery.deliver(version="1")
+    delivery.deliver(version="2", status="withheld", title="secret")
+    assert delivery.replay("event", "status", "title") == [("update", "withheld", "")]
+    delivery.deliver(version="3")
+    assert delivery.replay("event", "version")[-1] == ("update", "3")
+
+
+def test_named_subscription_starts_at_the_tail_and_resumes_from_its_ack(delivery):
+    delivery.deliver(id="before", topics=["grain"])
+    terms = delivery.subscribe(name="desk", filter=Filter(topics=["grain"]))
+    for story, topic in [("a", "grain"), ("b", "crude"), ("c", "grain")]:
+        delivery.deliver(id=story, topics=[topic])
+    page = delivery.pull(terms, limit=1)
+    assert ([event.id for event in page.events], page.more) == (["a"], True)
+    delivery.ask(messages.Ack(claim=terms.claim, cursor=page.cursor))
+    delivery.ask(messages.Ack(claim=terms.claim, cursor=terms.cursor))  # A late one moves nothing.
+    delivery.restart()
+    again = delivery.subscribe(name="desk", from_start=True)
+    assert [event.id for event in delivery.pull(again).events] == ["c"]
+
+
+def refusal_of(call, *arguments, **options):
+    with pytest.raises(RefusedError) as refusal:
+        call(*arguments, **options)
+    return refusal.value.code
+
+
+def test_another_filter_needs_replace(delivery):
+    delivery.subscribe(name="desk", filter=Filter(topics=["a", "b"]))
+    delivery.subscribe(name="desk", filter=Filter(topics=["B", "a"]))
+    other = Filter(topics=["c"])
+    assert refusal_of(delivery.subscribe, name="desk", filter=other) == "conflict"
+    assert delivery.subscribe(name="desk", filter=other, replace=True).filter == other
+
+
+def test_second_connection_displaces_the_first(delivery):
+    first, second = delivery.subscribe(name="desk"), delivery.subscribe(name="desk")
+    assert refusal_of(delivery.pull, first) == "displaced"
+    assert delivery.pull(second).events == []
+
+
+def test_subscription_belongs_to_its_key(delivery):
+    terms = delivery.subscribe(name="desk")
+    for request in (
+        messages.Subscribe(name="desk", replace=True),
+        messages.Ack(claim=terms.claim, cursor=terms.cursor),
+        messages.Unsubscribe(name="desk"),
+    ):
+        assert refusal_of(delivery.ask, request, key="theirs") == "forbidden"
+
+
+def test_cursor_from_another_log_or_the_future_is_refused(delivery):
+    terms = delivery.subscribe()
+    for cursor in (Cursor(log="other", seq=0), Cursor(log=terms.cursor.log, seq=1)):
+        assert refusal_of(delivery.pull, terms, cursor=cursor) == "stale_cursor"

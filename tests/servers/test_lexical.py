@@ -1,0 +1,46 @@
+import pytest
+
+from lstc.lexicon import Entry
+from protocol.errors import RefusedError
+from protocol.lexical import EditLexicon, GetCatalogue, PutModelPart
+from protocol.snapshots import LexiconReplica, fetch_model, publish_model
+from servers.database import open_database
+from servers.lexical.server import LexicalServer
+from servers.lexical.store import MIGRATIONS, Store
+
+
+@pytest.fixture
+def lexical(tmp_path):
+    with open_database(tmp_path / "lexical.sqlite", MIGRATIONS) as database:
+        yield LexicalServer(Store(database))
+
+
+def test_model_goes_in_parts_and_comes_back_whole(lexical, model, monkeypatch):
+    monkeypatch.setattr("protocol.snapshots.PART_BYTES", 1_000)
+    for _ in range(2):
+        publish_model(lexical, model.id, model.file.content)
+    lexical.call(PutModelPart(model=model.id, part=0, data=b"too late"))
+    catalogue = lexical.call(GetCatalogue())
+    assert (catalogue.revision, catalogue.models["en"].id) == (1, model.id)
+    assert fetch_model(lexical, model.id) == model.file.content
+
+
+def test_damaged_or_misnamed_model_is_not_published(lexical, model):
+    with pytest.raises(RefusedError, match="damaged"):
+        publish_model(lexical, model.id, model.file.content[:-100])
+    with pytest.raises(RefusedError, match="send them again"):
+        publish_model(lexical, "another", model.file.content)
+    assert lexical.call(GetCatalogue()).models == {}
+
+
+def test_replica_follows_the_edits_page_by_page(lexical, monkeypatch):
+    monkeypatch.setattr("servers.lexical.server._CHANGES_A_PAGE", 2)
+    entries = [Entry(kind="lemma", text=word, lemma="x") for word in "abcde"]
+    replica = LexiconReplica(lexical)
+    lexical.call(EditLexicon(add=entries))
+    before = replica.catch_up()
+    assert lexical.call(EditLexicon(add=entries)).changed == 0
+    lexical.call(EditLexicon(remove=[entries[0].key]))
+    after = replica.catch_up()
+    assert (before.version, list(before)) == (1, entries)
+    assert (after.version, list(after)) == (2, entries[1:])

@@ -1,0 +1,170 @@
+"""The parser server with its real journal, and the test in the place of its workers."""
+
+import contextlib
+
+import pytest
+
+from lstc.card import Card
+from protocol import parser as messages
+from protocol.errors import RefusedError
+from protocol.lexical import Catalogue, LiveModel
+from protocol.listener import Peer
+from servers.database import open_database
+from servers.parser.dispatch import MAX_ANALYSES, Dispatcher
+from servers.parser.journal import MIGRATIONS, Journal
+from servers.parser.queue import MAX_ATTEMPTS
+from servers.parser.server import ParserServer
+from servers.serving import Caller
+
+CARD = Card(method="lstc", language="en", pipeline="p", pipeline_version="1", examples=1, topics=[])
+
+
+def catalogue(model):
+    return Catalogue(revision=1, lexicon=3, models={"en": LiveModel(id=model, card=CARD)})
+
+
+class Parser:
+    def __init__(self, path, clock):
+        self.path, self.clock, self.stack = path, clock, contextlib.ExitStack()
+        self.catalogue = catalogue("m1")
+        self.restart()
+
+    def restart(self, max_backlog=10_000):
+        self.stack.close()
+        self.database = self.stack.enter_context(open_database(self.path, MIGRATIONS))
+        self.server = ParserServer(
+            Journal(self.database),
+            Dispatcher(30, self.clock),
+            lambda: self.catalogue,
+            default_language="en",
+            max_backlog=max_backlog,
+        )
+
+    def feed(self, *ids, **fields):
+        stories = [{"id": each, "title": "A", **fields} for each in ids]
+        return self.server.call(messages.Feed(stories=stories)).receipts
+
+    def ask(self, stage, request):
+        return self.server.answer(request, Caller(Peer(stage.encode(), "key")))
+
+    def lease(self, stage):
+        worker = messages.Worker(host="h", pid=1)
+        lease = self.ask(stage, messages.TakeLease(stage=stage, worker=worker, credit=1_000))
+        self.ask(stage, messages.Begin(lease=lease.id))
+        return lease
+
+    def work(self, stage):
+        lease = self.lease(stage)
+        analyses = [None] * len(lease.jobs)
+        self.ask(stage, messages.Finish(lease=lease.id, analyses=analyses, lexicon=3))
+        return lease.jobs
+
+    def status(self):
+        status = self.server.call(messages.GetParserStatus())
+        return status.backlog, status.parked
+
+
+@pytest.fixture
+def parser(tmp_path, clock):
+    parser = Parser(tmp_path / "parser.sqlite", clock)
+    with parser.stack:
+        yield parser
+
+
+def ids(jobs):
+    return [job.story.id for job in jobs]
+
+
+def test_bad_story_gets_its_own_receipt(parser):
+    stories = [{"id": "1", "title": "A"}, {"id": "2"}, "text", {"id": "3", "title": "A"}]
+    receipts = parser.server.call(messages.Feed(stories=stories)).receipts
+    assert [receipt.id for receipt in receipts] == ["1", None, None, "3"]
+    assert "no text" in receipts[1].error
+
+
+def test_story_stays_in_the_journal_until_it_is_delivered(parser):
+    parser.feed("1", "2", "1")
+    assert ids(parser.work("analyse")) == ["1", "2"]
+    parser.restart()
+    assert ids(parser.work("analyse")) == ids(parser.work("identify")) == ["1", "2"]
+    parser.restart()
+    assert parser.status() == (0, 0)
+
+
+def test_both_stages_use_the_model_of_the_first_lease(parser):
+    parser.feed("1")
+    parser.feed("2", language="pt-BR")
+    parser.work("analyse")
+    parser.catalogue = catalogue("m2")
+    jobs = parser.work("identify")
+    assert [(job.model, job.language, job.lexicon) for job in jobs] == [
+        ("m1", "en", 3),
+        (None, "pt", 3),
+    ]
+
+
+def test_stories_wait_for_a_model_and_kills_do_not(parser):
+    parser.catalogue = None
+    parser.feed("1")
+    parser.feed("2", status="canceled")
+    assert (ids(parser.work("analyse")), ids(parser.work("identify"))) == ([], ["2"])
+
+
+def test_versions_of_one_story_go_in_the_order_fed(parser):
+    parser.feed("1", version=1)
+    parser.feed("1", version=2)
+    for version in "12":
+        assert [job.story.version for job in parser.work("analyse")] == [version]
+        assert parser.work("analyse") == []
+        parser.work("identify")
+
+
+def test_full_backlog_refuses_stories_but_takes_kills(parser):
+    parser.restart(max_backlog=2)
+    parser.feed("1", "2")
+    with pytest.raises(RefusedError, match="trevi scale"):
+        parser.feed("3")
+    assert parser.feed("1", status="canceled")[0].id == "1"
+
+
+def test_analysis_pauses_while_identifiers_are_behind(parser):
+    parser.feed(*range(MAX_ANALYSES))
+    parser.work("analyse")
+    parser.feed("next")
+    assert parser.work("analyse") == []
+    parser.work("identify")
+    assert ids(parser.work("analyse")) == ["next"]
+
+
+def test_parked_story_outlives_a_restart_blocks_nothing_and_can_be_retried(parser):
+    parser.feed("1", version=1)
+    parser.feed("1", version=2)
+    for _ in range(MAX_ATTEMPTS):
+        parser.ask("analyse", messages.Abandon(lease=parser.lease("analyse").id, fault="it broke"))
+    parser.server.tick()
+    assert [job.story.version for job in parser.work("analyse")] == ["2"]
+    parser.work("identify")
+    parser.restart()
+    (parked,) = parser.server.call(messages.ListParked()).stories
+    assert (parser.status(), parked.id) == ((0, 1), "1")
+    assert "it broke" in parked.reason
+    assert parser.server.call(messages.Retry(id="1")).count == 1
+    assert (parser.status(), ids(parser.work("analyse"))) == ((1, 0), ["1"])
+
+
+def test_late_answer_is_ignored(parser, clock):
+    parser.feed("1", status="canceled")
+    lease = parser.lease("identify")
+    clock.now = 1_000
+    parser.server.tick()
+    parser.ask("identify", messages.Finish(lease=lease.id))
+    assert ids(parser.work("identify")) == ["1"]
+
+
+def test_stamps_rise_even_if_the_clock_goes_back(parser, monkeypatch):
+    parser.feed("1", status="canceled")
+    (first,) = parser.work("identify")
+    monkeypatch.setattr("time.time_ns", lambda: 0)
+    parser.restart()
+    parser.feed("2", status="canceled")
+    assert parser.work("identify")[0].stamp > first.stamp

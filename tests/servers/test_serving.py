@@ -1,0 +1,135 @@
+"""The loop, the listener and the proxy, over real CURVE sockets."""
+
+import sqlite3
+import threading
+
+import pytest
+
+from protocol.delivery import Ack, Claim, Cursor, Deliver, Page, Pull, Unsubscribe
+from protocol.errors import RefusedError, TreviError, UnreachableError
+from protocol.files import write_document
+from protocol.keys import Allowed, AllowList, ClientKey, Doorkeeper, KeyPair
+from protocol.listener import Listener
+from protocol.message import Done
+from protocol.proxy import Proxy
+from servers.serving import Loop, Server
+from tests.support import eventually
+
+CURSOR = Cursor(log="a", seq=0)
+
+
+class Counter(Server):
+    def __init__(self):
+        self.count = 0
+        self.peers = set()
+
+    def deliver(self, request, caller):
+        self.count += 1
+        return Done()
+
+    def pull(self, request, caller):
+        self.peers.add(caller.peer)
+        if not self.count and caller.can_wait:
+            return None
+        return Page(events=[], cursor=Cursor(log="a", seq=self.count), more=False)
+
+    def ack(self, request, caller):
+        raise KeyError("a bug")
+
+    def unsubscribe(self, request, caller):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    def watched(self):
+        return self.peers
+
+    def departed(self, peer):
+        self.peers.discard(peer)
+
+
+class Rig:
+    def __init__(self, folder):
+        self.key, self.path, self.server = KeyPair.generate(), folder / "allowed.json", Counter()
+        self.allowed, self.proxies = [], []
+        self.revoke_all()
+        self.listener = self.listen("tcp://127.0.0.1:*")
+
+    def listen(self, address):
+        return Listener(address, self.key, Doorkeeper(self.path), [Deliver, Pull, Ack, Unsubscribe])
+
+    def proxy(self, *roles):
+        key = ClientKey.generate(server_key=self.key.public_key)
+        if roles:
+            self.allowed.append(Allowed(name="k", public_key=key.public_key, roles=roles))
+            write_document(AllowList(keys=self.allowed), self.path)
+        self.proxies.append(Proxy({"delivery": self.listener.address}, key, 5 if roles else 0.5))
+        return self.proxies[-1]
+
+    def revoke_all(self):
+        write_document(AllowList(keys=[]), self.path)
+
+
+@pytest.fixture
+def rig(tmp_path):
+    rig, stop = Rig(tmp_path), threading.Event()
+    thread = threading.Thread(target=Loop(rig.server, rig.listener).run, args=(stop.is_set,))
+    thread.start()
+    yield rig
+    stop.set()
+    thread.join()
+    for each in [*rig.proxies, rig.listener]:
+        each.close()
+
+
+def code_of(proxy, request):
+    with pytest.raises(RefusedError) as refusal:
+        proxy.call(request)
+    return refusal.value.code
+
+
+def test_unlisted_key_gets_nothing_and_is_told_to_check_it(rig):
+    with pytest.raises(UnreachableError, match="allows your key"):
+        rig.proxy().call(Deliver(results=[]))
+    assert rig.server.count == 0
+
+
+def test_key_may_call_only_its_roles_methods(rig):
+    assert code_of(rig.proxy("subscribe"), Deliver(results=[])) == "forbidden"
+    assert rig.server.count == 0
+
+
+def test_revoked_key_is_refused_on_its_live_connection(rig):
+    worker = rig.proxy("worker")
+    worker.call(Deliver(results=[]))
+    rig.revoke_all()
+    assert code_of(worker, Deliver(results=[])) == "forbidden"
+
+
+def test_long_poll_is_answered_by_news_and_holds_up_nobody(rig):
+    subscriber, worker, pages = rig.proxy("subscribe"), rig.proxy("worker"), []
+    pull = Pull(cursor=CURSOR, wait=30)
+    waiting = threading.Thread(target=lambda: pages.append(subscriber.call(pull)))
+    waiting.start()
+    eventually(lambda: rig.server.peers)
+    worker.call(Deliver(results=[]))
+    waiting.join()
+    assert pages[0].cursor.seq == 1
+
+
+def test_long_poll_ends_empty_and_a_closed_connection_is_noticed(rig):
+    subscriber = rig.proxy("subscribe")
+    assert subscriber.call(Pull(cursor=CURSOR, wait=0.3)).cursor.seq == 0
+    assert rig.server.peers
+    subscriber.close()
+    eventually(lambda: not rig.server.peers)
+
+
+def test_failing_method_is_a_refusal_and_the_server_goes_on(rig):
+    subscriber = rig.proxy("subscribe")
+    assert code_of(subscriber, Ack(claim=Claim(name="n", token="t"), cursor=CURSOR)) == "internal"
+    assert code_of(subscriber, Unsubscribe(name="n")) == "unavailable"
+    assert subscriber.call(Pull(cursor=CURSOR)).events == []
+
+
+def test_busy_port_is_explained(rig):
+    with pytest.raises(TreviError, match=r"already in use.*--port"):
+        rig.listen(rig.listener.address)

@@ -1,0 +1,59 @@
+"""What a worker tells the parser server when its work goes wrong."""
+
+import subprocess
+import sys
+
+import pytest
+
+from lstc.story import Story
+from protocol import parser as messages
+from protocol.errors import RefusedError, UnreachableError
+from protocol.lexical import Catalogue
+from servers.working import Worker
+
+
+class OneLease:
+    def __init__(self):
+        self.abandoned = []
+
+    def call(self, request):
+        job = messages.Job(stamp=1, story=Story(title="A"), language="en")
+        if request.method == "abandon":
+            self.abandoned.append(request.fault)
+        return {
+            "catalogue": Catalogue(revision=0, lexicon=0, models={}),
+            "lease": messages.Lease(id="x", deadline=60, jobs=[job]),
+            "begin": messages.Begun(held=True),
+        }.get(request.method)
+
+
+@pytest.mark.parametrize(
+    ("error", "fault"),
+    [
+        (ValueError("odd text"), "ValueError('odd text')"),
+        (RefusedError("too_large", "huge"), "RefusedError('too_large', 'huge')"),
+        (UnreachableError("no delivery"), None),
+        (RefusedError("unavailable", "disk full"), None),
+        (RefusedError("forbidden", "key revoked"), None),
+    ],
+)
+def test_only_the_stories_own_faults_are_held_against_them(error, fault):
+    class Failing(Worker):
+        stage, credit = "analyse", 1
+
+        def prepare(self, models, lexicon):
+            pass
+
+        def work(self, lease):
+            raise error
+
+    servers = OneLease()
+    Failing(servers).run(stopping=lambda: bool(servers.abandoned))
+    assert servers.abandoned == [fault]
+
+
+def test_watchdog_ends_a_process_that_never_lets_go_of_the_gil():
+    hang = "with _watchdog(0.2): re.match('(a+)+b', 'a' * 99)"
+    script = f"import re\nfrom servers.working import _watchdog\n{hang}"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr[:7]) == (1, b"Timeout")

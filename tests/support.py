@@ -1,0 +1,106 @@
+"""Helpers that tests share."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from deploy.home import Home
+from deploy.supervisor import Supervisor
+from lstc.analysis import Analysis
+from trevi import Client
+
+ROOT = Path(__file__).parent.parent
+
+GRAIN = {
+    "title": "Wheat harvest lifts grain exports",
+    "body": "Farmers shipped more wheat and corn after a large harvest.",
+}
+OIL = {
+    "title": "Refinery raises crude output",
+    "body": "The refinery pumped more barrels of crude oil through its pipeline.",
+}
+
+
+def trevi(*arguments, check=True, **options):
+    command = [sys.executable, "-m", "trevi", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == 0 or not check, done.stderr
+    return done
+
+
+def mistake(*arguments, **options):
+    """Run a command that must fail with one line, and return the line."""
+    done = trevi(*arguments, check=False, **options)
+    assert done.returncode != 0
+    (line,) = done.stderr.splitlines()
+    return line
+
+
+def records(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def lines(stories):
+    return "".join(json.dumps(story) + "\n" for story in stories)
+
+
+def eventually(condition, within=60):
+    due = time.monotonic() + within
+    while not (outcome := condition()):
+        assert time.monotonic() < due, "the condition never came true"
+        time.sleep(0.1)
+    return outcome
+
+
+def is_alive(pid):
+    try:
+        os.kill(pid, 0)
+        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return False
+
+
+def parsed(text, **fields):
+    """An analysis from lines of `word lemma POS head dep`, with heads counted from 1."""
+    rows = [line.split() for line in text.strip().splitlines()]
+    words, lemmas, pos, heads, deps = map(list, zip(*rows, strict=True))
+    heads = [int(head) - 1 if head != "0" else at for at, head in enumerate(heads)]
+    spaces = [True] * len(words)
+    return Analysis(
+        words=words, spaces=spaces, lemmas=lemmas, pos=pos, heads=heads, deps=deps, **fields
+    )
+
+
+class Cluster:
+    """A real supervised deployment, driven from the command line."""
+
+    def __init__(self, folder):
+        self.home = Home(folder)
+
+    def run(self, *arguments, **options):
+        return trevi("--home", self.home.folder, *arguments, **options)
+
+    def mistake(self, *arguments, **options):
+        return mistake("--home", self.home.folder, *arguments, **options)
+
+    def client(self):
+        return Client(self.home.folder)
+
+    def status(self):
+        return json.loads(self.run("status", "--json").stdout)
+
+    def pids(self):
+        return {process.name: process.pid for process in Supervisor(self.home).processes()}
+
+    def drain(self):
+        eventually(lambda: self.status()["backlog"] == 0, within=600)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.run("down")

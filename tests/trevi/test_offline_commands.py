@@ -1,0 +1,81 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import GRAIN, lines, mistake, records, trevi
+
+
+def on_a_terminal(*arguments):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "trevi", *arguments]
+    subprocess.run(command, stdout=theirs, check=True, env=os.environ | {"COLUMNS": "120"})
+    shown = os.read(ours, 100_000).decode()
+    os.close(ours)
+    os.close(theirs)
+    return shown
+
+
+def test_help_and_the_client_load_no_heavy_library():
+    script = "import sys, trevi, trevi.cli; print({'spacy', 'sklearn', 'numpy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+    assert "subscribe" in trevi("--help").stdout
+
+
+def test_read_passes_good_stories_and_says_that_some_were_not():
+    done = trevi(
+        "read", "-", input='{"id": 1, "title": "A"}\nnonsense\n{"title": "B"}', check=False
+    )
+    assert [story["title"] for story in records(done.stdout)] == ["A", "B"]
+    assert done.stderr.startswith("standard input:2: not JSON")
+    assert done.returncode == 1
+
+
+def test_train_evaluate_and_classify(corpus, tmp_path):
+    model = tmp_path / "m.model"
+    paper = ["--method", "lstc", "--weighting", "rocchio", "--inference", "rds"]
+    assert "3 topics from 45 stories" in trevi("train", corpus, "-o", model, *paper).stderr
+
+    figures = json.loads(trevi("evaluate", model, corpus, "--json").stdout)
+    keys = ["micro_f1", "macro_f1", "micro_precision", "micro_recall", "breakeven"]
+    assert all(figures[key] > 0.9 for key in keys)
+    assert {topic["topic"] for topic in figures["topics"]} == {"grain", "crude", "earn"}
+    assert "Breakeven" in on_a_terminal("evaluate", model, corpus)
+
+    (result,) = records(trevi("classify", "--model", model, "-", input=lines([GRAIN])).stdout)
+    assert (result["seq"], result["event"], result["topics"][0]["topic"]) == (1, "story", "grain")
+    assert ("ship", "wheat") in [(it["verb"], it["object"]) for it in result["relations"]]
+
+
+def test_terminal_gets_a_table_in_which_text_stays_text(model_file, tmp_path):
+    (wire := tmp_path / "wire.jsonl").write_text(lines([GRAIN | {"title": "[/b] \x1b[2J wheat"}]))
+    shown = on_a_terminal("classify", "--model", model_file, wire)
+    assert "Headline" in shown
+    assert "[/b]" in shown
+    assert "\x1b[2J" not in shown
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("read absent.jsonl", "absent.jsonl: No such file"),
+        ("classify --model absent.model {corpus}", "trevi train"),
+        ("evaluate {corpus} {corpus}", "not a TREVI model"),
+        ("train {corpus} -o {corpus}", "overwrite the corpus"),
+        ("train {corpus} -o absent/m.model", "a folder that exists"),
+        ("train {corpus} -o m.model --pipeline absent/folder", "no spaCy pipeline"),
+        ("train {corpus} -o m.model --method magic", "trevi train --help"),
+        ("up --model absent.model", "trevi train"),
+        ("feed {corpus}", "trevi up"),
+        ("subscribe", "trevi up"),
+        ("status", "trevi up"),
+        ("scale identifier=2", "trevi up"),
+        ("scale parser=2", "parser-worker=N"),
+        ("logs", "trevi up"),
+    ],
+)
+def test_mistake_gives_one_line(arguments, cause, corpus, tmp_path):
+    assert cause in mistake(*arguments.format(corpus=corpus).split(), cwd=tmp_path)

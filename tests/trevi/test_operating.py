@@ -1,0 +1,127 @@
+"""Starting, resizing, breaking and stopping real deployments."""
+
+import itertools
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+from lstc.lexicon import Entry
+from protocol.lexical import EditLexicon
+from tests.support import GRAIN, Cluster, eventually, is_alive, lines, records
+
+
+def test_status_ctl_logs_and_a_second_up(cluster):
+    status = cluster.status()
+    assert {(it["role"], it["state"]) for it in status["processes"]} == {
+        (role, "RUNNING")
+        for role in ("parser", "parser-worker", "lexical", "identifier", "delivery")
+    }
+    assert (status["parked"], status["desk"]) == (0, None)
+    supervisorctl = Path(sys.executable).with_name("supervisorctl")
+    plain = subprocess.check_output([supervisorctl, "-c", cluster.home.supervisor_conf, "status"])
+    assert plain.count(b"RUNNING") == 6
+    assert cluster.run("ctl", "pid", "parser").stdout == f"{cluster.pids()['parser']}\n"
+    assert "Listening on" in cluster.run("logs", "delivery").stdout
+    assert "already running" in cluster.mistake("up")
+
+
+def test_identifier_and_servers_do_not_load_spacy(cluster):
+    loaded = {
+        name
+        for name, pid in cluster.pids().items()
+        if "/spacy/" in Path(f"/proc/{pid}/maps").read_text()
+    }
+    assert loaded == {"parser-worker-1"}
+
+
+def test_busy_port_starts_nothing(own_cluster, model_file):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port}" in own_cluster.mistake("up", "--model", model_file, "--port", port)
+    assert "not running" in own_cluster.mistake("status")
+
+
+def test_life_of_a_deployment_in_an_awkward_folder(tmp_path, model, model_file):
+    with Cluster(tmp_path / ("a long, spaced name; né" * 4)) as cluster:
+        cluster.run("up", "--model", model_file, "--port", 0)
+        before = cluster.pids()
+        cluster.run("scale", "identifier=3")
+        grown = cluster.pids()
+        assert grown.items() > before.items()
+        cluster.run("scale", "identifier=2", "parser-worker=0")
+        assert cluster.pids().items() == grown.items() - {
+            (name, grown[name]) for name in ("identifier-3", "parser-worker-1")
+        }
+        cluster.run("subscribe", "--name", "desk", "--count", 0)
+        cluster.run("feed", "-", input=lines([GRAIN]))
+        assert cluster.status()["backlog"] == 1
+
+        cluster.run("down")
+        assert not any(map(is_alive, grown.values()))
+        assert "trevi up" in cluster.mistake("feed", "-", input=lines([GRAIN]))
+
+        cluster.run("up", "--parser-workers", 1)
+        (result,) = records(cluster.run("subscribe", "--name", "desk", "--count", 1).stdout)
+        assert (result["model"], len(cluster.pids())) == (model.id, 6)
+
+
+def test_lexicon_edit_reaches_running_workers_and_offline_commands(own_cluster, model_file):
+    own_cluster.run("up", "--model", model_file, "--port", 0)
+    with own_cluster.home.proxy("admin") as servers:
+        servers.call(EditLexicon(add=[Entry(kind="lemma", text="zorp", lemma="wheat", pos="NOUN")]))
+    with own_cluster.client() as client:
+        results, versions = client.subscribe(), itertools.count()
+
+        def next_with_the_edit():
+            client.feed({"id": next(versions), "title": "the zorp"})
+            return result if (result := next(results)).lexicon else None
+
+        served = eventually(next_with_the_edit)
+    assert (served.lexicon, served.topics[0].topic) == (1, "grain")
+    own_cluster.run("down")
+    classify = own_cluster.run(
+        "classify", "--model", model_file, "-", input=lines([served.to_record()])
+    )
+    assert records(classify.stdout) == [served.to_record() | {"seq": 1}]
+
+
+def test_no_story_is_lost_when_every_process_is_killed(own_cluster, model_file):
+    own_cluster.run("up", "--model", model_file, "--port", 0)
+    wire = [GRAIN | {"id": str(number)} for number in range(400)]
+    with own_cluster.client() as client:
+        results = client.subscribe("desk", count=len(wire), idle=120)
+        client.feed(wire)
+        got = [next(results)]
+        for pid in own_cluster.pids().values():
+            os.kill(pid, signal.SIGKILL)
+        got += results
+    assert sorted(int(result.id) for result in got) == list(range(400))
+    assert [result.seq for result in got] == list(range(1, 401))
+
+    pids = own_cluster.pids().values()
+    os.kill(int(own_cluster.run("ctl", "pid").stdout), signal.SIGKILL)
+    eventually(lambda: not any(map(is_alive, pids)))
+    own_cluster.run("up")
+    assert own_cluster.status()["events"] == 400
+
+
+def test_roles_run_in_the_foreground_and_in_any_order(own_cluster, model_file):
+    own_cluster.run("up", "--model", model_file, "--port", 0, "--parser-workers", 0)
+    own_cluster.run("down")
+    command = [sys.executable, "-m", "trevi", "--home", own_cluster.home.folder, "serve"]
+    roles = ["identifier", "parser-worker", "parser", "delivery", "lexical"]
+    processes = [subprocess.Popen([*command, role]) for role in roles]
+    try:
+        eventually(
+            lambda: own_cluster.run("status", check=False).stdout.count('"ready": true') == 5
+        )
+        own_cluster.run("feed", "-", input=lines([GRAIN]))
+        (result,) = records(own_cluster.run("subscribe", "--from-start", "--count", 1).stdout)
+        assert result["topics"][0]["topic"] == "grain"
+    finally:
+        for process in processes:
+            process.terminate()
+    assert [process.wait() for process in processes] == [0] * 5
