@@ -5,14 +5,25 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from lstc.result import Result
+from lstc.story import Instant
 from protocol.message import Done, LongPoll, Request, Value
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1_000)]
 
 
+class Header(Value, frozen=True):
+    """What delivery must know of a version even before it arrives."""
+
+    stamp: int = Field(ge=0, lt=2**63)
+    version: str | None = None
+    embargo: Instant | None = None
+
+
 class Stamped(Value, frozen=True):
     stamp: int = Field(ge=0, lt=2**63)
     result: Result
+    overtaken: list[Header] = []
+    """Versions that were fed before this one, and are still queued or parked."""
 
 
 class Deliver(Request[Done], frozen=True):
@@ -81,7 +92,7 @@ class Ack(Request[Done], frozen=True):
 
 class Unsubscribe(Request[Done], frozen=True):
     server, method, roles = "delivery", "unsubscribe", ("subscribe", "admin")
-    name: str
+    name: Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
 class SubscriptionStatus(Value, frozen=True):

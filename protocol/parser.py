@@ -6,6 +6,7 @@ from pydantic import Field
 
 from lstc.analysis import Analysis
 from lstc.story import Story
+from protocol.delivery import Header
 from protocol.message import Done, LongPoll, Request, Value
 
 Stage = Literal["analyse", "identify"]
@@ -42,6 +43,7 @@ class Job(Value, frozen=True):
     model: str | None = None
     lexicon: int | None = None
     analysis: Analysis | None = None
+    overtaken: list[Header] = []
 
 
 class Lease(Value, frozen=True):

@@ -1,5 +1,6 @@
 """The log of events, and what is remembered of each story."""
 
+import logging
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -11,6 +12,7 @@ from protocol.delivery import Stamped
 from servers.delivery.matching import Matcher, Tags
 from servers.delivery.rules import Ruling, Standing, judge, release
 
+_log = logging.getLogger(__name__)
 # One pull holds the server for a bounded time, however little its filter passes.
 _MAX_SCANNED = 2_000
 _MAX_PAGE_BYTES = 4 * 2**20
@@ -32,11 +34,10 @@ class Archive:
         """Commit the results together, leaving out repeats."""
         with self._db:
             for arrival in arrivals:
-                result = arrival.result
-                remember = "INSERT OR IGNORE INTO digests VALUES (?)"
-                if self._db.execute(remember, (digest(result),)).rowcount:
-                    ruling = judge(self._standing(result), result, arrival.stamp, now)
-                    self._carry_out(ruling, result, now)
+                if self._remember(result := arrival.result):
+                    self._carry_out(judge(self._standing(result), arrival, now), result, now)
+                elif result.status == "withheld" and self._standing(result).status == "usable":
+                    _log.warning("A repeated withhold left %r live; raise its version.", result.id)
 
     def release_due(self, now: float) -> None:
         query = "SELECT result FROM held WHERE release_at <= ? ORDER BY release_at LIMIT ?"
@@ -47,10 +48,11 @@ class Archive:
 
     def read(self, after: int, matcher: Matcher, limit: int) -> tuple[list[Result], int]:
         """The next events that pass, and the last seq that was looked at."""
-        # A story that is now killed or withheld shows as the notices alone.
+        # Text that was later killed or withheld is never shown again.
         rows = self._db.execute(
-            "SELECT seq, story, stories.status = 'usable' OR events.status != 'usable' "
-            "FROM events JOIN stories USING (story) WHERE seq > ? ORDER BY seq LIMIT ?",
+            "SELECT seq, story, status != 'usable' OR NOT EXISTS ("
+            "SELECT 1 FROM events WHERE story = it.story AND seq > it.seq AND status != 'usable'"
+            ") FROM events AS it WHERE seq > ? ORDER BY seq LIMIT ?",
             (after, _MAX_SCANNED),
         ).fetchall()
         events: list[Result] = []
@@ -64,6 +66,11 @@ class Archive:
                 if len(events) == limit or size > _MAX_PAGE_BYTES:
                     break
         return events, seq
+
+    def _remember(self, result: Result) -> bool:
+        """Whether it is new."""
+        query = "INSERT OR IGNORE INTO digests VALUES (?)"
+        return bool(self._db.execute(query, (digest(result),)).rowcount)
 
     def _versions(self, story: int, up_to: int) -> Iterator[Tags]:
         query = "SELECT DISTINCT tags FROM events WHERE story = ? AND seq <= ?"
@@ -92,6 +99,7 @@ class Archive:
             row = story, ruling.standing.embargo, pack(ruling.hold)
             self._db.execute("INSERT INTO held VALUES (?, ?, ?)", row)
         if ruling.release:
+            self._remember(ruling.release)  # A notice may go out without its text, and come back.
             event = story, now, result.status, pack(Tags.of(ruling.release))
             seq = self._db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", event).lastrowid
             self._db.execute("INSERT INTO results VALUES (?, ?)", (seq, pack(ruling.release)))

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from lstc.result import Result
 from lstc.story import Status
+from protocol.delivery import Header, Stamped
 
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 _DIGITS = re.compile(r"([0-9]+)")
@@ -32,21 +33,20 @@ class Ruling:
     """Whether an earlier version that is being held is now void."""
 
 
-def judge(standing: Standing, result: Result, stamp: int, now: float) -> Ruling:
+def judge(standing: Standing, arrival: Stamped, now: float) -> Ruling:
     """Rule on a version that has not been seen before."""
-    stated = result.embargo.timestamp() if result.embargo else None
+    result = arrival.result
     if standing.status == "canceled":
         return Ruling(standing, supersedes=False)
+    for header in arrival.overtaken:
+        standing = _noted(standing, header)
+    header = Header(stamp=arrival.stamp, version=result.version, embargo=result.embargo)
     # A kill is final, so it wins whatever its version: then the order of arrival cannot matter.
-    if result.status != "canceled" and not _is_newer(result.version, stamp, standing):
-        embargo = stated if standing.embargo is None else standing.embargo
-        return Ruling(replace(standing, embargo=embargo), supersedes=False)
+    if result.status != "canceled" and _is_older(header, standing):
+        return Ruling(_noted(standing, header), supersedes=False)
 
-    # An embargo covers every version, until one states another time.
-    embargo = standing.embargo if stated is None else stated
-    embargoed = embargo is not None and embargo > now
-    version = standing.version if result.version is None else result.version
-    latest = Standing(version, stamp, result.status, embargo, standing.released)
+    latest = replace(_noted(standing, header), status=result.status)
+    embargoed = latest.embargo is not None and latest.embargo > now
     if result.status == "canceled":
         secret = embargoed or standing.status == "withheld"
         return release(latest, _without_text(result) if secret else result)
@@ -61,13 +61,26 @@ def release(standing: Standing, result: Result) -> Ruling:
     return Ruling(replace(standing, released=True), result.model_copy(update={"event": event}))
 
 
-def _is_newer(version: str | None, stamp: int, standing: Standing) -> bool:
-    ours, theirs = version, standing.version
+def _noted(standing: Standing, header: Header) -> Standing:
+    """An embargo covers every version, until a newer one states another time."""
+    stated = header.embargo.timestamp() if header.embargo else None
+    if _is_older(header, standing):
+        return replace(standing, embargo=stated if standing.embargo is None else standing.embargo)
+    return replace(
+        standing,
+        stamp=header.stamp,
+        version=standing.version if header.version is None else header.version,
+        embargo=standing.embargo if stated is None else stated,
+    )
+
+
+def _is_older(header: Header, standing: Standing) -> bool:
+    ours, theirs = header.version, standing.version
     if ours is None or theirs is None:
-        return stamp > standing.stamp
+        return header.stamp < standing.stamp
     if _NUMBER.fullmatch(ours) and _NUMBER.fullmatch(theirs):
-        return (Decimal(ours), stamp) > (Decimal(theirs), standing.stamp)
-    return (_natural(ours), stamp) > (_natural(theirs), standing.stamp)
+        return (Decimal(ours), header.stamp) < (Decimal(theirs), standing.stamp)
+    return (_natural(ours), header.stamp) < (_natural(theirs), standing.stamp)
 
 
 def _natural(version: str) -> list[str | int]:

@@ -34,6 +34,7 @@ MIGRATIONS = (
         tags BLOB NOT NULL
     );
     CREATE INDEX events_by_story ON events (story);
+    CREATE INDEX notices_by_story ON events (story) WHERE status != 'usable';
     CREATE TABLE results (seq INTEGER PRIMARY KEY REFERENCES events, result BLOB NOT NULL);
 
     CREATE TABLE subscriptions (

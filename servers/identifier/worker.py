@@ -30,8 +30,11 @@ class Identifier(Worker):
         results = []
         for _, group in itertools.groupby(lease.jobs, lambda job: (job.model, job.lexicon)):
             results += self._identify(list(group))
-        stamped = zip(lease.jobs, results, strict=True)
-        self._servers.call(Deliver(results=[Stamped(stamp=j.stamp, result=r) for j, r in stamped]))
+        stamped = [
+            Stamped(stamp=job.stamp, result=result, overtaken=job.overtaken)
+            for job, result in zip(lease.jobs, results, strict=True)
+        ]
+        self._servers.call(Deliver(results=stamped))
         return Finish(lease=lease.id)
 
     def _identify(self, jobs: list[Job]) -> list[Result]:

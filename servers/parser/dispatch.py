@@ -32,7 +32,7 @@ class Dispatcher:
         }
         self.hands: dict[Hashable, Hand] = {}
         self.backlog = 0
-        # Versions of one story go one at a time, so that none overtakes another's embargo.
+        # Versions of one story go one at a time, so that subscribers get each, and in order.
         self._later_versions: dict[tuple[str, str], deque[Ticket]] = {}
 
     def admit(self, ticket: Ticket) -> None:

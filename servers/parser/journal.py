@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from lstc.story import Story, digest, identity
 from lstc.value import pack, unpack
+from protocol.delivery import Header
 from protocol.parser import ParkedStory
 from servers.parser.queue import Ticket
 
@@ -16,10 +17,13 @@ MIGRATIONS = (
         digest TEXT NOT NULL UNIQUE,
         source TEXT NOT NULL,
         id TEXT NOT NULL,
+        version TEXT,
+        embargo TEXT,
         urgent INTEGER NOT NULL,
         parked_for TEXT,
         story BLOB NOT NULL
     );
+    CREATE INDEX versions ON journal (source, id);
     CREATE INDEX parked ON journal (stamp) WHERE parked_for IS NOT NULL
     """,
 )
@@ -40,11 +44,12 @@ class Journal:
         rows: list[_Row] = []
         with self._db:
             for story in stories:
-                urgent = story.status != "usable"
+                embargo = story.embargo.isoformat() if story.embargo else None
+                header = *identity(story), story.version, embargo, story.status != "usable"
                 rows += self._db.execute(
-                    "INSERT INTO journal VALUES (?, ?, ?, ?, ?, NULL, ?) "
+                    "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?) "
                     f"ON CONFLICT (digest) DO NOTHING RETURNING {_TICKET}",
-                    (self._next_stamp(), digest(story), *identity(story), urgent, pack(story)),
+                    (self._next_stamp(), digest(story), *header, pack(story)),
                 )
         return _tickets(rows)
 
@@ -56,6 +61,14 @@ class Journal:
             "SELECT story FROM journal WHERE stamp = ?", (stamp,)
         ).fetchone()
         return unpack(Story, packed)
+
+    def overtaken(self, ticket: Ticket) -> list[Header]:
+        rows = self._db.execute(
+            "SELECT stamp, version, embargo FROM journal "
+            "WHERE source = ? AND id = ? AND stamp < ? ORDER BY stamp",
+            (*ticket.identity, ticket.stamp),
+        )
+        return [Header(stamp=stamp, version=version, embargo=end) for stamp, version, end in rows]
 
     def remove(self, stamps: Iterable[int]) -> None:
         with self._db:

@@ -145,4 +145,5 @@ class ParserServer(Server):
             model=ticket.model,
             lexicon=ticket.lexicon,
             analysis=ticket.analysis,
+            overtaken=[] if catalogue else self._journal.overtaken(ticket),
         )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from lstc.result import Result, Topic
 from protocol import delivery as messages
-from protocol.delivery import Cursor, Filter, Stamped
+from protocol.delivery import Cursor, Filter, Header, Stamped
 from protocol.errors import RefusedError
 from protocol.listener import Peer
 from servers.database import open_database
@@ -37,11 +37,12 @@ class Delivery:
         database = self.stack.enter_context(open_database(self.path, MIGRATIONS))
         self.server = DeliveryServer(Archive(database), Register(database), self.clock)
 
-    def deliver(self, id="1", topics=(), stamp=None, **fields):
+    def deliver(self, id="1", topics=(), stamp=None, overtaken=(), **fields):
         topics = [Topic(topic=topic, label=f"all {topic}", score=0.9) for topic in topics]
         result = Result(id=id, topics=topics, **{"title": "A"} | fields)
         stamp = next(self.stamps) if stamp is None else stamp
-        self.server.call(messages.Deliver(results=[Stamped(stamp=stamp, result=result)]))
+        arrival = Stamped(stamp=stamp, result=result, overtaken=overtaken)
+        self.server.call(messages.Deliver(results=[arrival]))
 
     def ask(self, request, key="ours"):
         return self.server.answer(request, Caller(Peer(b"", key)))
@@ -95,7 +96,9 @@ def test_stamp_orders_what_has_no_version(delivery):
 def test_released_versions_only_ever_rise(arrivals):
     standing, released = Standing(), []
     for version, stamp in arrivals:
-        ruling = judge(standing, Result(id="1", version=str(version)), stamp, now=0)
+        ruling = judge(
+            standing, Stamped(stamp=stamp, result=Result(id="1", version=str(version))), 0
+        )
         standing = ruling.standing
         released += [(version, stamp)] if ruling.release else []
     assert released == sorted(released)
@@ -146,7 +149,45 @@ def test_withheld_story_is_hidden_until_a_usable_version_comes(delivery):
     delivery.deliver(version="2", status="withheld", title="secret")
     assert delivery.replay("event", "status", "title") == [("update", "withheld", "")]
     delivery.deliver(version="3")
-    assert delivery.replay("event", "version")[-1] == ("update", "3")
+    assert delivery.replay("event", "version") == [("update", "2"), ("update", "3")]
+
+
+def test_notice_fed_back_is_a_repeat(delivery):
+    delivery.deliver(title="first")
+    delivery.deliver(title="first", status="withheld")
+    delivery.deliver(title="corrected")
+    delivery.deliver(title="", status="withheld")
+    assert delivery.replay("title") == [("",), ("corrected",)]
+
+
+@pytest.mark.parametrize("notice", ["canceled", "withheld"])
+@pytest.mark.parametrize("version", [None, "2", "3"])
+def test_notice_that_overtakes_a_version_acts_as_if_it_had_followed(
+    delivery, clock, notice, version
+):
+    delivery.deliver(version="1", stamp=1)
+    overtaken = [Header(stamp=2, version="2", embargo=at(100))]
+    delivery.deliver(title="secret", status=notice, version=version, stamp=3, overtaken=overtaken)
+    delivery.deliver(title="secret", version="2", embargo=at(100), stamp=2)
+    clock.now = 100
+    delivery.server.tick()
+    assert delivery.replay("status", "title") == [(notice, "")]
+
+
+def test_older_withhold_does_not_stop_the_version_that_it_overtakes(delivery):
+    overtaken = [Header(stamp=1, version="2")]
+    delivery.deliver(status="withheld", version="1", stamp=2, overtaken=overtaken)
+    delivery.deliver(version="2", stamp=1)
+    assert delivery.replay("event", "version") == [("story", "2")]
+
+
+def test_parked_versions_embargo_holds_until_it_is_lifted(delivery, clock):
+    clock.now, parked = 50, [Header(stamp=1, embargo=at(100))]
+    delivery.deliver(title="2", stamp=2, overtaken=parked)
+    assert delivery.replay("title") == []
+    delivery.deliver(title="3", stamp=3, overtaken=parked, embargo=at(0))
+    delivery.deliver(title="4", stamp=4, overtaken=parked)
+    assert delivery.replay("title") == [("3",), ("4",)]
 
 
 def test_named_subscription_starts_at_the_tail_and_resumes_from_its_ack(delivery):

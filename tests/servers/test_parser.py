@@ -119,6 +119,13 @@ def test_versions_of_one_story_go_in_the_order_fed(parser):
         parser.work("identify")
 
 
+def test_notice_carries_the_headers_of_what_it_overtakes(parser):
+    parser.feed("1", "other", version=7, embargo="2030-01-01T00:00:00Z")
+    parser.feed("1", status="canceled")
+    (kill,) = parser.work("identify")
+    assert [(it.version, it.embargo.year) for it in kill.overtaken] == [("7", 2030)]
+
+
 def test_full_backlog_refuses_stories_but_takes_kills(parser):
     parser.restart(max_backlog=2)
     parser.feed("1", "2")
