@@ -20,7 +20,7 @@ from protocol.proxy import DEFAULT_TIMEOUT_S, Proxy
 class Home:
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         folder = folder or os.environ.get("TREVI_HOME") or platformdirs.user_data_dir("trevi")
-        self.folder = Path(folder).expanduser().resolve()
+        self.folder = Path(os.path.expanduser(folder)).resolve()  # noqa: PTH111 - it never raises
         self.settings_file = self.folder / "settings.json"
         self.supervisor_conf = self.folder / "supervisord.conf"
         self.logs = self.folder / "logs"

@@ -83,5 +83,5 @@ class Proxy:
         self._sockets.pop(server).close()
         return UnreachableError(
             f"The {server} server at {self._addresses[server]} does not answer; start it with "
-            "`trevi up`, or, if it is running, check that it allows your key."
+            "`trevi up` or, if `trevi status` shows it running, check that it allows your key."
         )

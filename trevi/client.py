@@ -17,7 +17,6 @@ from trevi.patience import PatientProxy
 from trevi.subscription import Subscription
 
 STORIES_A_FEED = MAX_FRAME_BYTES // MAX_STORY_BYTES - 1
-_FEED_PATIENCE_S = 120
 
 
 class Client:
@@ -37,6 +36,8 @@ class Client:
         A list goes in batches. From an iterator, each story goes as soon as it is produced.
         Bad stories raise StoryError at the end, after the good ones have gone through.
         """
+        if isinstance(stories, str | os.PathLike):
+            raise StoryError("feed takes stories, not a file; pass it lstc.read_stories(file).")
         many = [stories] if isinstance(stories, Story | Mapping) else stories
         size = STORIES_A_FEED if isinstance(many, Sequence) else 1
         batch: list[Story] = []
@@ -92,7 +93,7 @@ class Client:
         self.close()
 
     def _send(self, batch: list[Story], faults: list[str]) -> int:
-        self._feeder = self._feeder or PatientProxy(self._home.proxy("feed"), _FEED_PATIENCE_S)
+        self._feeder = self._feeder or PatientProxy(self._home, "feed")
         receipts = self._feeder.call(Feed(stories=[story.to_record() for story in batch])).receipts
         answers = zip(batch, receipts, strict=True)
         faults += [f"Story {story.id!r}: {it.error}" for story, it in answers if it.error]

@@ -1,6 +1,7 @@
 """Bring a deployment up, resize it, and wait until it is ready."""
 
 import contextlib
+import logging
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,7 @@ from deploy.logs import LogReader
 from deploy.settings import SERVERS, Settings, check_ports, free_ports
 from deploy.supervisor import Supervisor
 from lstc.cache import cache_root
-from lstc.errors import ModelError, TreviError
+from lstc.errors import ModelError, PipelineError, TreviError
 from protocol.lexical import GetCatalogue
 from protocol.proxy import Servers
 from protocol.snapshots import publish_model
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from lstc.learning.model import Model
     from lstc.offline import Progress
 
+_log = logging.getLogger(__name__)
 _READY_WITHIN_S = 60
 _LONGER_FOR_EACH_PROCESS_S = 5
 _FAILED_STARTS = 3
@@ -72,16 +74,25 @@ def publish(
     for language, count in Counter(model.card.language for model in models).items():
         if count > 1:
             raise ModelError(f"Only one model can be live for the language {language!r}; give one.")
-    for model in models:
-        locate(model.card.pipeline)
     with lexical_access(home) as lexical:
-        has_live = lexical.call(GetCatalogue()).models
-        for model in models or ([] if has_live else [starter_model(progress)]):
+        live = {tag: model.card for tag, model in lexical.call(GetCatalogue()).models.items()}
+        for card in (live | {model.card.language: model.card for model in models}).values():
+            try:
+                locate(card.pipeline)  # Here a fetch can be seen, and its failure explained.
+            except PipelineError as error:
+                raise PipelineError(
+                    f"The model for {card.language!r} needs the spaCy pipeline {card.pipeline}. "
+                    f"Restore it, or give another --model for that language. ({error})"
+                ) from error
+        for model in models or ([] if live else [starter_model(progress)]):
             publish_model(lexical, model.id, model.file.content)
-        for live in lexical.call(GetCatalogue()).models.values():
-            locate(live.card.pipeline)  # Here a fetch can be seen, and its failure explained.
     if models and settings.language is None:
         settings = _changed(settings, {"language": models[0].card.language})
+        if live and settings.language not in live:
+            _log.warning(
+                "Stories that declare no language are now read as %r; --language changes that.",
+                settings.language,
+            )
     home.save(settings)
     return settings
 

@@ -3,11 +3,14 @@
 import logging
 import time
 
+from deploy.home import Home
+from deploy.supervisor import Supervisor
 from protocol.errors import RefusedError, TreviError, UnreachableError
-from protocol.message import Reply, Request
-from protocol.proxy import Proxy
+from protocol.message import Reply, Request, Role
 
 _log = logging.getLogger(__name__)
+PATIENCE_S = 120
+_RESTART_S = 15
 _PAUSE_S = 0.25
 _REMIND_EVERY_S = 60
 
@@ -15,17 +18,19 @@ _REMIND_EVERY_S = 60
 class PatientProxy:
     """Asks again, which every request of a client allows.
 
-    A server that has never answered is reported at once: most likely it was never started.
+    A server that has never answered gets only the time that a restart takes, and none if the
+    deployment is down.
     """
 
-    def __init__(self, proxy: Proxy, patience_s: float) -> None:
-        self.proxy = proxy
+    def __init__(self, home: Home, role: Role, patience_s: float = PATIENCE_S) -> None:
+        self.proxy = home.proxy(role)
+        self._supervisor = Supervisor(home)
         self._patience_s = patience_s
         self._has_answered = False
         self._last_warning = -float("inf")
 
     def call(self, request: Request[Reply]) -> Reply:
-        due = time.monotonic() + self._patience_s
+        due = time.monotonic() + (self._patience_s if self._has_answered else _RESTART_S)
         while True:
             try:
                 reply = self.proxy.call(request)
@@ -35,7 +40,9 @@ class PatientProxy:
                 self._has_answered, due = True, time.monotonic() + self._patience_s
                 self._pause(refusal)
             except UnreachableError as error:
-                if not self._has_answered or time.monotonic() > due:
+                if time.monotonic() > due or not (
+                    self._has_answered or self._supervisor.is_running()
+                ):
                     raise
                 self._pause(error)
             else:

@@ -10,7 +10,7 @@ from deploy.home import Home
 from lstc.result import Result
 from protocol.delivery import Ack, Cursor, Pull, Subscribe
 from protocol.errors import TreviError
-from trevi.patience import PatientProxy
+from trevi.patience import PATIENCE_S, PatientProxy
 
 _log = logging.getLogger(__name__)
 _PAGE = 200
@@ -31,7 +31,7 @@ class Subscription:
     ) -> None:
         self._idle = math.inf if idle is None else idle
         self._remaining = math.inf if count is None else count
-        self._servers = PatientProxy(home.proxy("subscribe"), self._idle)
+        self._servers = PatientProxy(home, "subscribe", max(self._idle, PATIENCE_S))
         try:
             self._terms = self._servers.call(request)
         except TreviError:

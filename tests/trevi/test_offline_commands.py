@@ -34,6 +34,19 @@ def test_read_passes_good_stories_and_says_that_some_were_not():
     assert done.returncode == 1
 
 
+def test_wrong_kind_of_file_does_not_flood_the_screen():
+    done = trevi("read", "-", input="nonsense\n" * 5_000, check=False)
+    assert done.stderr.splitlines()[10:] == ["The next 4,990 were refused too."]
+
+
+@pytest.mark.parametrize(("redirection", "cause"), [(">/dev/full", "No space"), (">&-", "closed")])
+def test_output_that_cannot_be_written_gives_one_line(corpus, redirection, cause):
+    command = ["sh", "-c", f'"$0" -m trevi read "$1" {redirection}', sys.executable, corpus]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert cause in done.stderr
+
+
 def test_train_evaluate_and_classify(corpus, tmp_path):
     model = tmp_path / "m.model"
     paper = ["--method", "lstc", "--weighting", "rocchio", "--inference", "rds"]
@@ -72,6 +85,7 @@ def test_terminal_gets_a_table_in_which_text_stays_text(model_file, tmp_path):
         ("feed {corpus}", "trevi up"),
         ("subscribe", "trevi up"),
         ("status", "trevi up"),
+        ("status --home ~nobody-at-all/home", "trevi up"),
         ("scale identifier=2", "trevi up"),
         ("scale parser=2", "parser-worker=N"),
         ("logs", "trevi up"),

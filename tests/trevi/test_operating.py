@@ -2,15 +2,21 @@
 
 import itertools
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from lstc.lexicon import Entry
-from protocol.lexical import EditLexicon
+from lstc.linguistics.fetching import locate
+from protocol.lexical import EditLexicon, GetCatalogue
+from protocol.proxy import DEFAULT_TIMEOUT_S
 from tests.support import GRAIN, Cluster, eventually, is_alive, lines, records
+from trevi.deployment import lexical_access
 
 
 def test_status_ctl_logs_and_a_second_up(cluster):
@@ -106,6 +112,28 @@ def test_no_story_is_lost_when_every_process_is_killed(own_cluster, model_file):
     eventually(lambda: not any(map(is_alive, pids)))
     own_cluster.run("up")
     assert own_cluster.status()["events"] == 400
+
+
+def test_clients_wait_for_a_server_that_is_restarting(own_cluster, model_file):
+    own_cluster.run("up", "--model", model_file, "--port", 0)
+    with own_cluster.client() as client, ThreadPoolExecutor() as pool:
+        results = client.subscribe(idle=1)
+        own_cluster.run("ctl", "stop", "delivery", "parser")
+        heard, fed = pool.submit(list, results), pool.submit(client.feed, GRAIN)
+        time.sleep(DEFAULT_TIMEOUT_S + 2)  # Long enough for each one's first try to fail.
+        own_cluster.run("ctl", "start", "delivery", "parser")
+        assert (heard.exception(), fed.result()) == (None, 1)
+
+
+def test_up_explains_a_lost_pipeline_and_publishes_nothing(
+    own_cluster, corpus, model_file, tmp_path
+):
+    shutil.copytree(locate("en_core_web_sm"), pipeline := tmp_path / "pipeline")
+    own_cluster.run("train", corpus, "-o", lost := tmp_path / "lost.model", "--pipeline", pipeline)
+    shutil.rmtree(pipeline)
+    assert "Restore it" in own_cluster.mistake("up", "--model", lost, "--port", 0)
+    with lexical_access(own_cluster.home) as lexical:
+        assert lexical.call(GetCatalogue()).models == {}
 
 
 def test_roles_run_in_the_foreground_and_in_any_order(own_cluster, model_file):

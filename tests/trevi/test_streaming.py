@@ -115,6 +115,20 @@ def test_update_kill_and_unknown_language_go_through(cluster):
     assert (french.topics, french.reason) == ([], "There is no model for the language 'fr'.")
 
 
+def test_kill_fed_with_embargoed_copy_gives_none_of_it_away(cluster):
+    secret = {"id": "h", "title": "Secret"}
+    with cluster.client() as client:
+        results = client.subscribe()
+        client.feed([secret | {"embargo": "2999-01-01T00:00Z"}, secret | {"status": "canceled"}])
+        kill = next(results)
+    assert (kill.event, kill.title) == ("kill", "")
+
+
+def test_client_takes_no_file_name_for_stories(cluster):
+    with pytest.raises(trevi.StoryError, match="read_stories"):
+        cluster.client().feed("wire.jsonl")
+
+
 def test_readme_client_runs(cluster, monkeypatch, capsys):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
     monkeypatch.setenv("TREVI_HOME", str(cluster.home.folder))

@@ -55,10 +55,15 @@ def main() -> None:
     for package in ("lstc", "protocol", "servers", "deploy", "trevi"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
+        if sys.stdout is None:
+            raise TreviError("Standard output is closed; send it to a file, or to /dev/null.")
         sys.exit(app(prog_name="trevi", standalone_mode=False))
     except TreviError as error:
         say(str(error))
         sys.exit(1)
+    except OSError as error:
+        say(f"Cannot use {error.filename or 'the output'} ({error.strerror}); check the disk.")
+        os._exit(1)  # An ordinary exit would try the failed output again.
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         mistake = " ".join(error.format_message().split())

@@ -67,6 +67,8 @@ def up(
         show_status(ready)
     if ready.language not in (ready.models or {}):
         say(f"No model is live for {ready.language!r}, so stories in it will get no topics.")
+    for role in _SETTINGS.keys() - {process.role for process in ready.processes}:
+        say(f"Stories will wait, since no {role} runs; start one with `trevi scale {role}=1`.")
     say(f"TREVI is running in {ready.home}; its default language is {ready.language!r}.")
 
 

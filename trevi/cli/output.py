@@ -11,8 +11,6 @@ from typing import TypeVar
 import rich.progress
 from rich.console import Console
 
-from lstc.errors import TreviError
-
 T = TypeVar("T")
 
 # A story must not be able to move the cursor, recolour the terminal or reorder a line.
@@ -43,15 +41,8 @@ def write_json(record: Mapping[str, object]) -> None:
     line = json.dumps(record, ensure_ascii=False)
     line = _BEST_ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
     unwritten = memoryview(f"{line}\n".encode())
-    try:
-        while unwritten:
-            unwritten = unwritten[os.write(sys.stdout.fileno(), unwritten) :]
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise TreviError(
-            f"Cannot write the results ({error.strerror}); send them somewhere else."
-        ) from error
+    while unwritten:
+        unwritten = unwritten[os.write(sys.stdout.fileno(), unwritten) :]
 
 
 def count_of(number: int, singular: str = "story", plural: str = "stories") -> str:
