@@ -29,8 +29,11 @@ class Home:
     def database(self, server: ServerName) -> Path:
         return self.folder / "data" / f"{server}.sqlite"
 
+    def exists(self) -> bool:
+        return self.settings_file.exists()
+
     def settings(self) -> Settings:
-        if not self.settings_file.exists():
+        if not self.exists():
             raise TreviError(
                 f"There is no deployment in {self.folder}; "
                 "start one with `trevi up`, or name another with --home."
@@ -61,7 +64,7 @@ class Home:
         with filelock.FileLock(self.folder / "keys" / "lock"):
             if not self._key_file("server").exists():
                 self._make_keys()
-            if not self.settings_file.exists():
+            if not self.exists():
                 self.save(Settings())
 
     @contextlib.contextmanager

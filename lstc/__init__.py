@@ -16,7 +16,8 @@ from lstc.story import Story
 
 if TYPE_CHECKING:
     from lstc.learning.model import Model, load_model
-    from lstc.offline import classify, evaluate, train
+    from lstc.offline import classify, evaluate
+    from lstc.training import train
 
 __all__ = [
     "Model",
@@ -39,7 +40,7 @@ _ON_FIRST_USE = {
     "load_model": "lstc.learning.model",
     "classify": "lstc.offline",
     "evaluate": "lstc.offline",
-    "train": "lstc.offline",
+    "train": "lstc.training",
 }
 
 

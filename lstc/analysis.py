@@ -1,20 +1,35 @@
 """What the parser knows about a story (Basili et al., section 3.1)."""
 
+from collections.abc import Iterable
 from typing import Self
 
 from pydantic import model_validator
 
-from lstc.result import Relation
+from lstc.result import Relation, Sense
 from lstc.value import Value
 
 
-class Name(Value, frozen=True):
-    """A typed proper name, over the tokens from `start` up to `end`."""
+class Span(Value, frozen=True):
+    """The tokens from `start` up to `end`, taken as one unit."""
 
     start: int
     end: int
-    type: str
     text: str
+
+
+class Name(Span, frozen=True):
+    """A typed proper name; `text` is as written."""
+
+    type: str
+    name: str | None = None
+    """What the catalogue calls it."""
+    id: str | None = None
+
+
+class Term(Span, frozen=True):
+    """A multi-word term; `text` is the lexicon's."""
+
+    pos: str
 
 
 class Analysis(Value, frozen=True):
@@ -29,9 +44,17 @@ class Analysis(Value, frozen=True):
     heads: list[int]
     """The token that each one depends on; the root of a sentence is its own head."""
     deps: list[str]
+    finite: list[int] = []
+    """The tokens that are finite verbs."""
+    breaks: list[int] = []
+    """Where each passage after the first starts."""
     headline_length: int = 0
     names: list[Name] = []
+    terms: list[Term] = []
+    functions: list[Span] = []
+    """Functional expressions, such as "in order to"."""
     relations: list[Relation] = []
+    senses: list[Sense] = []
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
@@ -39,11 +62,23 @@ class Analysis(Value, frozen=True):
         columns = (self.spaces, self.lemmas, self.pos, self.heads, self.deps)
         if any(len(column) != length for column in columns):
             raise ValueError("has columns of different lengths")
-        if not all(0 <= name.start < name.end <= length for name in self.names):
-            raise ValueError("has a name outside its tokens")
+        if not all(0 <= span.start < span.end <= length for span in self.units()):
+            raise ValueError("has a span outside its tokens")
         return self
+
+    def units(self) -> list[Span]:
+        """The names, terms and functional expressions. No two overlap."""
+        return [*self.names, *self.terms, *self.functions]
 
     def text(self, start: int, end: int) -> str:
         """The tokens from `start` up to `end`, as written."""
         tokens = zip(self.words[start:end], self.spaces[start:end], strict=True)
         return "".join(word + " " * space for word, space in tokens).rstrip()
+
+    def passages(self) -> list[range]:
+        ends = [*self.breaks, len(self.words)]
+        return [range(start, end) for start, end in zip([0, *self.breaks], ends, strict=True)]
+
+
+def tokens_of(spans: Iterable[Span]) -> set[int]:
+    return {at for span in spans for at in range(span.start, span.end)}

@@ -1,67 +1,139 @@
 """What a newsroom knows about words that the statistical pipeline does not."""
 
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import StringConstraints
+from pydantic import AfterValidator, BeforeValidator, StringConstraints, model_validator
 
-from lstc.value import Value
+from lstc.story import primary_language
+from lstc.value import Value, pack, unpack
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Kind = Literal["lemma", "term", "function", "name", "pattern", "sense"]
+BESIDE_SENSES: tuple[Kind, ...] = ("lemma", "term", "function", "name", "pattern")
+Tag = Literal[
+    "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM",
+    "PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X",
+]  # fmt: skip
+
+
+def _tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+Text = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=500),
+    AfterValidator(_tidy),
+]
+
+# For each kind: the fields that it needs, and those that it may also have.
+_FIELDS: dict[Kind, tuple[set[str], set[str]]] = {
+    "lemma": ({"lemma"}, {"pos"}),
+    "term": (set(), {"pos"}),
+    "function": (set(), set()),
+    "name": ({"type"}, {"id", "aliases"}),
+    "pattern": ({"type"}, set()),
+    "sense": ({"pos", "id", "type"}, set()),
+}
 
 
 class Entry(Value, frozen=True):
-    """The word `text` has this lemma, whatever the pipeline says."""
+    """One fact about `text`. docs/lexicon.md says what each kind does."""
 
-    kind: Literal["lemma"] = "lemma"
+    kind: Kind
     text: Text
-    lemma: Text
-    pos: str | None = None
+    lemma: Text | None = None
+    pos: Annotated[Tag, BeforeValidator(lambda tag: str(tag).upper())] | None = None
+    type: Text | None = None
+    """A name's type, or a sense's semantic class."""
+    id: Text | None = None
+    aliases: list[Text] | None = None
+    language: Annotated[Text, AfterValidator(primary_language)] | None = None
+    """None means every language."""
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        needed, optional = _FIELDS[self.kind]
+        given = {name for name, value in self if value} - {"kind", "text", "language"}
+        if missing := needed - given:
+            raise ValueError(f"a {self.kind} needs its {min(missing)!r}")
+        if surplus := given - needed - optional:
+            raise ValueError(f"a {self.kind} has no {min(surplus)!r}")
+        if self.kind == "lemma" and " " in self.text:
+            raise ValueError("a lemma is for one word; make several words a term")
+        if self.kind == "pattern":
+            try:
+                re.compile(self.text)
+            except (re.error, OverflowError) as error:
+                raise ValueError(f"the pattern is not a regular expression ({error})") from None
+        return self
 
     @property
     def key(self) -> str:
         """An entry replaces an earlier one with the same key."""
-        return key_of(self.kind, self.text)
+        return key_of(
+            self.kind, self.text, self.language, self.pos if self.kind == "sense" else None
+        )
+
+    def merged(self, later: "Entry") -> "Entry":
+        """A name keeps its id and its aliases when it is given again with more."""
+        if self.kind != "name":
+            return later
+        aliases = list(dict.fromkeys([*(self.aliases or ()), *(later.aliases or ())]))
+        return later.model_copy(update={"id": later.id or self.id, "aliases": aliases or None})
 
 
-def key_of(kind: str, text: str) -> str:
-    return f"{kind}:{text.casefold()}"
+def key_of(kind: Kind, text: str, language: str | None = None, pos: str | None = None) -> str:
+    return f"{kind}:{language or ''}:{pos or ''}:{text if kind == 'pattern' else text.casefold()}"
 
 
 class Change(Value, frozen=True):
     """Set the entry with this key or, with no entry, remove it."""
 
     key: str
-    entry: Entry | None = None
+    entry: bytes | None = None
+    """Packed, as it is stored and held: an ontology's entries are mostly never looked at."""
+
+    @classmethod
+    def to(cls, entry: Entry) -> "Change":
+        return cls(key=entry.key, entry=pack(entry))
 
 
 class Lexicon:
     """A snapshot of entries. Version 0 is the empty lexicon of a new deployment."""
 
     def __init__(self, entries: Iterable[Entry] = (), version: int = 0) -> None:
-        self._entries = {entry.key: entry for entry in entries}
+        # Packed, since an ontology has 150,000 entries and every parser worker holds them.
+        self._packed = {entry.key: pack(entry) for entry in entries}
         self.version = version
 
     def __iter__(self) -> Iterator[Entry]:
-        return iter(self._entries.values())
+        return (unpack(Entry, packed) for packed in self._packed.values())
 
-    def __len__(self) -> int:
-        return len(self._entries)
+    def of_kinds(self, *kinds: Kind) -> Iterator[Entry]:
+        prefixes = tuple(f"{kind}:" for kind in kinds)
+        return (unpack(Entry, it) for key, it in self._packed.items() if key.startswith(prefixes))
+
+    def count_kinds(self) -> Counter[str]:
+        return Counter(key.partition(":")[0] for key in self._packed)
 
     def get(self, key: str) -> Entry | None:
-        return self._entries.get(key)
+        packed = self._packed.get(key)
+        return unpack(Entry, packed) if packed else None
 
     def changed(self, changes: Iterable[Change], version: int) -> "Lexicon":
         lexicon = Lexicon(version=version)
-        lexicon._entries = self._entries.copy()
+        lexicon._packed = self._packed.copy()
         for change in changes:
+            lexicon._packed.pop(change.key, None)  # The newest goes last, and so wins a tie.
             if change.entry:
-                lexicon._entries[change.key] = change.entry
-            else:
-                lexicon._entries.pop(change.key, None)
+                lexicon._packed[change.key] = change.entry
         return lexicon
 
     def overlaid(self, newer: "Lexicon") -> "Lexicon":
         lexicon = Lexicon(version=newer.version)
-        lexicon._entries = self._entries | newer._entries
+        lexicon._packed = self._packed | newer._packed
         return lexicon

@@ -29,6 +29,16 @@ class Topic(Value, frozen=True):
 class Entity(Value, frozen=True):
     text: str
     type: str
+    name: str | None = None
+    """What the catalogue calls it."""
+    id: str | None = None
+
+
+class Sense(Value, frozen=True):
+    lemma: str
+    pos: str
+    sense: str
+    semantic_class: str
 
 
 class Relation(Value, frozen=True):
@@ -50,5 +60,7 @@ class Result(Story, frozen=True):
     topics: list[Topic] = []
     entities: list[Entity] = []
     relations: list[Relation] = []
+    terms: list[str] | None = None
+    senses: list[Sense] | None = None
     reason: str | None = None
     """Why a usable story was not classified."""

@@ -71,6 +71,11 @@ def language_of(story: Story, default: str) -> str:
     return primary_language(story.language or default)
 
 
+def is_readable(story: Story, language: str) -> bool:
+    """Whether a pipeline for this language should analyse the story."""
+    return story.status == "usable" and language_of(story, language) == language
+
+
 def primary_language(tag: str) -> str:
     """Models are kept by language, not by region: 'pt-BR' is 'pt'."""
     return tag.replace("_", "-").partition("-")[0].lower()

@@ -9,6 +9,7 @@ from lstc.story import Instant
 from protocol.message import Done, LongPoll, Request, Value
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1_000)]
+Words = Annotated[list[Word], Field(max_length=2_000)]
 
 
 class Header(Value, frozen=True):
@@ -37,8 +38,14 @@ class Filter(Value, frozen=True, extra="forbid"):
     Unknown fields are refused: to ignore a condition would be to send the wrong stories.
     """
 
-    topics: list[Word] = Field(default=[], max_length=2_000)
+    topics: Words = []
     """Any of these, by code or by label."""
+    entities: Words = []
+    """Any of these, by name or by catalogue id."""
+    not_topics: Words = []
+    not_entities: Words = []
+    min_score: float | None = Field(default=None, ge=0, le=1)
+    """The least score of one of `topics` or, if none are given, of any topic."""
 
 
 class Cursor(Value, frozen=True):

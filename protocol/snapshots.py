@@ -1,6 +1,6 @@
 """Move models and lexicons, which can be larger than a frame, to and from the lexical server."""
 
-from lstc.lexicon import Change, Lexicon
+from lstc.lexicon import Lexicon
 from protocol.lexical import (
     PART_BYTES,
     GetLexiconChanges,
@@ -33,11 +33,10 @@ class LexiconReplica:
         self.lexicon = Lexicon()
 
     def catch_up(self) -> Lexicon:
-        changes: list[Change] = []
-        position, more = self._position, True
+        lexicon, position, more = self.lexicon, self._position, True
         while more:
             page = self._servers.call(GetLexiconChanges(after=position))
-            changes += page.changes
+            lexicon = lexicon.changed(page.changes, page.version)
             position, more = page.position, page.more
-        self._position, self.lexicon = position, self.lexicon.changed(changes, page.version)
-        return self.lexicon
+        self.lexicon, self._position = lexicon, position  # Only now is it a whole snapshot.
+        return lexicon

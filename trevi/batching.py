@@ -7,6 +7,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+STORIES_AT_ONCE = 1_000
+"""Enough to keep every core analysing, and few enough to stream an archive."""
+
 
 def ready_batches(items: Iterable[T], limit: int) -> Iterator[list[T]]:
     """Yield whatever has been read so far, up to `limit`; a thread reads ahead by that much."""

@@ -61,6 +61,10 @@ class Client:
         name: str | None = None,
         *,
         topics: Iterable[str] = (),
+        entities: Iterable[str] = (),
+        not_topics: Iterable[str] = (),
+        not_entities: Iterable[str] = (),
+        min_score: float | None = None,
         from_start: bool = False,
         replace: bool = False,
         count: int | None = None,
@@ -72,7 +76,13 @@ class Client:
         results, or after `idle` seconds without one; with neither, it goes on for ever.
         """
         try:
-            wanted = Filter(topics=[topics] if isinstance(topics, str) else list(topics))
+            wanted = Filter(
+                topics=_listed(topics),
+                entities=_listed(entities),
+                not_topics=_listed(not_topics),
+                not_entities=_listed(not_entities),
+                min_score=min_score,
+            )
             stated = None if wanted == Filter() else wanted
             request = Subscribe(name=name, filter=stated, from_start=from_start, replace=replace)
         except ValidationError as error:
@@ -98,3 +108,7 @@ class Client:
         answers = zip(batch, receipts, strict=True)
         faults += [f"Story {story.id!r}: {it.error}" for story, it in answers if it.error]
         return sum(receipt.error is None for receipt in receipts)
+
+
+def _listed(words: Iterable[str]) -> list[str]:
+    return [words] if isinstance(words, str) else list(words)

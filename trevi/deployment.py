@@ -1,10 +1,9 @@
 """Bring a deployment up, resize it, and wait until it is ready."""
 
-import contextlib
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from deploy.configuration import check_path
@@ -15,29 +14,19 @@ from deploy.supervisor import Supervisor
 from lstc.cache import cache_root
 from lstc.errors import ModelError, PipelineError, TreviError
 from protocol.lexical import GetCatalogue
-from protocol.proxy import Servers
 from protocol.snapshots import publish_model
 from servers.database import is_owned
-from trevi.roles import lexical_server
+from trevi.lexical import lexical_access
 from trevi.status import Status, survey
 
 if TYPE_CHECKING:
+    from lstc.examples import Progress
     from lstc.learning.model import Model
-    from lstc.offline import Progress
 
 _log = logging.getLogger(__name__)
 _READY_WITHIN_S = 60
 _LONGER_FOR_EACH_PROCESS_S = 5
 _FAILED_STARTS = 3
-
-
-@contextlib.contextmanager
-def lexical_access(home: Home) -> Iterator[Servers]:
-    """The running lexical server or, while there is none, one in this process."""
-    home.settings()
-    running = is_owned(home.database("lexical"))
-    with home.proxy("admin", timeout=60) if running else lexical_server(home) as servers:
-        yield servers
 
 
 def up(home: Home, models: Sequence["Model"], progress: "Progress", **changes: Any) -> Status:

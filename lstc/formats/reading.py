@@ -27,7 +27,7 @@ def read_stories(
     reading goes on. With `labelled`, a story that comes with no topics field is bad.
     """
     for file in files:
-        for place, record in _records(os.fspath(file)):
+        for place, record in read_records(os.fspath(file)):
             try:
                 yield _story(record, labelled)
             except StoryError as error:
@@ -46,7 +46,7 @@ def _story(record: object, labelled: bool) -> Story:
     return story
 
 
-def _records(file: str) -> Iterator[tuple[str, object]]:
+def read_records(file: str) -> Iterator[tuple[str, object]]:
     name = "standard input" if file == STANDARD_INPUT else file
     line = 0
     try:

@@ -1,4 +1,4 @@
-"""The Language Sensitive Text Classifier: features, profiles, inference and calibration."""
+"""The Language Sensitive Text Classifier, once trained."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from lstc.analysis import Analysis
-from lstc.learning.arrays import Flags, Floats, Sparse
+from lstc.learning.arrays import Floats, Sparse
 from lstc.learning.calibration import Calibration
-from lstc.learning.features import Bag, Vocabulary, bag_of
-from lstc.learning.inference import Rds
-from lstc.learning.weighting import Profiles, rocchio
+from lstc.learning.features import Vocabulary, bag_of
+from lstc.learning.inference import RULES, Rule, decide
+from lstc.learning.weighting import Profiles
+from lstc.recipe import Recipe
 from lstc.result import Evidence
 
-FOLDS = 5
 _EVIDENCE_SHOWN = 5
 
 
@@ -30,27 +30,21 @@ class Scores:
 
 @dataclass(frozen=True)
 class Lstc:
+    recipe: Recipe
     vocabulary: Vocabulary
     profiles: Profiles
-    rule: Rds
+    rule: Rule
     calibration: Calibration
 
-    @classmethod
-    def fit(cls, bags: Sequence[Bag], labels: Flags) -> "Lstc":
-        vocabulary = Vocabulary.of(bags)
-        counts = vocabulary.count(bags)
-        profiles = rocchio(counts, labels)
-        own, held_out = profiles.similarities(counts), _held_out_similarities(counts, labels)
-        rule, calibration = Rds.fit(own, held_out, labels), Calibration.fit(own, held_out, labels)
-        return cls(vocabulary, profiles, rule, calibration)
-
-    def score(self, analyses: Sequence[Analysis]) -> Scores:
-        counts = self.vocabulary.count([bag_of(analysis) for analysis in analyses])
+    def score(self, analyses: Sequence[Analysis], whole_batch: bool = False) -> Scores:
+        bags = [bag_of(analysis, self.recipe, self.vocabulary) for analysis in analyses]
+        counts = self.vocabulary.count(bags)
         similarities = self.profiles.similarities(counts)
-        # A story that shares nothing with a profile never gets its topic, whatever the rule.
-        margins = np.where(similarities > 0, self.rule.margins(similarities), -np.inf)
-        probabilities = self.calibration.probabilities(similarities)
-        return Scores(margins, probabilities, self.profiles.vectors(counts))
+        return Scores(
+            decide(self.rule, similarities, whole_batch),
+            self.calibration.probabilities(similarities),
+            self.profiles.vectors(counts),
+        )
 
     def evidence(self, scores: Scores, story: int, topic: int) -> list[Evidence]:
         """The largest terms of the sum s_hi, each as its share of the whole."""
@@ -59,56 +53,38 @@ class Lstc:
         terms = (
             scores.vectors.data[row] * self.profiles.matrix[columns, np.full_like(columns, topic)]
         )
-        return [
-            Evidence(
-                kind="lemma",
-                text=self.vocabulary.features[columns[at]],
-                weight=round(terms[at] / terms.sum(), 4),
+        evidence = []
+        for at in np.argsort(-terms, kind="stable")[: min(_EVIDENCE_SHOWN, (terms > 0).sum())]:
+            kind, _, text = self.vocabulary.features[columns[at]].partition(":")
+            evidence.append(
+                Evidence(kind=kind, text=text, weight=round(terms[at] / terms.sum(), 4))
             )
-            for at in np.argsort(-terms, kind="stable")[:_EVIDENCE_SHOWN]
-            if terms[at] > 0
-        ]
+        return evidence
 
     def to_parts(self) -> dict[str, Any]:
         matrix = self.profiles.matrix
         return {
             "features": self.vocabulary.features,
             "feature_weights": self.profiles.feature_weights,
+            "damped": self.profiles.damped,
             "profiles/data": matrix.data,
             "profiles/indices": matrix.indices,
             "profiles/indptr": matrix.indptr,
-            **{f"rule/{name}": array for name, array in asdict(self.rule).items()},
+            **{f"rule/{name}": np.asarray(array) for name, array in asdict(self.rule).items()},
             **{f"calibration/{name}": array for name, array in asdict(self.calibration).items()},
         }
 
     @classmethod
-    def from_parts(cls, parts: Mapping[str, Any], topics: int) -> "Lstc":
-        vocabulary = Vocabulary(parts["features"])
+    def from_parts(cls, recipe: Recipe, parts: Mapping[str, Any], topics: int) -> "Lstc":
+        vocabulary, rule = Vocabulary(parts["features"]), RULES[recipe.inference or "rds"]
         stored = tuple(parts[f"profiles/{name}"] for name in ("data", "indices", "indptr"))
         matrix = Sparse(stored, shape=(len(vocabulary.features), topics))
         matrix.check_format()
+        feature_weights = parts["feature_weights"].reshape(len(vocabulary.features))
         return cls(
+            recipe,
             vocabulary,
-            Profiles(parts["feature_weights"].reshape(len(vocabulary.features)), matrix),
-            Rds(*(parts[f"rule/{field.name}"] for field in fields(Rds))),
+            Profiles(feature_weights, matrix, parts["damped"]),
+            rule(*(parts[f"rule/{field.name}"] for field in fields(rule))),
             Calibration(*(parts[f"calibration/{field.name}"] for field in fields(Calibration))),
         )
-
-
-def _held_out_similarities(counts: Sparse, labels: Flags) -> Floats:
-    """Score each training story against profiles that were made without it."""
-    similarities = np.zeros(labels.shape)
-    folds = assign_folds(labels)
-    for fold in np.unique(folds):
-        out = folds == fold
-        similarities[out] = rocchio(counts[~out], labels[~out]).similarities(counts[out])
-    return similarities
-
-
-def assign_folds(labels: Flags) -> Floats:
-    """Deal the stories out in turn by their rarest topic, so that each fold gets its share."""
-    rarest = np.where(labels, labels.sum(axis=0), np.inf).argmin(axis=1)
-    shuffled = np.random.default_rng(0).permutation(len(labels))
-    folds = np.empty(len(labels))
-    folds[np.lexsort((shuffled, rarest))] = np.arange(len(labels)) % FOLDS
-    return folds

@@ -1,32 +1,54 @@
 """What LSTC sees of a story: <lemma, POS> couples (section 3.1)."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
-from lstc.analysis import Analysis
+from lstc.analysis import Analysis, tokens_of
 from lstc.learning.arrays import Sparse
+from lstc.recipe import Recipe
 
 _CONTENT_WORDS = {"NOUN", "VERB", "ADJ"}
 
 Bag = Counter[str]
 
 
-def bag_of(analysis: Analysis) -> Bag:
-    """Count the nouns, verbs and adjectives that are no part of a name."""
-    in_names = {at for name in analysis.names for at in range(name.start, name.end)}
-    return Counter(
-        f"{lemma.lower()}/{pos}"
-        for at, (lemma, pos) in enumerate(zip(analysis.lemmas, analysis.pos, strict=True))
-        if pos in _CONTENT_WORDS and at not in in_names and any(map(str.isalpha, lemma))
-    )
+def bag_of(analysis: Analysis, recipe: Recipe, known: Container[str] | None = None) -> Bag:
+    """Count the nouns, verbs and adjectives. A feature is written "kind:text".
+
+    A term is one feature in the place of its words, unless it is not among the `known` features:
+    a term that a model has never seen must not hide words that it has.
+    """
+
+    def feature(kind: str, lemma: str, pos: str) -> str:
+        return f"{kind}:{lemma.lower()}/{pos}" if recipe.pos else f"{kind}:{lemma.lower()}"
+
+    bag: Bag = Counter()
+    skipped = tokens_of([*analysis.names, *analysis.functions])
+    for term in analysis.terms:
+        whole = feature("term", term.text, term.pos)
+        if term.pos in _CONTENT_WORDS and (known is None or whole in known):
+            bag[whole] += 1
+            skipped.update(range(term.start, term.end))
+    for at, (lemma, pos) in enumerate(zip(analysis.lemmas, analysis.pos, strict=True)):
+        if at not in skipped and any(map(str.isalpha, lemma)):
+            if pos in _CONTENT_WORDS:
+                bag[feature("lemma", lemma, pos)] += 1
+            elif pos == "PROPN" and recipe.names:
+                bag[f"name:{lemma.lower()}"] += 1
+    if recipe.names:
+        bag.update(f"name:{(name.name or name.text).lower()}" for name in analysis.names)
+    return bag
 
 
 class Vocabulary:
     def __init__(self, features: Iterable[str]) -> None:
         self.features = list(features)
         self._columns = {feature: column for column, feature in enumerate(self.features)}
+
+    def __contains__(self, feature: object) -> bool:
+        return feature in self._columns
 
     @classmethod
     def of(cls, bags: Iterable[Bag]) -> "Vocabulary":

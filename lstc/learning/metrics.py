@@ -1,10 +1,49 @@
 """How good a classifier's decisions are. Arrays are stories by topics."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lstc.learning.arrays import Flags, Floats
 
 _CALIBRATION_BINS = 10
+
+FIGURES = {
+    "micro_f1": "Micro-F1",
+    "macro_f1": "Macro-F1",
+    "micro_precision": "Micro precision",
+    "micro_recall": "Micro recall",
+}
+
+
+def ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
+    """0 where there is nothing to divide by."""
+    return np.asarray(np.asarray(part) / np.where(np.asarray(whole) > 0, whole, np.inf))
+
+
+def f1(right: ArrayLike, assigned: ArrayLike, true: ArrayLike) -> Floats:
+    return 2 * ratio(right, np.add(assigned, true))
+
+
+def averages(right: Floats, assigned: Floats, true: Floats) -> dict[str, Floats]:
+    """From counts whose last axis is topics. Macro-F1 is over the topics that occur at all."""
+    totals = right.sum(axis=-1), assigned.sum(axis=-1), true.sum(axis=-1)
+    occurring = (assigned + true > 0).sum(axis=-1)
+    return {
+        "micro_f1": f1(*totals),
+        "macro_f1": ratio(f1(right, assigned, true).sum(axis=-1), occurring),
+        "micro_precision": ratio(totals[0], totals[1]),
+        "micro_recall": ratio(totals[0], totals[2]),
+    }
+
+
+def precision_recall_curve(margins: Floats, truth: Flags, points: int) -> list[tuple[float, float]]:
+    """(recall, precision) as the thresholds fall together, at up to this many points."""
+    order = np.argsort(-margins, axis=None, kind="stable")[: np.isfinite(margins).sum()]
+    ranked, right = margins.ravel()[order], np.cumsum(truth.ravel()[order])
+    cuts = np.flatnonzero(np.diff(ranked, append=-np.inf))  # No threshold splits a tie.
+    recall = ratio(right[cuts], truth.sum())
+    _, first = np.unique(np.ceil(recall * points), return_index=True)
+    return [(float(recall[at]), float(right[cuts[at]] / (cuts[at] + 1))) for at in first]
 
 
 def breakeven(margins: Floats, truth: Flags) -> float:

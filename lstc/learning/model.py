@@ -9,9 +9,11 @@ import numpy as np
 from lstc.analysis import Analysis
 from lstc.atomic import write_atomically
 from lstc.errors import ModelError
-from lstc.learning.classifier import Lstc
+from lstc.learning.classifier import Lstc, Scores
+from lstc.learning.hierarchy import Hierarchy
 from lstc.learning.modelfile import ModelFile
-from lstc.result import Topic
+from lstc.recipe import Recipe
+from lstc.result import Evidence, Topic
 
 _NOTHING = Analysis(words=[], spaces=[], lemmas=[], pos=[], heads=[], deps=[])
 
@@ -29,15 +31,24 @@ class Model:
         with self.file.reading() as archive:
             if damaged := archive.testzip():
                 raise ValueError(f"bad checksum in {damaged}")
-            self.classifier = Lstc.from_parts(self.file.parts(), len(self.card.topics))
-            self.classifier.score([_NOTHING])  # Parts that do not fit fail here, not on the wire.
+            recipe = Recipe.model_validate(self.card.settings)
+            self.classifier = Lstc.from_parts(recipe, self.file.parts(), len(self.card.topics))
+            self._hierarchy = Hierarchy(self.card.topics, self.file.taxonomy)
+            self.score([_NOTHING])  # Parts that do not fit fail here, not on the wire.
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_atomically(Path(path), self.file.content)
 
-    def identify(self, analyses: Sequence[Analysis]) -> list[list[Topic]]:
+    def score(self, analyses: Sequence[Analysis], whole_batch: bool = False) -> Scores:
+        """The classifier's verdict, with each topic's ancestors implied."""
+        return self._implied(self.classifier.score(analyses, whole_batch))
+
+    def identify(
+        self, analyses: Sequence[Analysis], whole_batch: bool = False
+    ) -> list[list[Topic]]:
         """Each story's topics, best first."""
-        scores = self.classifier.score(analyses)
+        direct = self.classifier.score(analyses, whole_batch)
+        scores = self._implied(direct)
         found: list[list[Topic]] = [[] for _ in analyses]
         for story, column in np.argwhere(scores.margins > 0):
             topic = self.card.topics[column]
@@ -46,10 +57,21 @@ class Model:
                     topic=topic,
                     label=self.card.labels.get(topic),
                     score=round(scores.probabilities[story, column], 4),
-                    evidence=self.classifier.evidence(scores, story, column),
+                    evidence=self._evidence(direct, story, column),
                 )
             )
         return [sorted(topics, key=lambda topic: -topic.score) for topics in found]
+
+    def _implied(self, scores: Scores) -> Scores:
+        imply = self._hierarchy.imply
+        return Scores(imply(scores.margins), imply(scores.probabilities), scores.vectors)
+
+    def _evidence(self, direct: Scores, story: int, column: int) -> list[Evidence]:
+        margins = direct.margins[story]
+        if margins[column] > 0:
+            return self.classifier.evidence(direct, story, column)
+        narrower = max(self._hierarchy.descendants[column], key=lambda below: margins[below])
+        return [Evidence(kind="narrower", text=self.card.topics[narrower], weight=1)]
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

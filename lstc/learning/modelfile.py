@@ -14,6 +14,7 @@ from lstc.card import Card
 from lstc.errors import ModelError
 from lstc.lexicon import Entry, Lexicon
 from lstc.story import Story
+from lstc.taxonomy import Taxonomy
 
 FORMAT = 1
 _PARTS = "classifier/"
@@ -33,6 +34,7 @@ class ModelFile:
                 )
             self.card = Card.model_validate(manifest["card"])
             self.lexicon = Lexicon(map(Entry.model_validate, _lines(archive, "lexicon.jsonl")))
+            self.taxonomy = Taxonomy.model_validate_json(archive.read("taxonomy.json"))
 
     def parts(self) -> dict[str, Any]:
         """The classifier's own arrays and lists."""
@@ -67,7 +69,11 @@ class ModelFile:
 
 
 def write_model(
-    card: Card, parts: Mapping[str, Any], lexicon: Lexicon, examples: Iterable[Story]
+    card: Card,
+    parts: Mapping[str, Any],
+    lexicon: Iterable[Entry],
+    taxonomy: Taxonomy,
+    examples: Iterable[Story],
 ) -> bytes:
     """The same model always gives the same bytes, and so the same id."""
     members = {
@@ -75,6 +81,7 @@ def write_model(
             {"format": FORMAT, "card": card.to_record()}, indent=1
         ).encode(),
         "lexicon.jsonl": _to_lines(entry.to_record() for entry in lexicon),
+        "taxonomy.json": taxonomy.model_dump_json(exclude_defaults=True).encode(),
         "examples.jsonl": _to_lines(story.to_record() for story in examples),
     }
     for name, part in parts.items():

@@ -9,8 +9,13 @@ from lstc.story import Story, story_fields
 
 
 def tag(
-    model: Model, stories: Sequence[Story], analyses: Sequence[Analysis], lexicon: int
+    model: Model,
+    stories: Sequence[Story],
+    analyses: Sequence[Analysis],
+    lexicon: int,
+    whole_batch: bool = False,
 ) -> list[Result]:
+    identified = model.identify(analyses, whole_batch)
     return [
         Result(
             **story_fields(story),
@@ -19,8 +24,10 @@ def tag(
             topics=topics,
             entities=_entities(analysis),
             relations=analysis.relations,
+            terms=list(dict.fromkeys(term.text for term in analysis.terms)) or None,
+            senses=analysis.senses or None,
         )
-        for story, analysis, topics in zip(stories, analyses, model.identify(analyses), strict=True)
+        for story, analysis, topics in zip(stories, analyses, identified, strict=True)
     ]
 
 
@@ -39,5 +46,5 @@ def _entities(analysis: Analysis) -> list[Entity]:
     for name in analysis.names:
         key = name.text.casefold()
         if key not in entities or entities[key].text.isupper():
-            entities[key] = Entity(text=name.text, type=name.type)
+            entities[key] = Entity(text=name.text, type=name.type, name=name.name, id=name.id)
     return list(entities.values())

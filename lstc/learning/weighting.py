@@ -1,11 +1,13 @@
 """From feature counts to story vectors and topic profiles (section 3.2)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import diags_array
 
 from lstc.learning.arrays import Flags, Floats, Sparse
+from lstc.recipe import Weighting
 
 BETA, GAMMA = 16, 4
 
@@ -15,9 +17,11 @@ class Profiles:
     feature_weights: Floats
     matrix: Sparse
     """ω_t^i: features by topics."""
+    damped: bool
+    """Whether a count f is taken as 1 + log f."""
 
     def vectors(self, counts: Sparse) -> Sparse:
-        return _story_vectors(counts, self.feature_weights)
+        return _story_vectors(counts, self.feature_weights, self.damped)
 
     def similarities(self, counts: Sparse) -> Floats:
         """s_hi: stories by topics."""
@@ -25,10 +29,20 @@ class Profiles:
         return scores
 
 
+def smart(counts: Sparse, labels: Flags) -> Profiles:
+    """The classical tf × IDF, with profiles and cosines as for IWF (section 4.1)."""
+    return _summed_profiles(counts, labels, _idf(counts))
+
+
+def iwf(counts: Sparse, labels: Flags) -> Profiles:
+    """Section 3.2.1: tf × IWF², where IWF = log(N / F_t) counts words and not stories."""
+    return _summed_profiles(counts, labels, _log_ratio(counts.sum(), counts.sum(axis=0)) ** 2)
+
+
 def rocchio(counts: Sparse, labels: Flags) -> Profiles:
     """Section 3.2.2: a topic's mean story, less a share of the mean of all the others."""
-    idf = _log_ratio(counts.shape[0], (counts > 0).sum(axis=0))
-    vectors = _story_vectors(counts, idf)
+    idf = _idf(counts)
+    vectors = _story_vectors(counts, idf, damped=True)
     members = labels.sum(axis=0)
     others = len(labels) - members
     # A feature that no member has would come out negative, so the sums stay sparse.
@@ -38,18 +52,39 @@ def rocchio(counts: Sparse, labels: Flags) -> Profiles:
     weights = BETA * inside.data / members[topic] - GAMMA * outside / np.maximum(others[topic], 1)
     matrix = Sparse((np.maximum(0, weights), (feature, topic)), shape=inside.shape)
     matrix.eliminate_zeros()
-    return Profiles(idf, matrix)
+    return Profiles(idf, matrix, damped=True)
 
 
-def _story_vectors(counts: Sparse, feature_weights: Floats) -> Sparse:
+WEIGHTINGS: dict[Weighting, Callable[[Sparse, Flags], Profiles]] = {
+    "rocchio": rocchio,
+    "iwf": iwf,
+    "smart": smart,
+}
+
+
+def _summed_profiles(counts: Sparse, labels: Flags, feature_weights: Floats) -> Profiles:
+    """Both sides have unit length, so that their product is the cosine of equation 1."""
+    sums = Sparse(labels.T.astype(float)) @ counts
+    profiles = _story_vectors(sums, feature_weights, damped=False)
+    return Profiles(feature_weights, Sparse(profiles.T), damped=False)
+
+
+def _story_vectors(counts: Sparse, feature_weights: Floats, damped: bool) -> Sparse:
     vectors = counts.copy()
-    vectors.data = (np.log(vectors.data) + 1) * feature_weights[vectors.indices]
+    frequencies = np.log(vectors.data) + 1 if damped else vectors.data
+    vectors.data = frequencies * feature_weights[vectors.indices]
     return _unit_rows(vectors)
 
 
 def _unit_rows(matrix: Sparse) -> Sparse:
     lengths = np.sqrt(matrix.power(2).sum(axis=1))
     return Sparse(diags_array(1 / np.where(lengths > 0, lengths, 1)) @ matrix)
+
+
+def _idf(counts: Sparse) -> Floats:
+    return _log_ratio(
+        counts.shape[0], np.bincount(counts.indices, minlength=counts.shape[1]).astype(float)
+    )
 
 
 def _log_ratio(total: float, occurrences: Floats) -> Floats:

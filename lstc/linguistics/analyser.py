@@ -1,27 +1,45 @@
-"""A whole analysis: the pipeline's parse, corrected by the lexicon, with its relations."""
+"""A whole analysis: the pipeline's parse, and then all that the lexicon adds to it."""
 
+import functools
 import logging
 from collections.abc import Iterator, Sequence
 
-from lstc.analysis import Analysis
+from lstc.analysis import Analysis, tokens_of
 from lstc.card import Card
 from lstc.errors import ModelError
-from lstc.lexicon import Lexicon, key_of
+from lstc.lexicon import Entry, Kind, Lexicon, key_of
 from lstc.linguistics.corpus import parse_corpus
+from lstc.linguistics.fetching import portable_name
+from lstc.linguistics.functional import functional_expressions
 from lstc.linguistics.pipeline import Pipeline, shared_pipeline
 from lstc.linguistics.relations import relations
+from lstc.linguistics.units import UnitFinder
+from lstc.result import Sense
 from lstc.story import Story
 
 _log = logging.getLogger(__name__)
+_HAVE_SENSES = {"NOUN", "VERB", "ADJ", "ADV"}
 
 
 class Analyser:
     def __init__(self, pipeline: Pipeline, lexicon: Lexicon) -> None:
         self.pipeline = pipeline
         self.lexicon = lexicon
+        self._lemmas = {entry.text.casefold(): entry for entry in self.entries("lemma")}
+        self._units = UnitFinder(self.entries("term", "function", "name", "pattern"))
+        self.sense = functools.lru_cache(maxsize=20_000)(self._look_up_sense)
 
     @classmethod
-    def for_model(cls, card: Card, lexicon: Lexicon) -> "Analyser":
+    def for_pipeline(cls, name: str, overlay: Lexicon | None) -> "Analyser":
+        """With TREVI's own functional expressions, under a deployment's lexicon."""
+        pipeline = shared_pipeline(portable_name(name))
+        return cls(
+            pipeline, functional_expressions(pipeline.language).overlaid(overlay or Lexicon())
+        )
+
+    @classmethod
+    def for_model(cls, card: Card, embedded: Lexicon, overlay: Lexicon | None) -> "Analyser":
+        """With the lexicon that the model was trained with, under a deployment's."""
         if card.analysis != "full":
             raise ModelError(
                 f"The model needs the analysis level {card.analysis!r}; upgrade TREVI."
@@ -33,7 +51,12 @@ class Analyser:
                 "train it again for the best results.",
                 *(card.pipeline_version, card.pipeline, pipeline.version),
             )
-        return cls(pipeline, lexicon)
+        return cls(pipeline, embedded.overlaid(overlay or Lexicon()))
+
+    def entries(self, *kinds: Kind) -> Iterator[Entry]:
+        """Those that hold in the pipeline's language."""
+        languages = (None, self.pipeline.language)
+        return (entry for entry in self.lexicon.of_kinds(*kinds) if entry.language in languages)
 
     def warm_up(self) -> None:
         """Load the pipeline now, so that no story is charged for the wait."""
@@ -41,17 +64,44 @@ class Analyser:
 
     def analyse(self, story: Story) -> Analysis:
         """In this process, and leaving nothing on disk."""
-        return self._complete(self.pipeline.parse(story))
+        return self.complete(self.pipeline.parse(story))
 
     def analyse_corpus(self, stories: Sequence[Story]) -> Iterator[Analysis]:
         """The same analyses, made on every core and cached."""
-        return map(self._complete, parse_corpus(self.pipeline, stories))
+        return map(self.complete, parse_corpus(self.pipeline, stories))
 
-    def _complete(self, parse: Analysis) -> Analysis:
-        # The lexicon comes after spaCy, so that changing it leaves the cached parses good.
-        lemmas, pos = list(parse.lemmas), list(parse.pos)
-        for at, word in enumerate(parse.words if self.lexicon else ()):
-            if entry := self.lexicon.get(key_of("lemma", word)):
-                lemmas[at], pos[at] = entry.lemma, entry.pos or pos[at]
-        analysis = parse.model_copy(update={"lemmas": lemmas, "pos": pos})
-        return analysis.model_copy(update={"relations": relations(analysis)})
+    def complete(self, parse: Analysis) -> Analysis:
+        """The lexicon comes after spaCy, so that changing it leaves the cached parses good."""
+        analysis = self._units.mark(self._with_lemma_entries(parse))
+        found = {"relations": relations(analysis), "senses": self._senses(analysis)}
+        return analysis.model_copy(update=found)
+
+    def _with_lemma_entries(self, parse: Analysis) -> Analysis:
+        lemmas, pos, common = list(parse.lemmas), list(parse.pos), set()
+        for at, word in enumerate(parse.words if self._lemmas else ()):
+            if entry := self._lemmas.get(word.casefold()):
+                lemmas[at], pos[at] = entry.lemma or word, entry.pos or pos[at]
+                if entry.pos not in (None, "PROPN"):
+                    common.add(at)
+        # A word that is declared common is not, by itself, a name.
+        names = [name for name in parse.names if not tokens_of([name]) <= common]
+        return parse.model_copy(update={"lemmas": lemmas, "pos": pos, "names": names})
+
+    def _senses(self, analysis: Analysis) -> list[Sense]:
+        """Each distinct content word's one sense; a term has its own, or else its words'."""
+        known = [term for term in analysis.terms if self.sense(term.text, term.pos)]
+        skipped = tokens_of([*analysis.names, *analysis.functions, *known])
+        words = [(term.text, term.pos) for term in known] + [
+            (lemma.lower(), pos)
+            for at, (lemma, pos) in enumerate(zip(analysis.lemmas, analysis.pos, strict=True))
+            if pos in _HAVE_SENSES and at not in skipped
+        ]
+        return [sense for word in dict.fromkeys(words) if (sense := self.sense(*word))]
+
+    def _look_up_sense(self, lemma: str, pos: str) -> Sense | None:
+        # An entry for every language is the user's own, and so goes before an ontology's.
+        for language in (None, self.pipeline.language):
+            if entry := self.lexicon.get(key_of("sense", lemma, language, pos)):
+                sense, semantic_class = entry.id or "", entry.type or ""
+                return Sense(lemma=lemma, pos=pos, sense=sense, semantic_class=semantic_class)
+        return None

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 # Raise this when the same text and pipeline would give another parse: it empties the cache.
-_REVISION = 1
+_REVISION = 2
 _QUANTITIES = {"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}
 _MAX_CACHED_LEMMAS = 50_000
 
@@ -93,9 +93,10 @@ def shared_pipeline(name: str) -> Pipeline:
 def _to_columns(parsed: Iterable[tuple[str, "Doc"]], headline_passages: int) -> Analysis:
     words: list[str] = []
     spaces, lemmas, pos, heads, deps, names = [], [], [], [], [], []
-    headline_length = 0
+    finite, starts, headline_length = [], [], 0
     for number, (text, doc) in enumerate(parsed):
         offset = len(words)
+        starts.append(offset)
         for token in doc:
             words.append(text[token.idx : token.idx + len(token)])
             spaces.append(bool(token.whitespace_) or token.i == len(doc) - 1)
@@ -103,6 +104,8 @@ def _to_columns(parsed: Iterable[tuple[str, "Doc"]], headline_passages: int) -> 
             pos.append(token.pos_)
             heads.append(offset + token.head.i)
             deps.append(token.dep_)
+            if pos[-1] in ("VERB", "AUX") and "VerbForm=Fin" in token.morph:
+                finite.append(offset + token.i)
         names += [
             Name(
                 start=offset + span.start,
@@ -122,6 +125,8 @@ def _to_columns(parsed: Iterable[tuple[str, "Doc"]], headline_passages: int) -> 
         pos=pos,
         heads=heads,
         deps=deps,
+        finite=finite,
+        breaks=starts[1:],
         headline_length=headline_length,
         names=names,
     )

@@ -6,7 +6,7 @@ The labels are those of both of spaCy's schemes: English (ClearNLP) and Universa
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lstc.analysis import Analysis
+from lstc.analysis import Analysis, tokens_of
 from lstc.result import Relation
 
 _SUBJECTS = {"nsubj"}
@@ -29,14 +29,15 @@ class Link(NamedTuple):
 
 
 def relations(analysis: Analysis) -> list[Relation]:
-    """The distinct relations, with each name in full and each other word as its lemma."""
-    names = {at: name.text for name in analysis.names for at in range(name.start, name.end)}
+    """The distinct relations, with each name and term in full and each other word as its lemma."""
+    units = {at: term.text for term in analysis.terms for at in tokens_of([term])}
+    units |= {at: name.name or name.text for name in analysis.names for at in tokens_of([name])}
 
     def spell(token: int | None) -> str | None:
         if token is None:
             return None
         as_written = analysis.pos[token] in ("PROPN", "PRON")
-        return names.get(token) or (analysis.words if as_written else analysis.lemmas)[token]
+        return units.get(token) or (analysis.words if as_written else analysis.lemmas)[token]
 
     tree = _Tree(analysis)
     found = ((spell(s), tree.verb_text(verb), spell(o)) for s, verb, o in tree.links())
@@ -50,14 +51,16 @@ def links(analysis: Analysis) -> list[Link]:
 class _Tree:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
+        self._finite = set(analysis.finite)
         self._children: dict[int, list[int]] = {}
         for token, head in enumerate(analysis.heads):
             if head != token:
                 self._children.setdefault(head, []).append(token)
 
     def links(self) -> Iterator[Link]:
+        functional = tokens_of(self._analysis.functions)  # "According to" is no event.
         for verb, pos in enumerate(self._analysis.pos):
-            if pos != "VERB":
+            if pos != "VERB" or verb in functional:
                 continue
             subjects, objects = self._surface_subjects(verb), self._objects(verb)
             if self._is_passive(verb):
@@ -99,7 +102,10 @@ class _Tree:
         for clause in self._with_earlier_conjuncts(verb):
             if self._dependents(clause, _PASSIVE_MARKS):
                 return True
-            if self._dependents(clause, _SUBJECTS | _OBJECTS | _AUXILIARIES):
+            # "A was bought and prospers": a verb with a tense or arguments of its own is active.
+            if clause in self._finite or self._dependents(
+                clause, _SUBJECTS | _OBJECTS | _AUXILIARIES
+            ):
                 return False
         return False
 

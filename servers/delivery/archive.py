@@ -73,7 +73,10 @@ class Archive:
         return bool(self._db.execute(query, (digest(result),)).rowcount)
 
     def _versions(self, story: int, up_to: int) -> Iterator[Tags]:
-        query = "SELECT DISTINCT tags FROM events WHERE story = ? AND seq <= ?"
+        """Notices are none: they have no tags, so every exclusion would pass them."""
+        query = (
+            "SELECT DISTINCT tags FROM events WHERE story = ? AND seq <= ? AND status = 'usable'"
+        )
         for (packed,) in self._db.execute(query, (story, up_to)).fetchall():
             yield unpack(Tags, packed)
 

@@ -1,10 +1,13 @@
 """Which events a subscriber's filter passes."""
 
+import re
 from collections.abc import Iterable
 
 from lstc.result import Entity, Result, Topic
 from lstc.value import Value
 from protocol.delivery import Filter
+
+_WORD = re.compile(r"\w+")
 
 
 class Tags(Value, frozen=True):
@@ -20,20 +23,52 @@ class Tags(Value, frozen=True):
 
 
 class Matcher:
+    """Every condition that is set must hold; a list's holds if any of its items does."""
+
     def __init__(self, wanted: Filter) -> None:
-        self._topics = _folded(wanted.topics)
+        self._topics, self._not_topics = _folded(wanted.topics), _folded(wanted.not_topics)
+        self._entities, self._not_entities = _spaced(wanted.entities), _spaced(wanted.not_entities)
+        self._min_score = wanted.min_score or 0
+        self._passes_all = not any(vars(self).values())
 
     def passes(self, versions: Iterable[Tags]) -> bool:
         """Whether any version so far matches: who got a story gets its correction too."""
-        return not self._topics or any(map(self._matches, versions))
+        return self._passes_all or any(map(self._matches, list(versions) or [Tags()]))
 
     def _matches(self, tags: Tags) -> bool:
-        return any(self._topics & _folded([topic.topic, topic.label]) for topic in tags.topics)
+        sure = [topic for topic in tags.topics if topic.score >= self._min_score]
+        return (
+            (bool(sure) or not self._min_score)
+            and (not self._topics or _has_topic(sure, self._topics))
+            and (not self._entities or _has_entity(tags.entities, self._entities))
+            and not (self._not_topics and _has_topic(tags.topics, self._not_topics))
+            and not (self._not_entities and _has_entity(tags.entities, self._not_entities))
+        )
 
 
 def same_filter(one: Filter, other: Filter) -> bool:
     return vars(Matcher(one)) == vars(Matcher(other))
 
 
+def _has_topic(topics: list[Topic], wanted: frozenset[str]) -> bool:
+    return any(wanted & _folded([topic.topic, topic.label]) for topic in topics)
+
+
+def _has_entity(entities: list[Entity], wanted: frozenset[str]) -> bool:
+    """A catalogued name is known exactly. A guessed one has vague edges: "The Cargill Inc"."""
+    for entity in entities:
+        spellings = _spaced([entity.text, entity.name, entity.id])
+        if wanted & spellings or (
+            not entity.name and any(name in text for name in wanted for text in spellings)
+        ):
+            return True
+    return False
+
+
 def _folded(words: Iterable[str | None]) -> frozenset[str]:
     return frozenset(word.casefold() for word in words if word)
+
+
+def _spaced(names: Iterable[str | None]) -> frozenset[str]:
+    """Each as its words with a space on both sides, so that only whole words match."""
+    return frozenset(f" {' '.join(_WORD.findall(name)) or name} " for name in _folded(names))

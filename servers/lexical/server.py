@@ -13,7 +13,7 @@ from servers.lexical.store import Store
 from servers.serving import Caller, Server
 
 _log = logging.getLogger(__name__)
-_CHANGES_A_PAGE = 5_000
+_CHANGES_A_PAGE = 10_000
 
 
 class LexicalServer(Server):
@@ -73,6 +73,6 @@ class LexicalServer(Server):
 
     def edit_lexicon(self, request: messages.EditLexicon, caller: Caller) -> messages.Edited:
         removals = [Change(key=key) for key in request.remove]
-        additions = [Change(key=entry.key, entry=entry) for entry in request.add]
+        additions = map(Change.to, request.add)
         changed = self._store.change_lexicon([*removals, *additions])
         return messages.Edited(version=self._store.lexicon_version(), changed=changed)

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 
 from lstc.card import Card
-from lstc.lexicon import Change, Entry
+from lstc.lexicon import Change
 from lstc.value import pack, unpack
 from protocol.lexical import LiveModel
 
@@ -88,12 +88,11 @@ class Store:
         version, count = self.lexicon_version() + 1, 0
         with self._db:
             for change in changes:
-                entry = pack(change.entry) if change.entry else None
-                if entry != self._packed_entry(change.key):
+                if change.entry != self._packed_entry(change.key):
                     count += 1
                     self._db.execute(
                         "INSERT INTO lexicon_changes VALUES (NULL, ?, ?, ?)",
-                        (version, change.key, entry),
+                        (version, change.key, change.entry),
                     )
         return count
 
@@ -103,10 +102,7 @@ class Store:
             "ORDER BY position LIMIT ?",
             (after, limit),
         )
-        return {
-            position: Change(key=key, entry=unpack(Entry, entry) if entry else None)
-            for position, key, entry in rows
-        }
+        return {position: Change(key=key, entry=entry) for position, key, entry in rows}
 
     def _packed_entry(self, key: str) -> bytes | None:
         query = "SELECT entry FROM lexicon_changes WHERE key = ? ORDER BY position DESC LIMIT 1"

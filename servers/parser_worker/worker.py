@@ -39,6 +39,6 @@ class ParserWorker(Worker):
 
     def _build_analyser(self, model: str) -> Analyser:
         file = self._model_file(model)
-        analyser = Analyser.for_model(file.card, file.lexicon.overlaid(self._replica.lexicon))
+        analyser = Analyser.for_model(file.card, file.lexicon, self._replica.lexicon)
         analyser.warm_up()
         return analyser

@@ -55,3 +55,17 @@ def test_every_story_is_served_once_as_classify_tags_it(reuters, paper_model, ow
 
     grain = [it for it in served if "grain" in [topic["topic"] for topic in it["topics"]]]
     assert subscribe("--topic", "grain", "--from-start", "--idle", 0) == grain != []
+
+
+def test_reproduction_reaches_its_breakevens(reuters):
+    found = records(trevi("reproduce", "lstc", "--reuters", reuters / "reuters21578.tar.gz").stdout)
+    tables = {
+        it["table"]: {row["name"]: row["ours"] for row in it["rows"]}
+        for it in found
+        if "table" in it
+    }
+    assert list(tables) == [f"Table {number}" for number in (1, 2, 4, 5, 6)]
+    breakeven = tables["Table 4"]
+    assert breakeven["Rocchio+RDS"] > breakeven["Rocchio"] >= 78
+    assert breakeven["IWF+RDS"] > breakeven["IWF"]
+    assert breakeven["IWF+RDS"] >= 75

@@ -2,12 +2,18 @@ import pytest
 
 from lstc import Story, read_stories
 from lstc.analysis import Analysis
-from lstc.learning.features import bag_of
+from lstc.learning import features
 from lstc.lexicon import Entry, Lexicon
 from lstc.linguistics.analyser import Analyser
 from lstc.linguistics.pipeline import Pipeline, shared_pipeline
+from lstc.recipe import Recipe
 from lstc.result import Relation
 from trevi.starter import CORPUS
+
+
+def bag_of(analysis):
+    bag = features.bag_of(analysis, Recipe())
+    return {feature.removeprefix("lemma:"): count for feature, count in bag.items()}
 
 
 @pytest.fixture
@@ -37,9 +43,44 @@ def test_headline_in_capitals_is_read_as_words_and_kept_as_written(analyser):
 
 
 def test_lexicon_overrides_the_pipeline(analyser):
-    lexicon = Lexicon([Entry(text="DLRS", lemma="dollar", pos="NOUN")])
+    lexicon = Lexicon([Entry(kind="lemma", text="DLRS", lemma="dollar", pos="NOUN")])
     analysis = Analyser(analyser.pipeline, lexicon).analyse(Story(body="It cost five dlrs."))
     assert bag_of(analysis)["dollar/NOUN"] == 1
+
+
+def test_shipped_functional_expressions_are_no_features_and_no_events(analyser):
+    story = Story(body="According to traders, mills bought in order to sell.")
+    analysis = Analyser.for_pipeline("en_core_web_sm", None).analyse(story)
+    assert [it.text for it in analysis.functions] == ["according to", "in order to"]
+    assert bag_of(analyser.analyse(story)).keys() - bag_of(analysis) == {
+        "accord/VERB",
+        "order/NOUN",
+    }
+
+
+def test_entries_hold_in_their_own_language_and_senses_go_to_content_words(analyser):
+    def sense(text, pos, key, language):
+        return Entry(kind="sense", text=text, pos=pos, id=key, type="c", language=language)
+
+    lexicon = Lexicon(
+        [
+            Entry(kind="term", text="bond issue"),
+            Entry(kind="term", text="large bank", language="pt"),
+            sense("bank", "NOUN", "river", "en"),
+            sense("bank", "NOUN", "ours", None),
+            sense("plan", "NOUN", "not the verb", "en"),
+            sense("bond", "NOUN", "inside the term", "en"),
+            sense("bond issue", "NOUN", "whole", "en"),
+        ]
+    )
+    analysis = Analyser(analyser.pipeline, lexicon).analyse(
+        Story(body="Large banks plan bond issues.")
+    )
+    assert [(it.lemma, it.sense) for it in analysis.senses] == [
+        ("bond issue", "whole"),
+        ("bank", "ours"),
+    ]
+    assert analysis.relations == [Relation(subject="bank", verb="plan", object="bond issue")]
 
 
 def test_text_with_no_tokens_is_an_empty_analysis(analyser):

@@ -2,6 +2,7 @@ import io
 import json
 import random
 import zipfile
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ import pytest
 import lstc
 from lstc import Model, ModelError, Story
 from lstc.lexicon import Entry, Lexicon
+from lstc.offline import Tagger
+from lstc.recipe import Inference, Selection, Weighting
 from tests.support import GRAIN, OIL
 
 
@@ -49,11 +52,11 @@ def test_same_training_gives_the_same_file_and_it_keeps_its_examples(model, mode
 
 def test_model_embeds_its_lexicon_and_a_deployment_overlays_it(corpus):
     def lexicon(lemma):
-        return Lexicon([Entry(text="zorp", lemma=lemma, pos="NOUN")], version=7)
+        return Lexicon([Entry(kind="lemma", text="zorp", lemma=lemma, pos="NOUN")], version=7)
 
     model = lstc.train(lstc.read_stories(corpus), lexicon=lexicon("wheat"))
     (own,) = lstc.classify(model, [Story(title="the zorp")])
-    (overlaid,) = lstc.classify(model, [Story(title="the zorp")], lexicon=lexicon("barrel"))
+    (overlaid,) = Tagger(model, lexicon("barrel")).classify([Story(title="the zorp")])
     assert (own.topics[0].topic, own.lexicon) == ("grain", 0)
     assert (overlaid.topics[0].topic, overlaid.lexicon) == ("crude", 7)
 
@@ -84,6 +87,56 @@ def test_two_stories_are_enough_to_train():
 def test_corpus_that_teaches_nothing_is_refused(topics, cause):
     with pytest.raises(ModelError, match=cause):
         lstc.train([Story(**GRAIN, source_topics=labels) for labels in topics])
+
+
+@pytest.mark.parametrize("weighting", get_args(Weighting))
+@pytest.mark.parametrize("inference", get_args(Inference))
+def test_every_pairing_works_and_story_by_story_as_in_a_batch(corpus, weighting, inference):
+    stories = list(lstc.read_stories(corpus))
+    model = lstc.train(stories[::2], weighting=weighting, inference=inference)
+    assert lstc.evaluate(model, stories[1::2]).micro_f1 > 0.9
+    assert lstc.classify(model, stories[:3]) == [
+        lstc.classify(model, [it])[0] for it in stories[:3]
+    ]
+
+
+def test_pcut_shares_out_a_whole_batch_when_asked(corpus):
+    tagger = Tagger(lstc.train(lstc.read_stories(corpus), inference="pcut"))
+    stories = [story for story in lstc.read_stories(corpus) if story.source_topics == ["grain"]]
+
+    def on_grain(results):
+        return sum(topic.topic == "grain" for result in results for topic in result.topics)
+
+    assert on_grain(tagger.classify(stories)) == 15
+    assert on_grain(tagger.classify(stories, whole_batch=True)) == 5  # A third, as in training.
+
+
+@pytest.mark.parametrize("selection", get_args(Selection))
+def test_selection_keeps_that_many_features(corpus, selection):
+    model = lstc.train(lstc.read_stories(corpus), selection=selection, max_features=9)
+    assert 0 < (model.classifier.profiles.feature_weights > 0).sum() <= 9
+
+
+def test_pre_analysis_chooses_only_what_is_left_open_and_says_why(corpus, caplog):
+    with caplog.at_level("INFO"):
+        model = lstc.train(lstc.read_stories(corpus), inference="scut")
+    assert model.card.settings["inference"] == "scut"
+    assert f"Chose {model.card.settings['weighting']} with scut" in caplog.text
+    assert "rds" not in caplog.text
+
+
+def test_term_that_the_model_never_saw_counts_through_its_words(model, corpus):
+    lexicon, story = (
+        Lexicon([Entry(kind="term", text="wheat harvest")]),
+        Story(title="a wheat harvest"),
+    )
+    (plain,), (with_term,) = lstc.classify(model, [story]), Tagger(model, lexicon).classify([story])
+    assert (with_term.terms, with_term.topics) == (["wheat harvest"], plain.topics)
+
+    examples = [*lstc.read_stories(corpus), Story(**GRAIN, source_topics=["grain"])]
+    retrained = lstc.train(examples, lexicon=lexicon, inference="rcut")
+    (clue,) = lstc.classify(retrained, [story])[0].topics[0].evidence
+    assert (clue.kind, clue.text) == ("term", "wheat harvest/NOUN")
 
 
 def test_newer_format_asks_for_an_upgrade(model):

@@ -1,5 +1,6 @@
 import pytest
 
+from benchmarks.relations import measure
 from lstc.linguistics.relations import relations
 from tests.support import parsed
 
@@ -47,6 +48,24 @@ CASES = {
         [("mill", "take over", "farm")],
     ),
 }
+
+
+def test_verb_with_its_own_tense_does_not_share_a_passive():
+    tree = """Mills mill NOUN 3 nsubjpass
+        were be AUX 3 auxpass
+        bought buy VERB 0 ROOT
+        and and CCONJ 3 cc
+        prosper prosper VERB 3 conj"""
+    last = relations(parsed(tree, finite=[1, 4]))[-1]
+    assert (last.subject, last.verb, last.object) == ("mill", "prosper", None)
+
+
+def test_against_the_gold_trees_of_bosque(data):
+    figures = measure(data / "corpora/bosque/test.conllu.gz", str(data / "pipelines/pt_bosque_sm"))
+    shares = {name: right / total for name, (right, total) in figures.items()}
+    assert shares["From gold trees: annotated arcs found"] > 0.99
+    assert shares["From text: annotated arcs found"] > 0.75
+    assert shares["From text: passive arcs found"] > 0.75
 
 
 @pytest.mark.parametrize(("tree", "expected"), CASES.values(), ids=CASES)

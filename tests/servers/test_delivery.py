@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lstc.result import Result, Topic
+from lstc.result import Entity, Result, Topic
 from protocol import delivery as messages
 from protocol.delivery import Cursor, Filter, Header, Stamped
 from protocol.errors import RefusedError
@@ -112,6 +112,44 @@ def test_filter_follows_a_story_that_once_matched(delivery):
     delivery.deliver(id="other", topics=["earn"])
     assert delivery.replay("version", topics=["grain"]) == [("2",), ("3",)]
     assert delivery.replay("version", topics=["ALL Grain", "ship"]) == [("2",), ("3",)]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "expected"),
+    [
+        ({"entities": ["ibm"]}, "ab"),
+        ({"entities": ["International Business Machines"]}, "ab"),
+        ({"entities": ["Business Machines"]}, ""),
+        ({"entities": ["bank of england"]}, "bc"),
+        ({"entities": ["Eng"]}, ""),
+        ({"entities": ["IBM"], "topics": ["crude"]}, "b"),
+        ({"not_topics": ["grain"]}, "cd"),
+        ({"topics": ["grain", "crude"], "not_entities": ["Bank of England"]}, "a"),
+        ({"topics": ["grain"], "min_score": 0.5}, "a"),
+        ({"min_score": 0.5}, "ab"),
+        ({"not_topics": ["grain"], "min_score": 0.5}, ""),
+    ],
+)
+def test_filter_mixes_topics_names_exclusions_and_a_least_score(delivery, wanted, expected):
+    ibm = Entity(text="Big Blue", type="ORG", name="International Business Machines", id="IBM")
+    bank = Entity(text="The Bank of England", type="ORG")
+    for story, scores, entities in [
+        ("a", {"grain": 0.9}, [ibm]),
+        ("b", {"grain": 0.4, "crude": 0.8}, [ibm, bank]),
+        ("c", {"crude": 0.3}, [bank]),
+        ("d", {}, []),
+    ]:
+        topics = [Topic(topic=topic, score=score) for topic, score in scores.items()]
+        result = Result(id=story, topics=topics, entities=entities)
+        delivery.server.call(messages.Deliver(results=[Stamped(stamp=1, result=result)]))
+    assert "".join(story for (story,) in delivery.replay("id", **wanted)) == expected
+
+
+def test_notice_does_not_let_an_excluded_story_through(delivery):
+    delivery.deliver(version="1", topics=["sport"])
+    delivery.deliver(version="2", status="withheld")
+    delivery.deliver(version="3", topics=["sport"])
+    assert delivery.replay("version", not_topics=["sport"]) == []
 
 
 def test_kill_reaches_who_got_the_story_and_it_stays_dead(delivery):

@@ -63,6 +63,18 @@ def test_train_evaluate_and_classify(corpus, tmp_path):
     assert ("ship", "wheat") in [(it["verb"], it["object"]) for it in result["relations"]]
 
 
+def test_report_compares_two_models_and_keeps_text_as_text(corpus, model_file, tmp_path):
+    other, wire, report = tmp_path / "other.model", tmp_path / "wire.jsonl", tmp_path / "r.html"
+    trevi("train", corpus, "-o", other, "--without-pos", "--with-names", "--selection", "ig")
+    wire.write_text(lines([GRAIN | {"title": "<script>wheat", "topics": ["crude"]}]))
+    done = trevi("evaluate", model_file, corpus, wire, "--against", other, "--report", report)
+    assert json.loads(done.stdout)["comparison"]["micro_f1"]["p_value"] > 0.05
+    page = report.read_text()
+    assert page.count("<polyline") == 2 * 4  # Both models, overall and on three topics.
+    assert "&lt;script&gt;wheat" in page
+    assert "<script" not in page
+
+
 def test_terminal_gets_a_table_in_which_text_stays_text(model_file, tmp_path):
     (wire := tmp_path / "wire.jsonl").write_text(lines([GRAIN | {"title": "[/b] \x1b[2J wheat"}]))
     shown = on_a_terminal("classify", "--model", model_file, wire)
@@ -77,10 +89,14 @@ def test_terminal_gets_a_table_in_which_text_stays_text(model_file, tmp_path):
         ("read absent.jsonl", "absent.jsonl: No such file"),
         ("classify --model absent.model {corpus}", "trevi train"),
         ("evaluate {corpus} {corpus}", "not a TREVI model"),
-        ("train {corpus} -o {corpus}", "overwrite the corpus"),
+        ("train {corpus} -o {corpus}", "overwrite the input"),
         ("train {corpus} -o absent/m.model", "a folder that exists"),
         ("train {corpus} -o m.model --pipeline absent/folder", "no spaCy pipeline"),
         ("train {corpus} -o m.model --method magic", "trevi train --help"),
+        ("train {corpus} -o m.model --max-features 5", "--selection"),
+        ("train {corpus} -o m.model --taxonomy absent.csv", "absent.csv"),
+        ("lexicon list", "trevi up"),
+        ("reproduce lstc --reuters {corpus} --ohsumed {corpus}", "no tar archive"),
         ("up --model absent.model", "trevi train"),
         ("feed {corpus}", "trevi up"),
         ("subscribe", "trevi up"),

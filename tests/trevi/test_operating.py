@@ -1,6 +1,5 @@
 """Starting, resizing, breaking and stopping real deployments."""
 
-import itertools
 import os
 import shutil
 import signal
@@ -11,12 +10,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from lstc.lexicon import Entry
 from lstc.linguistics.fetching import locate
-from protocol.lexical import EditLexicon, GetCatalogue
+from protocol.lexical import GetCatalogue
 from protocol.proxy import DEFAULT_TIMEOUT_S
 from tests.support import GRAIN, Cluster, eventually, is_alive, lines, records
-from trevi.deployment import lexical_access
+from trevi.lexical import lexical_access
 
 
 def test_status_ctl_logs_and_a_second_up(cluster):
@@ -74,24 +72,44 @@ def test_life_of_a_deployment_in_an_awkward_folder(tmp_path, model, model_file):
         assert (result["model"], len(cluster.pids())) == (model.id, 6)
 
 
-def test_lexicon_edit_reaches_running_workers_and_offline_commands(own_cluster, model_file):
-    own_cluster.run("up", "--model", model_file, "--port", 0)
-    with own_cluster.home.proxy("admin") as servers:
-        servers.call(EditLexicon(add=[Entry(kind="lemma", text="zorp", lemma="wheat", pos="NOUN")]))
+def test_term_and_alias_reach_running_workers_and_offline_commands(own_cluster, model_file):
+    own_cluster.run("up", "--model", model_file, "--port", 0, "--parser-workers", 2)
+    pids = own_cluster.pids()
+    story = {"title": "Big Gold buys the wheat harvests"}
     with own_cluster.client() as client:
-        results, versions = client.subscribe(), itertools.count()
+        everything, by_ticker = client.subscribe(), client.subscribe(entities="GGC")
+        client.feed(story | {"id": "before"})
+        before = next(everything)
+        own_cluster.run("lexicon", "add", "term", "wheat harvest")
+        name = ["Golden Grain Corp", "--type", "ORG", "--alias", "Big Gold", "--id", "GGC"]
+        own_cluster.run("lexicon", "add", "name", *name)
+        client.feed(story | {"id": "after"})
+        after = next(by_ticker)
+    assert (before.lexicon, before.terms) == (0, None)
+    assert (after.id, after.lexicon, after.terms) == ("after", 2, ["wheat harvest"])
+    assert [(it.text, it.name, it.id) for it in after.entities] == [
+        ("Big Gold", "Golden Grain Corp", "GGC")
+    ]
+    assert after.topics[0].topic == "grain"
+    assert own_cluster.pids() == pids
 
-        def next_with_the_edit():
-            client.feed({"id": next(versions), "title": "the zorp"})
-            return result if (result := next(results)).lexicon else None
-
-        served = eventually(next_with_the_edit)
-    assert (served.lexicon, served.topics[0].topic) == (1, "grain")
     own_cluster.run("down")
-    classify = own_cluster.run(
-        "classify", "--model", model_file, "-", input=lines([served.to_record()])
+    offline = own_cluster.run(
+        "classify", "--model", model_file, "-", input=lines([after.to_record()])
     )
-    assert records(classify.stdout) == [served.to_record() | {"seq": 1}]
+    assert records(offline.stdout) == [after.to_record() | {"seq": 1}]
+
+
+def test_subscriber_to_a_topic_gets_its_descendants(own_cluster, corpus, tmp_path):
+    (taxonomy := tmp_path / "topics.csv").write_text("topic,parent\ngrain,goods\ncrude,goods\n")
+    choices = ["--taxonomy", taxonomy, "--weighting", "iwf", "--inference", "pcut"]
+    own_cluster.run("train", corpus, "-o", tmp_path / "m", *choices)
+    own_cluster.run("up", "--model", tmp_path / "m", "--port", 0)
+    own_cluster.run("feed", corpus)
+    own_cluster.drain()
+    options = ["--topic", "goods", "--not-topic", "crude", "--min-score", 0.5, "--from-start"]
+    got = records(own_cluster.run("subscribe", *options, "--idle", 0).stdout)
+    assert sorted(it["id"] for it in got) == sorted(f"grain-{number}" for number in range(15))
 
 
 def test_no_story_is_lost_when_every_process_is_killed(own_cluster, model_file):

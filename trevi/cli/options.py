@@ -22,3 +22,6 @@ Models = Annotated[
     list[Path] | None,
     typer.Option("--model", metavar="MODEL", help="Make this model live; one for each language."),
 ]
+PipelineOption = Annotated[
+    str, typer.Option(metavar="NAME|DIR", help="The spaCy pipeline for the stories' language.")
+]

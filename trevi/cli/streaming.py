@@ -41,6 +41,14 @@ def subscribe(
         list[str] | None,
         typer.Option(help="Only stories on this topic; repeat for any of several."),
     ] = None,
+    entity: Annotated[
+        list[str] | None, typer.Option(help="Only stories with this name or id; repeat for any.")
+    ] = None,
+    not_topic: Annotated[list[str] | None, typer.Option(help="No stories on this topic.")] = None,
+    not_entity: Annotated[list[str] | None, typer.Option(help="No stories with this name.")] = None,
+    min_score: Annotated[
+        float | None, typer.Option(min=0, max=1, help="The least score that the topic must have.")
+    ] = None,
     from_start: Annotated[
         bool, typer.Option("--from-start", help="Begin with the oldest story, not the next one.")
     ] = False,
@@ -58,11 +66,20 @@ def subscribe(
     write = result_writer(as_json)
     with Client(home) as client:
         results = client.subscribe(
-            name, topics=topic or (), from_start=from_start, replace=replace, count=count, idle=idle
+            name,
+            topics=topic or (),
+            entities=entity or (),
+            not_topics=not_topic or (),
+            not_entities=not_entity or (),
+            min_score=min_score,
+            from_start=from_start,
+            replace=replace,
+            count=count,
+            idle=idle,
         )
         say(f"Subscribed as {name}." if name else "Subscribed.")
-        if topic:
-            _point_out_unknown(topic, Home(home))
+        if topics := [*(topic or ()), *(not_topic or ())]:
+            _point_out_unknown(topics, Home(home))
         for result in results:
             write(result)
 

@@ -90,25 +90,35 @@ def _headline(story: Story, event: str = "") -> Text:
 
 
 def show_evaluation(evaluation: "Evaluation") -> None:
+    from lstc.learning.metrics import FIGURES
+
+    def span(interval: tuple[float, float]) -> str:
+        return "{:.3f} to {:.3f}".format(*interval)
+
     show_table(
-        ["Topic", "Precision", "Recall", "F1", "Stories"],
+        ["Topic", "Stories", "Precision", "Recall", "F1", "95% interval"],
         [
-            (it.label or it.topic, it.precision, it.recall, it.f1, it.support)
+            (it.label or it.topic, it.support, it.precision, it.recall, it.f1, span(it.f1_interval))
             for it in evaluation.topics
         ],
     )
     print()
-    show_table(
-        [f"Over {count_of(evaluation.stories)}", ""],
-        [
-            ("Micro-F1", evaluation.micro_f1),
-            ("Macro-F1", evaluation.macro_f1),
-            ("Micro precision", evaluation.micro_precision),
-            ("Micro recall", evaluation.micro_recall),
-            ("Breakeven", evaluation.breakeven),
-            ("Calibration error", evaluation.calibration_error),
-        ],
-    )
+    overall = [
+        (FIGURES[key], getattr(evaluation, key), span(interval))
+        for key, interval in evaluation.intervals.items()
+    ]
+    overall.append(("Breakeven", evaluation.breakeven, ""))
+    overall.append(("Calibration error", evaluation.calibration_error, ""))
+    show_table([f"Over {count_of(evaluation.stories)}", "", "95% interval"], overall)
+    if evaluation.comparison:
+        print()
+        show_table(
+            ["Paired test", "This model", "The other", "Difference, 95%", "p"],
+            [
+                (FIGURES[key], it.ours, it.theirs, span(it.interval), f"{it.p_value:.4f}")
+                for key, it in evaluation.comparison.items()
+            ],
+        )
 
 
 def show_status(status: Status) -> None:

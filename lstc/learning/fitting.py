@@ -1,0 +1,83 @@
+"""Train LSTC, with the paper's "pre-analysis" (section 5) for the choices that are left open."""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple, get_args
+
+from lstc.learning.arrays import Flags, Floats
+from lstc.learning.calibration import Calibration
+from lstc.learning.classifier import Lstc
+from lstc.learning.features import Bag, Vocabulary
+from lstc.learning.folds import out_of_fold
+from lstc.learning.hierarchy import Hierarchy
+from lstc.learning.inference import RULES, decide
+from lstc.learning.metrics import f1
+from lstc.learning.selection import select
+from lstc.learning.weighting import WEIGHTINGS, Profiles
+from lstc.recipe import Inference, Recipe, Weighting
+
+
+class Trial(NamedTuple):
+    weighting: Weighting
+    inference: Inference
+    micro_f1: float
+
+
+class Trainer:
+    """One set of training stories, on which any pairing can be tried or fitted."""
+
+    def __init__(
+        self, bags: Sequence[Bag], labels: Flags, recipe: Recipe, hierarchy: Hierarchy
+    ) -> None:
+        self.vocabulary = Vocabulary.of(bags)
+        self.counts = self.vocabulary.count(bags)
+        self._labels = labels
+        self._recipe = recipe
+        self._hierarchy = hierarchy
+        self._scored = functools.cache(self._score)
+
+    def pre_analysis(self) -> list[Trial]:
+        """Cross-validate each pairing that the recipe allows. The best comes first."""
+        recipe = self._recipe
+        trials = [
+            Trial(weighting, inference, self._cross_validate(weighting, inference))
+            for weighting in ([recipe.weighting] if recipe.weighting else get_args(Weighting))
+            for inference in ([recipe.inference] if recipe.inference else get_args(Inference))
+        ]
+        return sorted(trials, key=lambda trial: -trial.micro_f1)
+
+    def fit(self, weighting: Weighting, inference: Inference) -> Lstc:
+        profiles, own, held_out = self._scored(weighting)
+        return Lstc(
+            self._recipe.model_copy(update={"weighting": weighting, "inference": inference}),
+            self.vocabulary,
+            profiles,
+            RULES[inference].fit(own, held_out, self._labels),
+            Calibration.fit(own, held_out, self._labels),
+        )
+
+    def _cross_validate(self, weighting: Weighting, inference: Inference) -> float:
+        """Each fold is judged with profiles and with thresholds from the other folds."""
+        _, own, held_out = self._scored(weighting)
+
+        def margins(rest: Flags, fold: Flags) -> Floats:
+            rule = RULES[inference].fit(own[rest], held_out[rest], self._labels[rest])
+            return self._hierarchy.imply(decide(rule, held_out[fold]))
+
+        assigned = out_of_fold(self._labels, margins) > 0
+        return float(f1((assigned & self._labels).sum(), assigned.sum(), self._labels.sum()))
+
+    def _score(self, weighting: Weighting) -> tuple[Profiles, Floats, Floats]:
+        """The profiles, and the stories' own and held-out similarities."""
+
+        def profiles_of(stories: Flags | slice) -> Profiles:
+            counts, labels = self.counts[stories], self._labels[stories]
+            if self._recipe.selection:  # Within each fold, or it would see the held-out labels.
+                counts = select(counts, labels, self._recipe.selection, self._recipe.max_features)
+            return WEIGHTINGS[weighting](counts, labels)
+
+        profiles = profiles_of(slice(None))
+        held_out = out_of_fold(
+            self._labels, lambda rest, fold: profiles_of(rest).similarities(self.counts[fold])
+        )
+        return profiles, profiles.similarities(self.counts), held_out

@@ -1,0 +1,38 @@
+import pytest
+
+from lstc.analysis import Name, Span, Term
+from lstc.learning.features import bag_of
+from lstc.recipe import Recipe
+from tests.support import parsed
+
+ANALYSIS = parsed(
+    """Big Big ADJ 2 amod
+    Blue Blue PROPN 3 nsubj
+    plans plan VERB 0 ROOT
+    bond bond NOUN 5 compound
+    issues issue NOUN 3 dobj
+    in in ADP 3 prep
+    fact fact NOUN 6 pobj
+    Plan plan NOUN 3 dep""",
+    names=[Name(start=0, end=2, text="Big Blue", type="ORG", name="IBM")],
+    terms=[Term(start=3, end=5, text="bond issue", pos="NOUN")],
+    functions=[Span(start=5, end=7, text="in fact")],
+)
+PLAN = {"lemma:plan/VERB": 1, "lemma:plan/NOUN": 1}
+
+
+@pytest.mark.parametrize(
+    ("recipe", "expected"),
+    [
+        (Recipe(), PLAN | {"term:bond issue/NOUN": 1}),
+        (Recipe(pos=False), {"lemma:plan": 2, "term:bond issue": 1}),
+        (Recipe(names=True), PLAN | {"term:bond issue/NOUN": 1, "name:ibm": 1}),
+    ],
+)
+def test_features(recipe, expected):
+    assert bag_of(ANALYSIS, recipe) == expected
+
+
+def test_unknown_term_falls_back_to_its_words():
+    words = {"lemma:bond/NOUN": 1, "lemma:issue/NOUN": 1}
+    assert bag_of(ANALYSIS, Recipe(), known=set()) == PLAN | words

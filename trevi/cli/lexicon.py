@@ -1,0 +1,201 @@
+"""The commands that keep a deployment's lexicon."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+from deploy.home import Home
+from lstc.errors import TreviError
+from lstc.formats.entries import make_entry, read_entries
+from lstc.lexicon import BESIDE_SENSES, Entry, Kind, Lexicon, key_of
+from lstc.recipe import DEFAULT_PIPELINE
+from lstc.story import is_readable, primary_language
+from protocol.lexical import EditLexicon
+from trevi.cli.inputs import Refusals, stories_in
+from trevi.cli.options import AsJson, Files, HomeOption, PipelineOption
+from trevi.cli.output import analysing, count_of, say, wants_table, write_json
+from trevi.cli.tables import show_table
+from trevi.lexical import lexical_access, lexicon_of
+
+app = typer.Typer(help="Terms, names, patterns and senses. Running workers follow every change.")
+
+T = TypeVar("T")
+_ENTRIES_AN_EDIT = 10_000
+
+KindArgument = Annotated[Kind, typer.Argument(help="The kind of entry.")]
+Language = Annotated[str | None, typer.Option(help="Only for this language; by default, all.")]
+NameType = Annotated[
+    str | None, typer.Option("--type", help="A name's or pattern's type; a sense's class.")
+]
+
+
+@app.command()
+def add(
+    kind: KindArgument,
+    text: str,
+    name_type: NameType = None,
+    alias: Annotated[list[str] | None, typer.Option(help="Another spelling of a name.")] = None,
+    entry_id: Annotated[
+        str | None, typer.Option("--id", help="A name's ticker or Wikidata id; a sense's key.")
+    ] = None,
+    lemma: Annotated[str | None, typer.Option(help="A word's lemma.")] = None,
+    pos: Annotated[str | None, typer.Option(help="A universal tag, such as NOUN.")] = None,
+    language: Language = None,
+    home: HomeOption = None,
+) -> None:
+    """Add or replace an entry. A name that is there already keeps its aliases and its id.
+
+    \b
+    term "bond issue"
+    function "in order to"
+    name "International Business Machines" --type ORG --alias "Big Blue" --id IBM
+    pattern "[A-Z]{2}[0-9]{10}" --type ISIN
+    lemma dlrs --lemma dollar --pos NOUN
+    sense bank --pos NOUN --id bank%1:14:00:: --type noun.group
+    """
+    found = _made(home)
+    lexicon = lexicon_of(found)
+    if kind == "name" and (known := lexicon.get(key_of(kind, text.strip(), _tag(language)))):
+        name_type = name_type or known.type
+    fields = {"type": name_type, "aliases": alias, "id": entry_id, "lemma": lemma, "pos": pos}
+    _add(found, lexicon, [make_entry({"kind": kind, "text": text, "language": language, **fields})])
+
+
+@app.command("import")
+def import_(
+    file: Annotated[
+        Path, typer.Argument(help="JSON Lines, CSV, a list with one a line, or WordNet's folder.")
+    ],
+    kind: Annotated[Kind | None, typer.Option(help="For entries that do not say.")] = None,
+    name_type: NameType = None,
+    language: Language = None,
+    home: HomeOption = None,
+) -> None:
+    """Add every entry in a file."""
+    refusals = Refusals()
+    entries = read_entries(
+        file, {"kind": kind, "type": name_type, "language": language}, refusals.add
+    )
+    refusals.sum_up()
+    if entries or not refusals.count:
+        found = _made(home)
+        _add(found, lexicon_of(found), entries)
+    refusals.exit_if_any()
+
+
+@app.command()
+def remove(
+    kind: KindArgument,
+    text: Annotated[str | None, typer.Argument(help="The entry's text.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every entry of the kind.")] = False,
+    language: Annotated[str | None, typer.Option(help="Only the entry for this language.")] = None,
+    home: HomeOption = None,
+) -> None:
+    """Remove entries. A model keeps those that it was trained with."""
+    if every == bool(text):
+        raise TreviError("Give either the entry's text or --all.")
+    found, wanted = Home(home), key_of(kind, " ".join((text or "").split()))
+    keys = [
+        entry.key
+        for entry in lexicon_of(found).of_kinds(kind)
+        if (every or key_of(kind, entry.text) == wanted)
+        and _tag(language) in (None, entry.language)
+    ]
+    if text and not keys:
+        raise TreviError(f"The lexicon has no {kind} {text!r}; see `trevi lexicon list {kind}`.")
+    _edit(found, (EditLexicon(remove=batch) for batch in _batches(keys)))
+
+
+@app.command("list")
+def list_(
+    kind: Annotated[Kind | None, typer.Argument(help="By default, all but the senses.")] = None,
+    as_json: AsJson = False,
+    home: HomeOption = None,
+) -> None:
+    """Show the entries."""
+    lexicon = lexicon_of(Home(home))
+    shown = list(lexicon.of_kinds(*([kind] if kind else BESIDE_SENSES)))
+    if not wants_table(as_json):
+        for entry in shown:
+            write_json(entry.to_record())
+    elif shown:
+        show_table(["Kind", "Text", "Details"], [(it.kind, it.text, _details(it)) for it in shown])
+    counts = (count_of(n, name, f"{name}s") for name, n in lexicon.count_kinds().items())
+    say(f"Lexicon version {lexicon.version}: {', '.join(counts) or 'empty'}.")
+
+
+@app.command()
+def export(home: HomeOption = None) -> None:
+    """Write every entry as JSON Lines, which `import` reads."""
+    for entry in lexicon_of(Home(home)):
+        write_json(entry.to_record())
+
+
+@app.command()
+def suggest(
+    corpus: Files,
+    top: Annotated[int, typer.Option(min=1, help="How many to propose.")] = 100,
+    min_stories: Annotated[int, typer.Option(min=1, help="The fewest that a term must be in.")] = 3,
+    pipeline: PipelineOption = DEFAULT_PIPELINE,
+    as_json: AsJson = False,
+    home: HomeOption = None,
+) -> None:
+    """Propose multi-word terms from an archive. Piped, they are ready for `import`."""
+    from lstc.linguistics.analyser import Analyser
+    from lstc.linguistics.terminology import suggest_terms
+
+    found = Home(home)
+    analyser = Analyser.for_pipeline(pipeline, lexicon_of(found) if found.exists() else None)
+    language = analyser.pipeline.language
+    with stories_in(corpus) as given:
+        stories = [story for story in given if is_readable(story, language)]
+        analyses = analysing(analyser.analyse_corpus(stories), len(stories))
+        terms = suggest_terms(analyses, language, min_stories)[:top]
+        if not terms:
+            say(f"No new noun phrase is in {count_of(min_stories)}; try a lower --min-stories.")
+        elif wants_table(as_json):
+            show_table(
+                ["Term", "Stories", "Score"], [(it.text, it.stories, it.score) for it in terms]
+            )
+        else:
+            for term in terms:
+                write_json({"kind": "term", "language": language, **asdict(term)})
+
+
+def _made(folder: Path | None) -> Home:
+    """A lexicon can be kept before the first `trevi up`."""
+    home = Home(folder)
+    if not home.exists():
+        home.create()
+        say(f"Made a new home in {home.folder}.")
+    return home
+
+
+def _add(home: Home, lexicon: Lexicon, entries: list[Entry]) -> None:
+    merged = [(lexicon.get(entry.key) or entry).merged(entry) for entry in entries]
+    _edit(home, (EditLexicon(add=batch) for batch in _batches(merged)))
+
+
+def _edit(home: Home, edits: Iterable[EditLexicon]) -> None:
+    with lexical_access(home) as lexical:
+        replies = [lexical.call(edit) for edit in edits]
+    changed = count_of(sum(reply.changed for reply in replies), "entry", "entries")
+    say(f"{changed} changed; the lexicon is at version {replies[-1].version}.")
+
+
+def _batches(items: list[T]) -> Iterator[list[T]]:
+    """At least one, even if it is empty."""
+    return (items[at : at + _ENTRIES_AN_EDIT] for at in range(0, len(items) or 1, _ENTRIES_AN_EDIT))
+
+
+def _tag(language: str | None) -> str | None:
+    return primary_language(language) if language else None
+
+
+def _details(entry: Entry) -> str:
+    fields = entry.model_dump(exclude={"kind", "text"}, exclude_none=True)
+    texts = {name: " | ".join(it) if isinstance(it, list) else it for name, it in fields.items()}
+    return ", ".join(f"{name}: {text}" for name, text in texts.items())
