@@ -1,9 +1,11 @@
-"""The choices that LSTC leaves open."""
+"""The choices that each method leaves open."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from lstc.errors import ModelError, first_fault
 from lstc.value import Value
 
 # In order of preference, where cross-validation finds no difference.
@@ -11,11 +13,20 @@ Weighting = Literal["rocchio", "iwf", "smart"]
 Inference = Literal["rds", "scut", "rcut", "pcut"]
 Selection = Literal["chi2", "ig", "df"]
 
+Representation = Literal["bag", "sequence", "syntax", "discourse", "discourse-bag"]
+Substitution = Literal["names", "properties"]
+Sentences = Literal["all", "finite"]
+Kernel = Literal["subset", "subtree"]
+
+Method = Literal["lstc", "tree-kernel"]
+
 DEFAULT_PIPELINE = "en_core_web_sm"
 DEFAULT_MAX_FEATURES = 5_000
 
 
 class Recipe(Value, frozen=True, extra="forbid"):
+    method: ClassVar[Method] = "lstc"
+
     weighting: Weighting | None = None
     """None leaves the choice to cross-validation, as it does for `inference`."""
     inference: Inference | None = None
@@ -26,3 +37,48 @@ class Recipe(Value, frozen=True, extra="forbid"):
     selection: Selection | None = None
     max_features: int = Field(default=DEFAULT_MAX_FEATURES, ge=1)
     """How many the selection keeps."""
+
+
+class TreeRecipe(Value, frozen=True, extra="forbid"):
+    """The defaults are the paper's."""
+
+    method: ClassVar[Method] = "tree-kernel"
+
+    representation: Representation = "discourse"
+    substitution: Substitution = "properties"
+    """What replaces a DRS's referents: their names, or their properties too."""
+    sentences: Sentences = "all"
+    first: int | None = Field(default=None, ge=1)
+    """Keep only this many of the sentences."""
+    kernel: Kernel = "subset"
+    decay: float = Field(default=0.001, ge=1e-9, le=1)
+    cost: float = Field(default=10, gt=0, le=1e6)
+    """The SVM's C."""
+    exact: bool = False
+    """Never take the subset-tree kernel's first-order term for the whole."""
+
+    @property
+    def is_bag(self) -> bool:
+        return self.representation in ("bag", "discourse-bag")
+
+
+_RECIPES: tuple[type[Recipe | TreeRecipe], ...] = (Recipe, TreeRecipe)
+
+
+def recipe_for(method: str, choices: Mapping[str, Any]) -> Recipe | TreeRecipe:
+    """Under "auto", a choice that only one method has names that method."""
+    allowed = [it for it in _RECIPES if method in ("auto", it.method)]
+    if not allowed:
+        names = ", ".join(it.method for it in _RECIPES)
+        raise ModelError(f"There is no method {method!r}; choose auto, {names}.")
+    kind = max(allowed, key=lambda it: len(choices.keys() & it.model_fields))
+    for other in _RECIPES:
+        if foreign := (choices.keys() - kind.model_fields.keys()) & other.model_fields.keys():
+            raise ModelError(
+                f"The choice of {min(foreign)} is for the method {other.method}, "
+                f"not {kind.method}; leave it out, or change the method."
+            )
+    try:
+        return kind.model_validate(choices)
+    except ValidationError as error:
+        raise ModelError(f"Cannot train: {first_fault(error)}.") from None

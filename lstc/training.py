@@ -3,25 +3,26 @@
 import logging
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import ValidationError
-
+from lstc.analysis import Analysis
 from lstc.card import Card
-from lstc.errors import ModelError, first_fault
+from lstc.errors import ModelError
 from lstc.examples import Examples, Progress, unseen
 from lstc.formats.taxonomies import read_taxonomy
-from lstc.learning.features import bag_of
-from lstc.learning.fitting import Trainer, Trial
-from lstc.learning.folds import FOLDS
+from lstc.learning.classifier import Lstc
+from lstc.learning.fitting import fit_lstc
 from lstc.learning.hierarchy import Hierarchy
 from lstc.learning.model import Model
 from lstc.learning.modelfile import write_model
+from lstc.learning.treefitting import fit_trees
+from lstc.learning.treekernel import TreeClassifier
 from lstc.lexicon import BESIDE_SENSES, Lexicon
 from lstc.linguistics.analyser import Analyser
-from lstc.recipe import DEFAULT_PIPELINE, Recipe
+from lstc.recipe import DEFAULT_PIPELINE, Method, TreeRecipe, recipe_for
 from lstc.story import Story
 from lstc.taxonomy import Taxonomy
+from lstc.trees.representations import selected
 
 _log = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ _log = logging.getLogger(__name__)
 def train(
     stories: Iterable[Story],
     *,
+    method: Method | Literal["auto"] = "auto",
     pipeline: str | os.PathLike[str] = DEFAULT_PIPELINE,
     taxonomy: str | os.PathLike[str] | None = None,
     separator: str | None = None,
@@ -37,10 +39,7 @@ def train(
     **choices: Any,
 ) -> Model:
     """Learn the stories' `source_topics`. docs/python.md lists the `choices`."""
-    try:
-        recipe = Recipe(**choices)
-    except ValidationError as error:
-        raise ModelError(f"Cannot train: {first_fault(error)}.") from None
+    recipe = recipe_for(method, choices)
     analyser = Analyser.for_pipeline(os.fspath(pipeline), lexicon)
     language = analyser.pipeline.language
     concepts = read_taxonomy(taxonomy, language).concepts if taxonomy else {}
@@ -53,21 +52,17 @@ def train(
             "There is nothing to tell apart: every story has the same topics; "
             "add stories on other topics."
         )
-    analyses = progress(analyser.analyse_corpus(examples.stories), len(examples.stories))
-    bags = [bag_of(analysis, recipe) for analysis in analyses]
-    if not any(bags):
-        raise ModelError(
-            f"The pipeline {pipeline} finds no noun, verb or adjective in the stories; "
-            "use one with a tagger, for the stories' language."
-        )
-    trainer = Trainer(bags, truth, recipe, Hierarchy(examples.topics, scheme))
-    if recipe.weighting and recipe.inference:
-        classifier = trainer.fit(recipe.weighting, recipe.inference)
+
+    def analyses() -> Iterable[Analysis]:
+        return progress(analyser.analyse_corpus(examples.stories), len(examples.stories))
+
+    classifier: Lstc | TreeClassifier
+    if isinstance(recipe, TreeRecipe):
+        classifier = fit_trees(lambda: (selected(it, recipe) for it in analyses()), truth, recipe)
     else:
-        _explain(trials := trainer.pre_analysis())
-        classifier = trainer.fit(trials[0].weighting, trials[0].inference)
+        classifier = fit_lstc(analyses(), truth, recipe, Hierarchy(examples.topics, scheme))
     card = Card(
-        method="lstc",
+        method=recipe.method,
         language=language,
         pipeline=analyser.pipeline.name,
         pipeline_version=analyser.pipeline.version,
@@ -96,16 +91,3 @@ def _check_fit(topics: list[str], taxonomy: Taxonomy) -> None:
         )
     if taxonomy.separator and not any(taxonomy.separator in topic for topic in topics):
         _log.warning("No label has the separator %r in it.", taxonomy.separator)
-
-
-def _explain(trials: list[Trial]) -> None:
-    _log.info("Micro-F1 in %d-fold cross-validation on the training stories:", FOLDS)
-    for weighting in dict.fromkeys(trial.weighting for trial in trials):
-        row = sorted((it.inference, it.micro_f1) for it in trials if it.weighting == weighting)
-        _log.info("  %-8s %s", weighting, "  ".join(f"{rule} {f1:.3f}" for rule, f1 in row))
-    best, second = trials[:2]
-    _log.info(
-        "Chose %s with %s: it is %.3f ahead of %s with %s.",
-        *(best.weighting, best.inference, best.micro_f1 - second.micro_f1),
-        *(second.weighting, second.inference),
-    )

@@ -1,6 +1,7 @@
 """Names for the arrays that learning passes around. Rows are stories unless said otherwise."""
 
-from typing import TypeAlias
+from collections.abc import Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,4 +9,18 @@ from scipy.sparse import csr_array
 
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
+Integers: TypeAlias = NDArray[np.int64]
 Sparse: TypeAlias = csr_array
+
+_SPARSE_PARTS = ("data", "indices", "indptr")
+
+
+def sparse_to_parts(name: str, matrix: Sparse) -> dict[str, Any]:
+    return {f"{name}/{part}": getattr(matrix, part) for part in _SPARSE_PARTS}
+
+
+def sparse_from_parts(name: str, parts: Mapping[str, Any], columns: int) -> Sparse:
+    data, indices, starts = (parts[f"{name}/{part}"] for part in _SPARSE_PARTS)
+    matrix = Sparse((data, indices, starts), shape=(len(starts) - 1, columns))
+    matrix.check_format()
+    return matrix

@@ -1,6 +1,8 @@
 """From similarity scores to probabilities: a logistic curve fitted to held-out stories."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -46,6 +48,13 @@ class Calibration:
         odds = (_signals(similarities, self.unit) * self.slopes).sum(axis=-1) + self.intercepts
         probabilities: Floats = expit(odds)
         return probabilities
+
+    def to_parts(self) -> dict[str, Any]:
+        return {f"calibration/{name}": array for name, array in asdict(self).items()}
+
+    @classmethod
+    def from_parts(cls, parts: Mapping[str, Any]) -> "Calibration":
+        return cls(*(parts[f"calibration/{field.name}"] for field in fields(cls)))
 
 
 def _signals(similarities: Floats, unit: Floats) -> Floats:

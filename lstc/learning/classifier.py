@@ -7,25 +7,14 @@ from typing import Any
 import numpy as np
 
 from lstc.analysis import Analysis
-from lstc.learning.arrays import Floats, Sparse
+from lstc.learning.arrays import sparse_from_parts, sparse_to_parts
 from lstc.learning.calibration import Calibration
 from lstc.learning.features import Vocabulary, bag_of
 from lstc.learning.inference import RULES, Rule, decide
+from lstc.learning.scores import Scores
 from lstc.learning.weighting import Profiles
 from lstc.recipe import Recipe
 from lstc.result import Evidence
-
-_EVIDENCE_SHOWN = 5
-
-
-@dataclass(frozen=True)
-class Scores:
-    """A classifier's verdict on some stories; the arrays are stories by topics."""
-
-    margins: Floats
-    """A topic is assigned where its margin is above zero."""
-    probabilities: Floats
-    vectors: Sparse
 
 
 @dataclass(frozen=True)
@@ -48,43 +37,28 @@ class Lstc:
 
     def evidence(self, scores: Scores, story: int, topic: int) -> list[Evidence]:
         """The largest terms of the sum s_hi, each as its share of the whole."""
-        row = slice(*scores.vectors.indptr[story : story + 2])
-        columns = scores.vectors.indices[row]
-        terms = (
-            scores.vectors.data[row] * self.profiles.matrix[columns, np.full_like(columns, topic)]
-        )
-        evidence = []
-        for at in np.argsort(-terms, kind="stable")[: min(_EVIDENCE_SHOWN, (terms > 0).sum())]:
-            kind, _, text = self.vocabulary.features[columns[at]].partition(":")
-            evidence.append(
-                Evidence(kind=kind, text=text, weight=round(terms[at] / terms.sum(), 4))
-            )
-        return evidence
+        return scores.evidence(story, topic, self.profiles.matrix, self.vocabulary)
 
     def to_parts(self) -> dict[str, Any]:
-        matrix = self.profiles.matrix
         return {
             "features": self.vocabulary.features,
             "feature_weights": self.profiles.feature_weights,
             "damped": self.profiles.damped,
-            "profiles/data": matrix.data,
-            "profiles/indices": matrix.indices,
-            "profiles/indptr": matrix.indptr,
+            **sparse_to_parts("profiles", self.profiles.matrix),
             **{f"rule/{name}": np.asarray(array) for name, array in asdict(self.rule).items()},
-            **{f"calibration/{name}": array for name, array in asdict(self.calibration).items()},
+            **self.calibration.to_parts(),
         }
 
     @classmethod
-    def from_parts(cls, recipe: Recipe, parts: Mapping[str, Any], topics: int) -> "Lstc":
+    def from_parts(cls, settings: Mapping[str, Any], parts: Mapping[str, Any]) -> "Lstc":
+        recipe, calibration = Recipe.model_validate(settings), Calibration.from_parts(parts)
         vocabulary, rule = Vocabulary(parts["features"]), RULES[recipe.inference or "rds"]
-        stored = tuple(parts[f"profiles/{name}"] for name in ("data", "indices", "indptr"))
-        matrix = Sparse(stored, shape=(len(vocabulary.features), topics))
-        matrix.check_format()
+        matrix = sparse_from_parts("profiles", parts, len(calibration.unit))
         feature_weights = parts["feature_weights"].reshape(len(vocabulary.features))
         return cls(
             recipe,
             vocabulary,
             Profiles(feature_weights, matrix, parts["damped"]),
             rule(*(parts[f"rule/{field.name}"] for field in fields(rule))),
-            Calibration(*(parts[f"calibration/{field.name}"] for field in fields(Calibration))),
+            calibration,
         )

@@ -1,9 +1,12 @@
 """What LSTC sees of a story: <lemma, POS> couples (section 3.1)."""
 
+from array import array
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lstc.analysis import Analysis, tokens_of
 from lstc.learning.arrays import Sparse
@@ -51,18 +54,27 @@ class Vocabulary:
         return feature in self._columns
 
     @classmethod
-    def of(cls, bags: Iterable[Bag]) -> "Vocabulary":
-        return cls(sorted({feature for bag in bags for feature in bag}))
+    def learn(cls, bags: Iterable[Mapping[str, float]]) -> tuple["Vocabulary", Sparse]:
+        """The bags' features in sorted order, and their counts, in one pass."""
+        columns: dict[str, int] = {}
+        data, indices, starts = _rows(bags, lambda it: columns.setdefault(it, len(columns)))
+        vocabulary = cls(sorted(columns))
+        moved = np.array([vocabulary._columns[feature] for feature in columns], np.int32)
+        return vocabulary, Sparse((data, moved[indices], starts), (len(starts) - 1, len(columns)))
 
-    def count(self, bags: Sequence[Bag]) -> Sparse:
+    def count(self, bags: Sequence[Mapping[str, float]]) -> Sparse:
         """f_t^h: how often each known feature occurs in each story."""
-        columns: list[int] = []
-        counts: list[int] = []
-        row_starts = [0]
-        for bag in bags:
-            known = [feature for feature in bag if feature in self._columns]
-            columns += [self._columns[feature] for feature in known]
-            counts += [bag[feature] for feature in known]
-            row_starts.append(len(columns))
-        parts = np.array(counts, float), np.array(columns, np.int32), np.array(row_starts, np.int32)
-        return Sparse(parts, shape=(len(bags), len(self.features)))
+        return Sparse(_rows(bags, self._columns.get), (len(bags), len(self.features)))
+
+
+def _rows(
+    bags: Iterable[Mapping[str, float]], column_of: Callable[[str], int | None]
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    counts, columns, starts = array("d"), array("i"), array("i", [0])
+    for bag in bags:
+        for feature, count in bag.items():
+            if (column := column_of(feature)) is not None:
+                columns.append(column)
+                counts.append(count)
+        starts.append(len(columns))
+    return np.array(counts), np.array(columns), np.array(starts)

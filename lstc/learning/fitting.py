@@ -1,20 +1,40 @@
 """Train LSTC, with the paper's "pre-analysis" (section 5) for the choices that are left open."""
 
 import functools
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterable
 from typing import NamedTuple, get_args
 
+from lstc.analysis import Analysis
+from lstc.errors import ModelError
 from lstc.learning.arrays import Flags, Floats
 from lstc.learning.calibration import Calibration
 from lstc.learning.classifier import Lstc
-from lstc.learning.features import Bag, Vocabulary
-from lstc.learning.folds import out_of_fold
+from lstc.learning.features import Bag, Vocabulary, bag_of
+from lstc.learning.folds import FOLDS, out_of_fold
 from lstc.learning.hierarchy import Hierarchy
 from lstc.learning.inference import RULES, decide
 from lstc.learning.metrics import f1
 from lstc.learning.selection import select
 from lstc.learning.weighting import WEIGHTINGS, Profiles
 from lstc.recipe import Inference, Recipe, Weighting
+
+_log = logging.getLogger(__name__)
+
+
+def fit_lstc(
+    analyses: Iterable[Analysis], labels: Flags, recipe: Recipe, hierarchy: Hierarchy
+) -> Lstc:
+    trainer = Trainer((bag_of(it, recipe) for it in analyses), labels, recipe, hierarchy)
+    if not trainer.vocabulary.features:
+        raise ModelError(
+            "The pipeline finds no noun, verb or adjective in the stories; "
+            "use a --pipeline with a tagger, for the stories' language."
+        )
+    if recipe.weighting and recipe.inference:
+        return trainer.fit(recipe.weighting, recipe.inference)
+    _explain(trials := trainer.pre_analysis())
+    return trainer.fit(trials[0].weighting, trials[0].inference)
 
 
 class Trial(NamedTuple):
@@ -27,10 +47,9 @@ class Trainer:
     """One set of training stories, on which any pairing can be tried or fitted."""
 
     def __init__(
-        self, bags: Sequence[Bag], labels: Flags, recipe: Recipe, hierarchy: Hierarchy
+        self, bags: Iterable[Bag], labels: Flags, recipe: Recipe, hierarchy: Hierarchy
     ) -> None:
-        self.vocabulary = Vocabulary.of(bags)
-        self.counts = self.vocabulary.count(bags)
+        self.vocabulary, self.counts = Vocabulary.learn(bags)
         self._labels = labels
         self._recipe = recipe
         self._hierarchy = hierarchy
@@ -81,3 +100,16 @@ class Trainer:
             self._labels, lambda rest, fold: profiles_of(rest).similarities(self.counts[fold])
         )
         return profiles, profiles.similarities(self.counts), held_out
+
+
+def _explain(trials: list[Trial]) -> None:
+    _log.info("Micro-F1 in %d-fold cross-validation on the training stories:", FOLDS)
+    for weighting in dict.fromkeys(trial.weighting for trial in trials):
+        row = sorted((it.inference, it.micro_f1) for it in trials if it.weighting == weighting)
+        _log.info("  %-8s %s", weighting, "  ".join(f"{rule} {f1:.3f}" for rule, f1 in row))
+    best, second = trials[:2]
+    _log.info(
+        "Chose %s with %s: it is %.3f ahead of %s with %s.",
+        *(best.weighting, best.inference, best.micro_f1 - second.micro_f1),
+        *(second.weighting, second.inference),
+    )

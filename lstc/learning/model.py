@@ -1,20 +1,26 @@
 """A trained model."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lstc.analysis import Analysis
 from lstc.atomic import write_atomically
 from lstc.errors import ModelError
-from lstc.learning.classifier import Lstc, Scores
+from lstc.learning.classifier import Lstc
 from lstc.learning.hierarchy import Hierarchy
 from lstc.learning.modelfile import ModelFile
-from lstc.recipe import Recipe
+from lstc.learning.scores import Classifier, Scores
+from lstc.learning.treekernel import TreeClassifier
 from lstc.result import Evidence, Topic
 
+_READERS: dict[str, Callable[[Mapping[str, Any], Mapping[str, Any]], Classifier]] = {
+    "lstc": Lstc.from_parts,
+    "tree-kernel": TreeClassifier.from_parts,
+}
 _NOTHING = Analysis(words=[], spaces=[], lemmas=[], pos=[], heads=[], deps=[])
 
 
@@ -24,17 +30,18 @@ class Model:
     def __init__(self, content: bytes, name: str) -> None:
         self.file = ModelFile(content, name)
         self.id, self.card = self.file.id, self.file.card
-        if self.card.method != "lstc":
+        if self.card.method not in _READERS:
             raise ModelError(
                 f"The model {name} uses the method {self.card.method!r}; upgrade TREVI."
             )
         with self.file.reading() as archive:
             if damaged := archive.testzip():
                 raise ValueError(f"bad checksum in {damaged}")
-            recipe = Recipe.model_validate(self.card.settings)
-            self.classifier = Lstc.from_parts(recipe, self.file.parts(), len(self.card.topics))
+            self.classifier = _READERS[self.card.method](self.card.settings, self.file.parts())
             self._hierarchy = Hierarchy(self.card.topics, self.file.taxonomy)
-            self.score([_NOTHING])  # Parts that do not fit fail here, not on the wire.
+            # Parts that do not fit fail here, not on the wire.
+            if self.score([_NOTHING]).margins.shape != (1, len(self.card.topics)):
+                raise ValueError("its classifier is for other topics")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_atomically(Path(path), self.file.content)

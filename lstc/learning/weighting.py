@@ -21,7 +21,7 @@ class Profiles:
     """Whether a count f is taken as 1 + log f."""
 
     def vectors(self, counts: Sparse) -> Sparse:
-        return _story_vectors(counts, self.feature_weights, self.damped)
+        return story_vectors(counts, self.feature_weights, self.damped)
 
     def similarities(self, counts: Sparse) -> Floats:
         """s_hi: stories by topics."""
@@ -31,7 +31,7 @@ class Profiles:
 
 def smart(counts: Sparse, labels: Flags) -> Profiles:
     """The classical tf × IDF, with profiles and cosines as for IWF (section 4.1)."""
-    return _summed_profiles(counts, labels, _idf(counts))
+    return _summed_profiles(counts, labels, idf(counts))
 
 
 def iwf(counts: Sparse, labels: Flags) -> Profiles:
@@ -41,8 +41,8 @@ def iwf(counts: Sparse, labels: Flags) -> Profiles:
 
 def rocchio(counts: Sparse, labels: Flags) -> Profiles:
     """Section 3.2.2: a topic's mean story, less a share of the mean of all the others."""
-    idf = _idf(counts)
-    vectors = _story_vectors(counts, idf, damped=True)
+    rarity = idf(counts)
+    vectors = story_vectors(counts, rarity, damped=True)
     members = labels.sum(axis=0)
     others = len(labels) - members
     # A feature that no member has would come out negative, so the sums stay sparse.
@@ -52,7 +52,7 @@ def rocchio(counts: Sparse, labels: Flags) -> Profiles:
     weights = BETA * inside.data / members[topic] - GAMMA * outside / np.maximum(others[topic], 1)
     matrix = Sparse((np.maximum(0, weights), (feature, topic)), shape=inside.shape)
     matrix.eliminate_zeros()
-    return Profiles(idf, matrix, damped=True)
+    return Profiles(rarity, matrix, damped=True)
 
 
 WEIGHTINGS: dict[Weighting, Callable[[Sparse, Flags], Profiles]] = {
@@ -65,11 +65,11 @@ WEIGHTINGS: dict[Weighting, Callable[[Sparse, Flags], Profiles]] = {
 def _summed_profiles(counts: Sparse, labels: Flags, feature_weights: Floats) -> Profiles:
     """Both sides have unit length, so that their product is the cosine of equation 1."""
     sums = Sparse(labels.T.astype(float)) @ counts
-    profiles = _story_vectors(sums, feature_weights, damped=False)
+    profiles = story_vectors(sums, feature_weights, damped=False)
     return Profiles(feature_weights, Sparse(profiles.T), damped=False)
 
 
-def _story_vectors(counts: Sparse, feature_weights: Floats, damped: bool) -> Sparse:
+def story_vectors(counts: Sparse, feature_weights: Floats, damped: bool) -> Sparse:
     vectors = counts.copy()
     frequencies = np.log(vectors.data) + 1 if damped else vectors.data
     vectors.data = frequencies * feature_weights[vectors.indices]
@@ -81,7 +81,7 @@ def _unit_rows(matrix: Sparse) -> Sparse:
     return Sparse(diags_array(1 / np.where(lengths > 0, lengths, 1)) @ matrix)
 
 
-def _idf(counts: Sparse) -> Floats:
+def idf(counts: Sparse) -> Floats:
     return _log_ratio(
         counts.shape[0], np.bincount(counts.indices, minlength=counts.shape[1]).astype(float)
     )

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from lstc.errors import TreviError
-from trevi.cli import demo, lexicon, offline, operating, parse, reproduce, streaming
+from trevi.cli import demo, lexicon, offline, operating, parse, reproduce, streaming, train
 from trevi.cli.options import HomeOption
 from trevi.cli.output import SayHandler, say
 
@@ -24,7 +24,7 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
 
 
 _add("Start here", demo.demo)
-_add("With no servers", offline.read, offline.train, offline.evaluate, offline.classify)
+_add("With no servers", offline.read, train.train, offline.evaluate, offline.classify)
 app.add_typer(reproduce.app, name="reproduce", rich_help_panel="With no servers")
 _add("Language", parse.parse)
 app.add_typer(lexicon.app, name="lexicon", rich_help_panel="Language")

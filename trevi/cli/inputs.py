@@ -1,14 +1,18 @@
 """Read a command's files, reporting bad input and carrying on past it."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import typer
 
+from deploy.home import Home
 from lstc.errors import TreviError
 from lstc.formats.reading import read_stories
+from lstc.lexicon import Lexicon
 from lstc.story import Story
 from trevi.cli.output import say
+from trevi.lexical import lexicon_of
 
 _SHOWN_IN_A_ROW = 10  # A file of the wrong kind fails on every line.
 
@@ -50,3 +54,22 @@ def stories_in(files: Sequence[str], labelled: bool = False) -> Iterator[Iterato
 
     yield stories()
     refusals.exit_if_any()
+
+
+def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    """Before the long work, not after it."""
+    if output.is_dir() or not output.parent.is_dir():
+        raise TreviError(f"Cannot write {output}; name a file in a folder that exists.")
+    if any(file and output.resolve() == Path(file).resolve() for file in inputs):
+        raise TreviError(f"That would overwrite the input {output}; choose another name.")
+
+
+def named_lexicon(folder: Path | None) -> Lexicon | None:
+    """Only a deployment that is named may change a model's results."""
+    if folder is None:
+        return None
+    home = Home(folder)
+    if not home.exists():  # No error: TREVI_HOME may name one yet to be made.
+        say(f"There is no deployment in {home.folder} yet, so no lexicon of its own is used.")
+        return None
+    return lexicon_of(home)

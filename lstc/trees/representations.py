@@ -1,0 +1,38 @@
+"""A whole story, in each of the paper's representations (sections 3, 4.1 and 4.2)."""
+
+from lstc.analysis import Analysis
+from lstc.recipe import TreeRecipe
+from lstc.trees.discourse import discourse_tree
+from lstc.trees.drs import drs_of
+from lstc.trees.sentences import Sentence, has_full_clause, sentences
+from lstc.trees.syntax import is_kept, syntactic_tree
+from lstc.trees.tree import DUMMY, Tree
+
+
+def selected(analysis: Analysis, recipe: TreeRecipe) -> list[Sentence]:
+    """The headline is the first sentence."""
+    found = [it for it in sentences(analysis) if any(map(is_kept, it))]
+    if recipe.sentences == "finite":
+        found = list(filter(has_full_clause, found))
+    return found[: recipe.first]
+
+
+def words_of(chosen: list[Sentence], recipe: TreeRecipe) -> list[str]:
+    """The leaves of the syntactic trees, or the words of the discourse structures."""
+    if recipe.representation == "discourse-bag":
+        trees = filter(None, (discourse_tree(drs_of(it), recipe.substitution) for it in chosen))
+        nodes = (node for tree in trees for node in tree.bottom_up())
+        return [node.label for node in nodes if node.label not in ("DRS", "LIST", "VAR")]
+    words = (word for sentence in chosen for word in sorted(sentence, key=lambda word: word.at))
+    return [word.lemma.lower() for word in words if is_kept(word)]
+
+
+def tree_of(chosen: list[Sentence], recipe: TreeRecipe) -> Tree:
+    trees: list[Tree | None]
+    if recipe.representation == "syntax":
+        trees = [syntactic_tree(sentence) for sentence in chosen]
+    elif recipe.representation == "discourse":
+        trees = [discourse_tree(drs_of(sentence), recipe.substitution) for sentence in chosen]
+    else:
+        trees = [Tree(word, [DUMMY]) for word in words_of(chosen, recipe)]
+    return Tree("TEXT", list(filter(None, trees)))

@@ -1,0 +1,108 @@
+"""The command that trains a model."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from lstc import recipe
+from lstc.errors import TreviError
+from trevi.cli.inputs import check_output, named_lexicon, stories_in
+from trevi.cli.options import Corpus, HomeOption, PipelineOption
+from trevi.cli.output import analysing, count_of, say
+
+
+def _lstc(text: str, *names: str, **limits: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="--method lstc", **limits)
+
+
+def _trees(text: str, *names: str, **limits: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="--method tree-kernel", **limits)
+
+
+def train(
+    corpus: Corpus,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to write the model.")
+    ],
+    method: Annotated[
+        Literal["auto", recipe.Method],
+        typer.Option(help="auto means the one whose options you give, or else lstc."),
+    ] = "auto",
+    taxonomy: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="IPTC's JSON, SKOS, or a topic,parent table."),
+    ] = None,
+    separator: Annotated[
+        str | None, typer.Option(help="With /, the label sport/tennis is a child of sport.")
+    ] = None,
+    pipeline: PipelineOption = recipe.DEFAULT_PIPELINE,
+    home: HomeOption = None,
+    weighting: Annotated[recipe.Weighting | None, _lstc("By default, by cross-validation.")] = None,
+    inference: Annotated[recipe.Inference | None, _lstc("By default, by cross-validation.")] = None,
+    without_pos: Annotated[bool, _lstc("Features are lemmas alone.", "--without-pos")] = False,
+    with_names: Annotated[bool, _lstc("Proper names are features too.", "--with-names")] = False,
+    selection: Annotated[
+        recipe.Selection | None,
+        _lstc("Keep the best features by χ², information gain or story frequency."),
+    ] = None,
+    max_features: Annotated[
+        int | None,
+        _lstc(f"How many --selection keeps; by default {recipe.DEFAULT_MAX_FEATURES}.", min=1),
+    ] = None,
+    representation: Annotated[
+        recipe.Representation | None, _trees("By default, discourse.")
+    ] = None,
+    substitution: Annotated[
+        recipe.Substitution | None,
+        _trees("What replaces a DRS's referents: names, or (the default) properties too."),
+    ] = None,
+    sentences: Annotated[
+        recipe.Sentences | None,
+        _trees("finite keeps those with a finite verb, its subject and its object."),
+    ] = None,
+    first: Annotated[int | None, _trees("Keep only the first N.", min=1, metavar="N")] = None,
+    kernel: Annotated[recipe.Kernel | None, _trees("By default, subset.")] = None,
+    decay: Annotated[float | None, _trees("The kernel's λ, up to 1; by default 0.001.")] = None,
+    cost: Annotated[float | None, _trees("The SVM's C; by default 10.")] = None,
+    exact: Annotated[bool, _trees("Never approximate the kernel.", "--exact")] = False,
+) -> None:
+    """Learn topics from labelled stories."""
+    from lstc import training
+
+    check_output(output, [*corpus, taxonomy])
+    if max_features and not selection:
+        raise TreviError("--max-features needs a criterion; add --selection chi2, ig or df.")
+    choices: dict[str, Any] = {
+        "weighting": weighting,
+        "inference": inference,
+        "pos": False if without_pos else None,
+        "names": with_names or None,
+        "selection": selection,
+        "max_features": max_features,
+        "representation": representation,
+        "substitution": substitution,
+        "sentences": sentences,
+        "first": first,
+        "kernel": kernel,
+        "decay": decay,
+        "cost": cost,
+        "exact": exact or None,
+    }
+    with stories_in(corpus, labelled=True) as stories:
+        model = training.train(
+            stories,
+            method=method,
+            pipeline=pipeline,
+            taxonomy=taxonomy,
+            separator=separator,
+            lexicon=named_lexicon(home),
+            progress=analysing,
+            **{name: choice for name, choice in choices.items() if choice is not None},
+        )
+        model.save(output)
+        topics = count_of(len(model.card.topics), "topic", "topics")
+        say(
+            f"Wrote {output}: model {model.id}, {topics} from {count_of(model.card.examples)}, "
+            f"read as {model.card.language!r} with {pipeline}."
+        )
