@@ -52,7 +52,7 @@ class TreeRecipe(Value, frozen=True, extra="forbid"):
     """Keep only this many of the sentences."""
     kernel: Kernel = "subset"
     decay: float = Field(default=0.001, ge=1e-9, le=1)
-    cost: float = Field(default=10, gt=0, le=1e6)
+    cost: float = Field(default=10.0, gt=0, le=1e6)
     """The SVM's C."""
     exact: bool = False
     """Never take the subset-tree kernel's first-order term for the whole."""

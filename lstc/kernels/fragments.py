@@ -26,16 +26,16 @@ def subtree_vector(tree: Tree, decay: float) -> Vector:
     for text, term in tree.fold(written):
         if term:
             vector[text] = vector.get(text, 0) + math.sqrt(term)
-    return unit(vector)
+    return vector
 
 
 def production_vector(tree: Tree) -> Vector:
-    """The subset-tree kernel's first-order term: λ for each pair of equal productions."""
-    return unit(dict(Counter(node.production for node in tree.bottom_up())))
+    """The subset-tree kernel's first-order term, over λ: the pairs of equal productions."""
+    return dict(Counter(node.production for node in tree.bottom_up()))
 
 
 def first_order_error(tree: Tree, decay: float) -> float:
-    """A bound ε: between two trees, `production_vector` is off by at most the larger of theirs.
+    """A bound ε: the normalised first-order term is off by at most the larger of two trees' ε.
 
     The kernel is K₁ + R, and R is a kernel too, so the error is at most R(a, a) / K(a, a). By
     Cauchy–Schwarz, R between two nodes is at most the root of the product of their own.

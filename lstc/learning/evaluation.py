@@ -67,6 +67,8 @@ class Evaluation(Value, frozen=True):
     macro_f1: float
     micro_precision: float
     micro_recall: float
+    macro_precision: float
+    macro_recall: float
     breakeven: float
     calibration_error: float
     """Over the topics that were assigned."""

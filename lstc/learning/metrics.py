@@ -12,6 +12,8 @@ FIGURES = {
     "macro_f1": "Macro-F1",
     "micro_precision": "Micro precision",
     "micro_recall": "Micro recall",
+    "macro_precision": "Macro precision",
+    "macro_recall": "Macro recall",
 }
 
 
@@ -25,7 +27,7 @@ def f1(right: ArrayLike, assigned: ArrayLike, true: ArrayLike) -> Floats:
 
 
 def averages(right: Floats, assigned: Floats, true: Floats) -> dict[str, Floats]:
-    """From counts whose last axis is topics. Macro-F1 is over the topics that occur at all."""
+    """From counts whose last axis is topics. A macro figure is over the topics that occur."""
     totals = right.sum(axis=-1), assigned.sum(axis=-1), true.sum(axis=-1)
     occurring = (assigned + true > 0).sum(axis=-1)
     return {
@@ -33,6 +35,8 @@ def averages(right: Floats, assigned: Floats, true: Floats) -> dict[str, Floats]
         "macro_f1": ratio(f1(right, assigned, true).sum(axis=-1), occurring),
         "micro_precision": ratio(totals[0], totals[1]),
         "micro_recall": ratio(totals[0], totals[2]),
+        "macro_precision": ratio(ratio(right, assigned).sum(axis=-1), occurring),
+        "macro_recall": ratio(ratio(right, true).sum(axis=-1), occurring),
     }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from lstc.analysis import Analysis
 from lstc.kernels.forest import Forest
-from lstc.kernels.fragments import production_vector, subtree_vector
+from lstc.kernels.fragments import production_vector, subtree_vector, unit
 from lstc.learning.arrays import Floats, Sparse
 from lstc.learning.features import Vocabulary
 from lstc.learning.scores import Scores
@@ -38,7 +38,7 @@ def fragments_of(tree: Tree, recipe: TreeRecipe) -> dict[str, float]:
         return {}
     is_subset = recipe.kernel == "subset"
     vector = production_vector(tree) if is_subset else subtree_vector(tree, recipe.decay)
-    return {f"fragment:{text}": value for text, value in vector.items()}
+    return {f"fragment:{text}": value for text, value in unit(vector).items()}
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,12 @@ from lstc.trees.tree import DUMMY, Tree
 
 
 def selected(analysis: Analysis, recipe: TreeRecipe) -> list[Sentence]:
+    return choose(sentences(analysis), recipe)
+
+
+def choose(every: list[Sentence], recipe: TreeRecipe) -> list[Sentence]:
     """The headline is the first sentence."""
-    found = [it for it in sentences(analysis) if any(map(is_kept, it))]
+    found = [sentence for sentence in every if any(map(is_kept, sentence))]
     if recipe.sentences == "finite":
         found = list(filter(has_full_clause, found))
     return found[: recipe.first]

@@ -1,7 +1,7 @@
 """The command that shows a whole analysis."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -10,7 +10,12 @@ from lstc.analysis import Analysis, Name, Span, Term
 from lstc.errors import TreviError
 from lstc.recipe import DEFAULT_PIPELINE
 from lstc.story import is_readable
+from lstc.trees.discourse import discourse_tree
+from lstc.trees.drs import drs_of, variable
+from lstc.trees.sentences import sentences
+from lstc.trees.syntax import syntactic_tree
 from trevi.batching import STORIES_AT_ONCE, ready_batches
+from trevi.cli.drawing import draw_drs, draw_tree
 from trevi.cli.inputs import stories_in
 from trevi.cli.options import AsJson, Files, HomeOption, PipelineOption
 from trevi.cli.output import printable, say, wants_table, write_json
@@ -28,6 +33,10 @@ def parse(
         typer.Option("--model", metavar="MODEL", help="Use this model's pipeline and lexicon."),
     ] = None,
     pipeline: PipelineOption = DEFAULT_PIPELINE,
+    show: Annotated[
+        Literal["tokens", "tree", "drs"],
+        typer.Option(help="Or each sentence's syntactic tree, or its discourse structure."),
+    ] = "tokens",
     as_json: AsJson = False,
     home: HomeOption = None,
 ) -> None:
@@ -53,17 +62,48 @@ def parse(
                     say(f"Skipped {story.id!r}: it is withdrawn, or not in {language!r}.")
                 elif wants_table(as_json):
                     print(printable(f"{story.id}: {story.title}"))
-                    _show(next(analyses), analyser)
+                    analysis = next(analyses)
+                    _show(analysis, analyser) if show == "tokens" else _draw(analysis, show)
                 else:
-                    write_json({"id": story.id, **_record(next(analyses))})
+                    write_json({"id": story.id, **_RECORDS[show](next(analyses))})
 
 
-def _record(analysis: Analysis) -> dict[str, Any]:
+def _tokens(analysis: Analysis) -> dict[str, Any]:
     columns = analysis.words, analysis.lemmas, analysis.pos, analysis.heads, analysis.deps
     keys = "text", "lemma", "pos", "head", "dep"
     tokens = [dict(zip(keys, token, strict=True)) for token in zip(*columns, strict=True)]
     found = {"headline_length", "names", "terms", "functions", "relations", "senses"}
     return {"tokens": tokens, **analysis.model_dump(include=found, exclude_none=True)}
+
+
+def _trees(analysis: Analysis) -> dict[str, Any]:
+    return {"trees": [str(tree) for it in sentences(analysis) if (tree := syntactic_tree(it))]}
+
+
+def _structures(analysis: Analysis) -> dict[str, Any]:
+    structures = [
+        {
+            "referents": list(map(variable, drs.referents)),
+            "conditions": list(map(str, drs.conditions)),
+            "tree": str(discourse_tree(drs, "properties")),
+        }
+        for drs in map(drs_of, sentences(analysis))
+        if drs.conditions
+    ]
+    return {"drs": structures}
+
+
+_RECORDS = {"tokens": _tokens, "tree": _trees, "drs": _structures}
+
+
+def _draw(analysis: Analysis, show: str) -> None:
+    for sentence in sentences(analysis):
+        if show == "tree":
+            lines = list(draw_tree(tree)) if (tree := syntactic_tree(sentence)) else []
+        else:
+            lines = list(draw_drs(drs)) if (drs := drs_of(sentence)).conditions else []
+        if lines:
+            print(*map(printable, lines), sep="\n", end="\n\n")
 
 
 def _show(analysis: Analysis, analyser: "Analyser") -> None:

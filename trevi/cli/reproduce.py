@@ -1,6 +1,8 @@
 """The commands that run the papers' experiments again."""
 
+import itertools
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +12,9 @@ from lstc.errors import TreviError
 from trevi.cli.options import AsJson
 from trevi.cli.output import analysing, say, wants_table, write_json
 from trevi.cli.tables import show_table
+from trevi.reproduce.findings import Claim, Grid, GridRow, Table
+
+_PORTUGUESE = "pt_core_news_sm"
 
 app = typer.Typer(help="Run a paper's experiments again, and show its figures beside ours.")
 
@@ -33,11 +38,7 @@ def lstc(
     from trevi.reproduce.lstc import Experiments, tables
 
     if not (reuters or ohsumed):
-        if not (data := os.environ.get("TREVI_TEST_DATA")):
-            raise TreviError(
-                "No corpus is named; give --reuters, --ohsumed or both. "
-                "docs/reproduction.md says where to get them."
-            )
+        data = _test_data("--reuters, --ohsumed or both")
         reuters = Path(data, "corpora", "reuters21578", "reuters21578.tar.gz")
         ohsumed = Path(data, "corpora", "ohsumed")
     if not (reuters and ohsumed):
@@ -48,16 +49,52 @@ def lstc(
     }
     corpora = [Experiments(name, it, analysing) if it else None for name, it in splits.items()]
 
-    for table in tables(*corpora):
-        if wants_table(as_json):
-            print(f"{table.table}. {table.title}, in percent\n{table.note}")
-            rows = [(it.name, f"{it.paper:6.2f}", f"{it.ours:6.2f}") for it in table.rows]
-            show_table(["", " Paper", "  Ours"], rows)
-            print()
+    claims = (claim for corpus in corpora if corpus for claim in corpus.claims())
+    _report(itertools.chain(tables(*corpora), claims), as_json)
+
+
+@app.command()
+def tree_kernels(
+    corpus: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="With train and test.jsonl.gz; one topic a story."),
+    ] = None,
+    pipeline: Annotated[
+        str | None, typer.Option(metavar="NAME|DIR", help=f"By default, {_PORTUGUESE}.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Gonçalves and Quaresma, "Text classification using tree kernels...": Tables 2 to 4."""
+    from trevi.reproduce.corpora import read_split
+    from trevi.reproduce.trees import Experiments
+
+    if not corpus:
+        data = _test_data("--corpus")
+        corpus = data / "corpora" / "tribuna"
+        pipeline = pipeline or str(data / "pipelines" / "pt_bosque_sm")
+    name, split = corpus.resolve().name, read_split(corpus)
+    _report(Experiments(name, split, pipeline or _PORTUGUESE, analysing).findings(), as_json)
+
+
+def _test_data(options: str) -> Path:
+    if not (data := os.environ.get("TREVI_TEST_DATA")):
+        raise TreviError(
+            f"No corpus is named; give {options}. docs/reproduction.md says where to get them."
+        )
+    return Path(data)
+
+
+def _report(findings: Iterable[Table | Grid | Claim], as_json: bool) -> None:
+    claims = []
+    for finding in findings:
+        if not wants_table(as_json):
+            write_json(finding.to_record())
+        elif isinstance(finding, Claim):
+            claims.append(finding)
         else:
-            write_json(table.to_record())
-    claims = [claim for corpus in corpora if corpus for claim in corpus.claims()]
-    if wants_table(as_json):
+            _show_grid(finding) if isinstance(finding, Grid) else _show_table(finding)
+            print()
+    if claims:
         print("The paper's claims, by a paired randomisation test on micro-F1")
         show_table(
             ["Claim", "Corpus", "Points", "p", "Verdict"],
@@ -66,6 +103,26 @@ def lstc(
                 for it in claims
             ],
         )
-    else:
-        for claim in claims:
-            write_json(claim.to_record())
+
+
+def _show_table(table: Table) -> None:
+    def figure(value: float | None) -> str:
+        return "" if value is None else format(value, "6.2f" if in_percent else "6,.0f")
+
+    in_percent = table.unit == "percent"
+    print(f"{table.table}. {table.title}{', in percent' * in_percent}\n{table.note}")
+    rows = [(row.name, figure(row.paper), figure(row.ours)) for row in table.rows]
+    show_table(["", " Paper", "  Ours"], rows)
+
+
+def _show_grid(grid: Grid) -> None:
+    def figures(row: GridRow, measure: str) -> str:
+        pair = (f"{it[measure]:.3f}".removeprefix("0") for it in (row.paper, row.ours))
+        return " ".join(pair) + "*" * (measure in row.as_good_as_best)
+
+    print(f"{grid.table}. {grid.title}: the paper's figure, then ours\n{grid.note}")
+    measures = list(grid.rows[0].ours)
+    headers = [measure.replace("_", " ").capitalize().replace("f1", "F1") for measure in measures]
+    rows = [(row.name, *(figures(row, it) for it in measures)) for row in grid.rows]
+    show_table(["", *headers], rows)
+    print("* No significant difference from our best in the column (95%).")

@@ -18,14 +18,23 @@ from trevi.cli.tables import result_writer
 from trevi.client import STORIES_A_FEED, Client
 
 
-def feed(files: Files, home: HomeOption = None) -> None:
+def feed(
+    files: Files,
+    language: Annotated[
+        str | None, typer.Option(help="That of the stories that declare none, such as pt.")
+    ] = None,
+    home: HomeOption = None,
+) -> None:
     """Send stories to the servers. Exits with 0 once every one is safely on disk."""
     Home(home).settings()  # With no deployment, fail before waiting for input.
     fed = 0
     with Client(home) as client, stories_in(files) as stories:
         try:
             for batch in ready_batches(stories, STORIES_A_FEED):
-                fed += client.feed(batch)
+                spoken = [
+                    it.model_copy(update={"language": it.language or language}) for it in batch
+                ]
+                fed += client.feed(spoken)
         except (TreviError, KeyboardInterrupt):
             if fed:
                 say(f"Stopped after {count_of(fed)}; feeding them all again is harmless.")

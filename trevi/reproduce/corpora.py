@@ -21,6 +21,10 @@ class Split(NamedTuple):
     test: list[Story]
 
 
+def read_split(folder: Path) -> Split:
+    return Split(*(list(read_stories(folder / f"{side}.jsonl.gz")) for side in Split._fields))
+
+
 def read_reuters(archive: Path) -> Split:
     """Reuters-21578's ModApte split, cut to the topics that occur on both sides."""
     sides: dict[str, list[Story]] = {"TRAIN": [], "TEST": []}
@@ -44,7 +48,7 @@ def read_reuters(archive: Path) -> Split:
 def read_ohsumed(path: Path) -> Split:
     """Moschitti's archive, with a folder a category; or a folder of train and test.jsonl.gz."""
     if path.is_dir():
-        return Split(*(list(read_stories(path / f"{side}.jsonl.gz")) for side in Split._fields))
+        return read_split(path)
     sides: dict[str, dict[str, Story]] = {"training": {}, "test": {}}
     for name, text in sorted(_members(path)):
         if found := _OHSUMED_FILE.fullmatch(name):

@@ -1,6 +1,10 @@
 """What a reproduction reports."""
 
+from typing import Literal
+
 from lstc.value import Value
+
+SIGNIFICANT = 0.05
 
 
 class Row(Value, frozen=True):
@@ -14,7 +18,25 @@ class Table(Value, frozen=True):
     title: str
     note: str
     """How our experiment differs from the paper's."""
+    unit: Literal["percent", "types"] = "percent"
     rows: list[Row]
+
+
+class GridRow(Value, frozen=True):
+    name: str
+    paper: dict[str, float]
+    ours: dict[str, float]
+    as_good_as_best: list[str]
+    """The measures in which it does not differ significantly from the table's best."""
+
+
+class Grid(Value, frozen=True):
+    """A table with several measures a row."""
+
+    table: str
+    title: str
+    note: str
+    rows: list[GridRow]
 
 
 class Claim(Value, frozen=True):
@@ -28,5 +50,10 @@ class Claim(Value, frozen=True):
 
     @classmethod
     def judged(cls, claim: str, corpus: str, gain: float, p_value: float) -> "Claim":
-        verdict = "not shown" if p_value >= 0.05 else "holds" if gain > 0 else "reversed"
+        verdict = "not shown" if p_value >= SIGNIFICANT else "holds" if gain > 0 else "reversed"
+        return cls(claim=claim, corpus=corpus, gain=gain, p_value=p_value, verdict=verdict)
+
+    @classmethod
+    def of_no_difference(cls, claim: str, corpus: str, gain: float, p_value: float) -> "Claim":
+        verdict = "holds" if p_value >= SIGNIFICANT or gain > 0 else "refuted"
         return cls(claim=claim, corpus=corpus, gain=gain, p_value=p_value, verdict=verdict)
