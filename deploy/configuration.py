@@ -40,7 +40,7 @@ command = {command}
 priority = {priority}
 autorestart = true
 startretries = 1000000
-stopwaitsecs = 15
+stopwaitsecs = {patience}
 redirect_stderr = true
 stdout_logfile = {logs}/{name}.log
 stdout_logfile_maxbytes = 10MB
@@ -60,7 +60,9 @@ def render(home: Home, settings: Settings, socket: Path) -> str:
     for path in (home.folder, sys.executable, socket):
         check_path(path)
     header = _HEADER.format(socket=socket, home=home.folder, logs=home.logs)
-    return header + "".join(_program(home, *process) for process in settings.processes().items())
+    return header + "".join(
+        _program(home, *process) for process in home.processes(settings).items()
+    )
 
 
 def _program(home: Home, name: str, role: ProcessRole) -> str:
@@ -70,5 +72,6 @@ def _program(home: Home, name: str, role: ProcessRole) -> str:
         name=name,
         command=shlex.join([*command, "--home", str(home.folder)]),
         priority=10 if role in SERVERS else 20,  # Workers stop first, and can still report.
+        patience=15 if role in SERVERS else 90,  # Time to finish the longest lease.
         logs=home.logs,
     )

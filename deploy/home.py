@@ -9,25 +9,58 @@ from typing import get_args
 import filelock
 import platformdirs
 
-from deploy.settings import Settings
+from deploy.settings import SERVERS, ProcessRole, Settings
 from protocol.errors import TreviError
 from protocol.files import read_document, write_document
-from protocol.keys import Allowed, AllowList, ClientKey, KeyPair
+from protocol.keys import Allowed, AllowList, ClientKey, Invitation, KeyPair
 from protocol.message import Role, ServerName
 from protocol.proxy import DEFAULT_TIMEOUT_S, Proxy
 
 
 class Home:
-    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+    """With a `key` file, and in a home that has joined another, the servers are elsewhere."""
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        key: str | os.PathLike[str] | None = None,
+    ) -> None:
         folder = folder or os.environ.get("TREVI_HOME") or platformdirs.user_data_dir("trevi")
         self.folder = Path(os.path.expanduser(folder)).resolve()  # noqa: PTH111 - it never raises
         self.settings_file = self.folder / "settings.json"
         self.supervisor_conf = self.folder / "supervisord.conf"
         self.logs = self.folder / "logs"
-        self.allow_list = self.folder / "keys" / "allowed.json"
+        self.data = self.folder / "data"
+        self.keys = self.folder / "keys"
+        self.allow_list = self.key_file("allowed")
+        self._given_key = Path(key) if key else None
 
     def database(self, server: ServerName) -> Path:
-        return self.folder / "data" / f"{server}.sqlite"
+        if self.is_joined():
+            self.check_has_servers()
+        return self.data / f"{server}.sqlite"
+
+    def key_file(self, name: str) -> Path:
+        return self.keys / f"{name}.json"
+
+    def is_joined(self) -> bool:
+        return bool(self._given_key) or self.key_file("invitation").exists()
+
+    def check_has_servers(self) -> None:
+        self.settings()
+        if self.is_joined():
+            raise TreviError(
+                f"{self.folder} has only workers; "
+                f"do that on the servers' host, {self.addresses()['parser']}."
+            )
+
+    def addresses(self) -> dict[ServerName, str]:
+        return self._invitation().addresses if self.is_joined() else self.settings().addresses()
+
+    def processes(self, settings: Settings) -> dict[str, ProcessRole]:
+        """Each one's name and role."""
+        servers: dict[str, ProcessRole] = {server: server for server in SERVERS}
+        return settings.workers() if self.is_joined() else servers | settings.workers()
 
     def exists(self) -> bool:
         return self.settings_file.exists()
@@ -44,15 +77,22 @@ class Home:
         write_document(settings, self.settings_file)
 
     def server_key(self) -> KeyPair:
-        return read_document(KeyPair, self._key_file("server"))
+        return read_document(KeyPair, self.key_file("server"))
 
     def proxy(self, role: Role, timeout: float = DEFAULT_TIMEOUT_S) -> Proxy:
         """The servers, as seen with this home's key for the role."""
-        addresses = self.settings().addresses()
-        return Proxy(addresses, read_document(ClientKey, self._key_file(role)), timeout)
+        addresses = self.addresses()
+        if self.is_joined():
+            return Proxy(addresses, self._invitation(), timeout)
+        if not self.key_file(role).exists():
+            raise TreviError(
+                f"{self.folder} has no {role} key; "
+                f"make one with `trevi keys add {role} --role {role}`."
+            )
+        return Proxy(addresses, read_document(ClientKey, self.key_file(role)), timeout)
 
-    def create(self) -> None:
-        """Make whatever is missing, and replace nothing."""
+    def create(self, joining: Invitation | None = None) -> None:
+        """Make whatever is missing, and replace nothing but an invitation."""
         try:
             for name in ("data", "keys", "logs"):
                 (self.folder / name).mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -61,8 +101,14 @@ class Home:
                 f"Cannot make a deployment in {self.folder} ({error.strerror}); "
                 "name a folder that you can write to with --home."
             ) from error
-        with filelock.FileLock(self.folder / "keys" / "lock"):
-            if not self._key_file("server").exists():
+        with filelock.FileLock(self.keys / "lock", mode=0o600):
+            if joining and self.key_file("server").exists():
+                raise TreviError(
+                    f"{self.folder} has servers of its own; name another --home for these workers."
+                )
+            if joining:
+                write_document(joining, self.key_file("invitation"))
+            if not (self.is_joined() or self.key_file("server").exists()):
                 self._make_keys()
             if not self.exists():
                 self.save(Settings())
@@ -87,10 +133,10 @@ class Home:
         server, allowed = KeyPair.generate(), []
         for role in get_args(Role):
             key = ClientKey.generate(server_key=server.public_key)
-            write_document(key, self._key_file(role))
+            write_document(key, self.key_file(role))
             allowed.append(Allowed(name=role, public_key=key.public_key, roles=[role]))
         write_document(AllowList(keys=allowed), self.allow_list)
-        write_document(server, self._key_file("server"))  # Last: it marks the set as whole.
+        write_document(server, self.key_file("server"))  # Last: it marks the set as whole.
 
-    def _key_file(self, name: str) -> Path:
-        return self.folder / "keys" / f"{name}.json"
+    def _invitation(self) -> Invitation:
+        return read_document(Invitation, self._given_key or self.key_file("invitation"))

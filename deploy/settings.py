@@ -1,10 +1,12 @@
 """What an operator can set. See docs/operations.md."""
 
+import errno
+import ipaddress
 import random
 import socket
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from protocol.errors import TreviError
 from protocol.files import Document
@@ -16,10 +18,18 @@ SERVERS: tuple[ServerName, ...] = ("parser", "lexical", "delivery")
 """In the order of their ports."""
 PORT_BLOCK = 10
 MAX_WORKERS = 256
+EVERY_INTERFACE = "0.0.0.0"
+
+
+def _ipv4(host: str) -> str:
+    try:
+        return str(ipaddress.IPv4Address(host))
+    except ValueError:
+        raise ValueError(f"should be an IPv4 address of this host, or {EVERY_INTERFACE}") from None
 
 
 class Settings(Document, frozen=True, extra="forbid"):
-    host: str = "127.0.0.1"
+    host: Annotated[str, AfterValidator(_ipv4)] = "127.0.0.1"
     port: int = Field(default=7410, ge=1, le=2**16 - PORT_BLOCK)
     parser_workers: int = Field(default=1, ge=0, le=MAX_WORKERS)
     identifiers: int = Field(default=1, ge=0, le=MAX_WORKERS)
@@ -27,19 +37,22 @@ class Settings(Document, frozen=True, extra="forbid"):
     """Of the stories that declare none. None means the starter model's, until a model is given."""
     max_backlog: int = Field(default=10_000, ge=1)
     deadline_s: float = Field(default=30, gt=0, le=3_600)
+    min_free_mb: int = Field(default=200, ge=0)
+    retention_days: float = Field(default=30, ge=0, allow_inf_nan=False)
+    retention_mb: float = Field(default=10_000, ge=0, allow_inf_nan=False)
+    """For both, 0 sets no limit."""
 
     def bind_address(self, server: ServerName) -> str:
         return f"tcp://{self.host}:{self.port + SERVERS.index(server)}"
 
-    def addresses(self) -> dict[ServerName, str]:
-        return {
-            server: self.bind_address(server).replace("//0.0.0.0:", "//127.0.0.1:")
-            for server in SERVERS
-        }
+    def addresses(self, host: str | None = None) -> dict[ServerName, str]:
+        """By default, as seen from this host."""
+        host = host or ("127.0.0.1" if self.host == EVERY_INTERFACE else self.host)
+        return {server: f"tcp://{host}:{self.port + at}" for at, server in enumerate(SERVERS)}
 
-    def processes(self) -> dict[str, ProcessRole]:
+    def workers(self) -> dict[str, ProcessRole]:
         """Each process's name and role."""
-        processes: dict[str, ProcessRole] = {server: server for server in SERVERS}
+        processes: dict[str, ProcessRole] = {}
         for number in range(1, self.parser_workers + 1):
             processes[f"parser-worker-{number}"] = "parser-worker"
         for number in range(1, self.identifiers + 1):
@@ -53,9 +66,13 @@ def check_ports(host: str, first: int, count: int = len(SERVERS)) -> None:
             socket.create_server((host, port)).close()
         except OSError as error:
             cause = str(error.strerror).partition(" (")[0]
+            remedy = (
+                "give --host one of this machine's addresses"
+                if error.errno == errno.EADDRNOTAVAIL
+                else "stop what is using it, or choose another block with --port (0 picks one)"
+            )
             raise TreviError(
-                f"Cannot listen on port {port} of {host} ({cause}); stop what is using it, "
-                "or choose another block with --port (0 picks a free one)."
+                f"Cannot listen on port {port} of {host} ({cause}); {remedy}."
             ) from error
 
 

@@ -87,12 +87,13 @@ class Supervisor:
     def resize(self, settings: Settings) -> None:
         """Add and remove workers, and leave every other process alone."""
         running = {process.name for process in self.processes()}
+        wanted = self._home.processes(settings).keys()
         self._configure(settings, self._socket())
         with self._rpc() as rpc:
             rpc.reloadConfig()
-            for name in settings.processes().keys() - running:
+            for name in wanted - running:
                 rpc.addProcessGroup(name)
-            surplus = running - settings.processes().keys()
+            surplus = running - wanted
             self._stop_together(rpc, surplus)
             for name in surplus:
                 rpc.removeProcessGroup(name)
@@ -100,8 +101,9 @@ class Supervisor:
     def stop(self) -> None:
         socket = self._socket()
         with self._rpc() as rpc:
-            self._stop_together(rpc, {it.name for it in self.processes()} - set(SERVERS))
-            self._stop_together(rpc, set(SERVERS))
+            names = {process.name for process in self.processes()}
+            self._stop_together(rpc, names.difference(SERVERS))
+            self._stop_together(rpc, names.intersection(SERVERS))
             rpc.shutdown()
         due = time.monotonic() + _STOP_WITHIN_S
         while (self._home.folder / "supervisord.pid").exists():

@@ -15,6 +15,7 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+        sync(path.parent)
     except OSError as error:
         raise TreviError(
             f"Cannot write {path} ({error.strerror}); "
@@ -23,3 +24,13 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def sync(*paths: Path) -> None:
+    """Wait until these files, or these folders' lists of names, are on the disk."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -65,6 +65,14 @@ def decode(frame: bytes) -> Envelope:
     return _checked(Envelope, content)
 
 
+def check_size(size: int, limit: int = MAX_FRAME_BYTES) -> None:
+    if size > limit:
+        raise RefusedError(
+            "too_large",
+            f"The message is {size:,} bytes, over the limit of {limit:,}; send less at a time.",
+        )
+
+
 def encode_request(number: int, request: Request[Any]) -> bytes:
     return _frame(number, method=request.method, params=request.to_record())
 
@@ -78,12 +86,7 @@ def encode_reply(number: int, reply: Value | RefusedError) -> bytes:
 def _frame(number: int, **content: object) -> bytes:
     frame: bytes = msgpack.packb({"v": VERSION, "id": number, **content})
     # ZeroMQ drops an oversized frame without a word, so a retry would never end.
-    if len(frame) > MAX_FRAME_BYTES:
-        raise RefusedError(
-            "too_large",
-            f"The message is {len(frame):,} bytes, over the limit of {MAX_FRAME_BYTES:,}; "
-            "send less at a time.",
-        )
+    check_size(len(frame))
     return frame
 
 

@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints
 
 from lstc.result import Result
 from lstc.story import Instant
+from protocol.backup import BackUp
 from protocol.message import Done, LongPoll, Request, Value
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1_000)]
@@ -118,4 +119,8 @@ class GetDeliveryStatus(Request[DeliveryStatus], frozen=True):
     server, method, roles = "delivery", "status", ("admin",)
 
 
-REQUESTS = (Deliver, Subscribe, Pull, Ack, Unsubscribe, GetDeliveryStatus)
+class BackUpDelivery(BackUp, frozen=True):
+    server = "delivery"
+
+
+REQUESTS = (Deliver, Subscribe, Pull, Ack, Unsubscribe, GetDeliveryStatus, BackUpDelivery)

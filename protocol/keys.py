@@ -9,11 +9,13 @@ from pydantic import Field, StringConstraints
 
 from protocol.errors import TreviError
 from protocol.files import Document, read_document
-from protocol.message import Role, Value
+from protocol.message import Role, ServerName, Value
 
 _log = logging.getLogger(__name__)
 
 Z85 = Annotated[str, StringConstraints(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}$")]
+HOST = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
+Address = Annotated[str, StringConstraints(pattern=rf"^tcp://{HOST}:[0-9]{{1,5}}$")]
 
 
 class KeyPair(Document, frozen=True):
@@ -29,6 +31,13 @@ class KeyPair(Document, frozen=True):
 class ClientKey(KeyPair, frozen=True):
     server_key: Z85
     """The servers' public key."""
+
+
+class Invitation(ClientKey, frozen=True):
+    """All that a client or a worker on any host needs."""
+
+    roles: list[Role]
+    addresses: dict[ServerName, Address] = Field(min_length=3)
 
 
 class Allowed(Value, frozen=True):

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from lstc.card import Card
 from lstc.lexicon import Change, Entry
+from protocol.backup import BackUp
 from protocol.message import Done, LongPoll, Request, Value
 
 PART_BYTES = 4 * 2**20
@@ -20,6 +21,8 @@ class Catalogue(Value, frozen=True):
     lexicon: int
     models: dict[str, LiveModel]
     """By language."""
+    log: str = ""
+    """A restore renews it, since the lexicon's versions are then counted again."""
 
 
 class GetCatalogue(LongPoll[Catalogue], frozen=True):
@@ -78,4 +81,16 @@ class EditLexicon(Request[Edited], frozen=True):
     """The keys of entries."""
 
 
-REQUESTS = (GetCatalogue, GetModelPart, PutModelPart, Publish, GetLexiconChanges, EditLexicon)
+class BackUpLexical(BackUp, frozen=True):
+    server = "lexical"
+
+
+REQUESTS = (
+    GetCatalogue,
+    GetModelPart,
+    PutModelPart,
+    Publish,
+    GetLexiconChanges,
+    EditLexicon,
+    BackUpLexical,
+)

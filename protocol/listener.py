@@ -12,9 +12,12 @@ from protocol import codec
 from protocol.errors import RefusedError, TreviError
 from protocol.keys import Doorkeeper, KeyPair
 from protocol.message import Done, Request, Role, Value
-from protocol.proxy import CURVE_OVERHEAD
 
 _ZAP_DOMAIN = "trevi"
+# A frame can decode to seventy times its size, and a subscriber has little to say.
+_MAX_SUBSCRIBER_BYTES = 2**20
+# A peer has one request open at a time, so one that never reads can hold only this many replies.
+_QUEUED_A_PEER = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +53,9 @@ class Listener:
         self._socket = socket = self._context.socket(zmq.ROUTER)
         socket.linger = 200
         socket.router_mandatory = True  # Say so when a peer is gone.
-        socket.maxmsgsize = codec.MAX_FRAME_BYTES + CURVE_OVERHEAD
+        socket.maxmsgsize = 2 * codec.MAX_FRAME_BYTES  # ZeroMQ drops those; the rest get a reply.
+        socket.sndhwm = socket.rcvhwm = _QUEUED_A_PEER
+        socket.tcp_keepalive, socket.tcp_keepalive_idle = 1, 60  # A vanished host closes nothing.
         socket.curve_secretkey = key.secret_key.encode()
         socket.curve_server = True
         # Without both of these, any key gets in whenever the authenticator is not running.
@@ -76,6 +81,9 @@ class Listener:
         try:
             if len(frames) != 1:
                 raise RefusedError("malformed", "Send one frame a message, from a DEALER socket.")
+            only_subscribes = self._roles(peer) == {"subscribe"}
+            limit = _MAX_SUBSCRIBER_BYTES if only_subscribes else codec.MAX_FRAME_BYTES
+            codec.check_size(len(frames[0]), limit)
             envelope = codec.decode(frames[0].bytes)
             number = envelope.id
             request = envelope.request(self._methods)
@@ -85,7 +93,7 @@ class Listener:
             return None
 
     def authorise(self, peer: Peer, request: Request[Any]) -> frozenset[Role]:
-        roles = self._doorkeeper.roles(peer.key)
+        roles = self._roles(peer)
         if roles.isdisjoint(request.roles):
             raise RefusedError(
                 "forbidden",
@@ -118,6 +126,11 @@ class Listener:
         self._socket.close()
         self._authenticator.stop()
         self._context.term()
+
+    def _roles(self, peer: Peer) -> frozenset[Role]:
+        if roles := self._doorkeeper.roles(peer.key):
+            return roles
+        raise RefusedError("forbidden", "Your key has been revoked; ask the operator for another.")
 
     def __enter__(self) -> Self:
         return self

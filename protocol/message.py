@@ -27,9 +27,8 @@ class Request(Value, Generic[Reply], frozen=True):
 
     @classmethod
     def reply_type(cls) -> type[Reply]:
-        parent = cls.__bases__[0]
-        assert issubclass(parent, Request)
-        kind: type[Reply] = parent.__pydantic_generic_metadata__["args"][0]
+        parents = (it.__pydantic_generic_metadata__ for it in cls.mro() if issubclass(it, Request))
+        kind: type[Reply] = next(parent["args"][0] for parent in parents if parent["args"])
         return kind
 
 

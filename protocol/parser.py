@@ -6,6 +6,7 @@ from pydantic import Field
 
 from lstc.analysis import Analysis
 from lstc.story import Story
+from protocol.backup import BackUp
 from protocol.delivery import Header
 from protocol.message import Done, LongPoll, Request, Value
 
@@ -100,7 +101,7 @@ class ParserStatus(Value, frozen=True):
 
 
 class GetParserStatus(Request[ParserStatus], frozen=True):
-    server, method, roles = "parser", "status", ("admin",)
+    server, method, roles = "parser", "status", ("admin", "worker")
 
 
 class ParkedStory(Value, frozen=True):
@@ -131,4 +132,18 @@ class Retry(Request[Retried], frozen=True):
     """None retries every parked story."""
 
 
-REQUESTS = (Feed, TakeLease, Begin, Finish, Abandon, GetParserStatus, ListParked, Retry)
+class BackUpParser(BackUp, frozen=True):
+    server = "parser"
+
+
+REQUESTS = (
+    Feed,
+    TakeLease,
+    Begin,
+    Finish,
+    Abandon,
+    GetParserStatus,
+    ListParked,
+    Retry,
+    BackUpParser,
+)

@@ -50,7 +50,8 @@ class Proxy:
         due = time.monotonic() + wait + self._timeout
         while socket.poll(max(0, round(1000 * (due - time.monotonic())))):
             envelope = codec.decode(socket.recv())
-            if envelope.id == number:  # Others are probes, or answer an interrupted call.
+            # Others are probes, or answer an interrupted call.
+            if envelope.id == number or (envelope.id == codec.NO_ID and envelope.error):
                 return envelope.reply(request.reply_type())
         raise self._give_up(request.server)
 
@@ -82,6 +83,7 @@ class Proxy:
         # A socket whose key was once refused never tries again, so the next call makes a new one.
         self._sockets.pop(server).close()
         return UnreachableError(
-            f"The {server} server at {self._addresses[server]} does not answer; start it with "
-            "`trevi up` or, if `trevi status` shows it running, check that it allows your key."
+            f"The {server} server at {self._addresses[server]} does not answer. Start it with "
+            "`trevi up`. If it is running, keys are a likely cause: "
+            "check with `trevi keys list` there that it allows your key."
         )

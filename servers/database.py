@@ -9,6 +9,8 @@ import filelock
 
 from protocol.errors import TreviError
 
+_WAL_KEPT_BYTES = 16 * 2**20  # It grows for as long as a backup reads.
+
 
 def is_owned(path: Path) -> bool:
     try:
@@ -19,8 +21,7 @@ def is_owned(path: Path) -> bool:
 
 
 @contextlib.contextmanager
-def open_database(path: Path, migrations: Sequence[str]) -> Iterator[sqlite3.Connection]:
-    """Own the file, and bring it to the latest format: `migrations[n]` leads from format n."""
+def owning(path: Path) -> Iterator[None]:
     lock = _lock(path)
     try:
         lock.acquire(timeout=2)
@@ -28,11 +29,26 @@ def open_database(path: Path, migrations: Sequence[str]) -> Iterator[sqlite3.Con
         raise TreviError(
             f"Another process owns {path}; stop it first (`trevi down`), or use another --home."
         ) from None
-    with contextlib.ExitStack() as stack:
-        stack.callback(lock.release)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def path_of(database: sqlite3.Connection) -> Path:
+    return Path(database.execute("PRAGMA database_list").fetchone()[2])
+
+
+@contextlib.contextmanager
+def open_database(path: Path, migrations: Sequence[str]) -> Iterator[sqlite3.Connection]:
+    """Own the file, and bring it to the latest format: `migrations[n]` leads from format n."""
+    with owning(path), contextlib.ExitStack() as stack:
         try:
             database = stack.enter_context(contextlib.closing(sqlite3.connect(path)))
+            if not path.stat().st_size:  # So that retention can give room back to the disk.
+                database.execute("PRAGMA auto_vacuum = INCREMENTAL")
             database.execute("PRAGMA journal_mode = WAL")
+            database.execute(f"PRAGMA journal_size_limit = {_WAL_KEPT_BYTES}")
             database.execute("PRAGMA synchronous = FULL")  # What is acknowledged is on the disk.
             _migrate(database, path, migrations)
         except sqlite3.Error as error:

@@ -5,10 +5,13 @@ import sqlite3
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from pathlib import Path
 
+from protocol.backup import BackedUp, BackUp
 from protocol.errors import RefusedError
 from protocol.listener import Call, Listener, Peer
 from protocol.message import LongPoll, Reply, Request, Role, Value
+from servers.backup import Copier
 
 _log = logging.getLogger(__name__)
 _TICK_S = 0.25
@@ -25,6 +28,9 @@ class Caller:
 class Server:
     """An object whose methods are its messages: `method(request, caller)` returns the reply."""
 
+    def __init__(self, database: Path) -> None:
+        self._copier = Copier(database)
+
     def answer(self, request: Request[Reply], caller: Caller) -> Reply | None:
         reply: Reply | None = getattr(self, request.method)(request, caller)
         return reply
@@ -34,6 +40,14 @@ class Server:
         reply = self.answer(request, Caller(Peer(b"", ""), frozenset(request.roles)))
         assert reply is not None
         return reply
+
+    def back_up(self, request: BackUp, caller: Caller) -> BackedUp | None:
+        done = self._copier.has_copied(Path(request.folder))
+        return None if caller.can_wait and not done else BackedUp(done=done)
+
+    def news(self) -> object:
+        """While this stays equal, a waiting call is not tried again before its wait ends."""
+        return object()
 
     def tick(self) -> None:
         """Do what has fallen due."""
@@ -52,6 +66,7 @@ class Loop:
         self._listener = listener
         # Oldest first, so that idle workers take turns.
         self._waiting: dict[Peer, tuple[Call, float]] = {}
+        self._news: object = None
         self._last_trouble = ""
 
     def run(self, stopping: Callable[[], bool]) -> None:
@@ -82,10 +97,19 @@ class Loop:
             self._server.tick()
         except sqlite3.Error as error:
             self._storage_failed(error)
+        now = time.monotonic()
+        self._try_again([peer for peer, (_, due) in self._waiting.items() if due <= now])
         self._wake()
 
     def _wake(self) -> None:
-        for peer, (call, due) in list(self._waiting.items()):
+        """Only on news: to try every waiting call after every request would be quadratic."""
+        if (news := self._server.news()) != self._news:
+            self._news = news
+            self._try_again(list(self._waiting))
+
+    def _try_again(self, peers: list[Peer]) -> None:
+        for peer in peers:
+            call, due = self._waiting[peer]
             if self._attempt(call, can_wait=time.monotonic() < due):
                 del self._waiting[peer]
 

@@ -4,6 +4,7 @@ import contextlib
 import faulthandler
 import logging
 import os
+import resource
 import socket
 import time
 from abc import ABC, abstractmethod
@@ -12,7 +13,7 @@ from typing import ClassVar
 
 from protocol import parser
 from protocol.errors import RefusedError, TreviError
-from protocol.lexical import GetCatalogue
+from protocol.lexical import Catalogue, GetCatalogue
 from protocol.parser import Abandon, Begin, Finish, Lease, Stage, TakeLease
 from protocol.proxy import Servers
 
@@ -20,6 +21,8 @@ _log = logging.getLogger(__name__)
 # Short, because a worker notices that it should stop only between requests.
 _WAIT_S = 1.0
 _PAUSE_S = 0.5
+# A backstop for leaks in libraries: supervisor starts a fresh process.
+_MAX_GROWTH_KB = 1_500_000
 
 MODELS_KEPT = 16
 """Enough for every live language; older ones are fetched again if a lease names them."""
@@ -32,6 +35,7 @@ class Worker(ABC):
 
     def __init__(self, servers: Servers) -> None:
         self._servers = servers
+        self._peak_when_ready = 0
 
     @abstractmethod
     def prepare(self, models: set[str], lexicon: int) -> None:
@@ -40,10 +44,13 @@ class Worker(ABC):
     @abstractmethod
     def work(self, lease: Lease) -> Finish: ...
 
+    def reconnected(self, catalogue: Catalogue) -> None:  # noqa: B027
+        """Drop what an outage may have made wrong."""
+
     def run(self, stopping: Callable[[], bool]) -> None:
         """Work until told to stop, and wait out whatever is missing: never exit for it."""
         trouble: str | None = ""
-        while not stopping():
+        while not stopping() and not self._is_bloated():
             try:
                 if trouble is not None:
                     self._warm_up()
@@ -57,11 +64,20 @@ class Worker(ABC):
                 if trouble is not None:
                     _log.info("Ready for work.")
                 trouble = None
+        _log.info("Stopped, with no work in hand.")
+
+    def _is_bloated(self) -> bool:
+        grown = _peak_kb() - self._peak_when_ready if self._peak_when_ready else 0
+        if grown > _MAX_GROWTH_KB:
+            _log.warning("Grew by %d MB; making way for a fresh process.", grown // 1_000)
+        return grown > _MAX_GROWTH_KB
 
     def _warm_up(self) -> None:
         """Take no lease until work could start at once."""
         catalogue = self._servers.call(GetCatalogue())
+        self.reconnected(catalogue)
         self.prepare({model.id for model in catalogue.models.values()}, catalogue.lexicon)
+        self._peak_when_ready = self._peak_when_ready or _peak_kb()
 
     def _take_turn(self) -> None:
         me = parser.Worker(host=socket.gethostname(), pid=os.getpid())
@@ -83,6 +99,10 @@ class Worker(ABC):
                 raise
             _log.exception("Failed on %s", ", ".join(repr(job.story.id) for job in lease.jobs))
             self._servers.call(Abandon(lease=lease.id, fault=f"{error!r:.300}"))
+
+
+def _peak_kb() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def _is_the_stories_fault(error: Exception) -> bool:

@@ -24,8 +24,8 @@ OIL = {
 }
 
 
-def trevi(*arguments, check=True, **options):
-    command = [sys.executable, "-m", "trevi", *map(str, arguments)]
+def trevi(*arguments, check=True, within=(), **options):
+    command = [*within, sys.executable, "-m", "trevi", *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == 0 or not check, done.stderr

@@ -22,11 +22,17 @@ STORIES_A_FEED = MAX_FRAME_BYTES // MAX_STORY_BYTES - 1
 class Client:
     """A connection to the deployment in `home`: by default TREVI_HOME, or the user's own.
 
+    With `key`, a file from `trevi keys add`, it needs no home and may be on any host.
     Use one client in each thread.
     """
 
-    def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
-        self._home = Home(home)
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        key: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self._home = Home(home, key)
         self._feeder: PatientProxy | None = None
         self._subscriptions: list[Subscription] = []
 

@@ -24,7 +24,7 @@ class PatientProxy:
 
     def __init__(self, home: Home, role: Role, patience_s: float = PATIENCE_S) -> None:
         self.proxy = home.proxy(role)
-        self._supervisor = Supervisor(home)
+        self._home = home
         self._patience_s = patience_s
         self._has_answered = False
         self._last_warning = -float("inf")
@@ -40,14 +40,15 @@ class PatientProxy:
                 self._has_answered, due = True, time.monotonic() + self._patience_s
                 self._pause(refusal)
             except UnreachableError as error:
-                if time.monotonic() > due or not (
-                    self._has_answered or self._supervisor.is_running()
-                ):
+                if time.monotonic() > due or not (self._has_answered or self._may_be_up()):
                     raise
                 self._pause(error)
             else:
                 self._has_answered = True
                 return reply
+
+    def _may_be_up(self) -> bool:
+        return self._home.is_joined() or Supervisor(self._home).is_running()
 
     def _pause(self, error: TreviError) -> None:
         if time.monotonic() > self._last_warning + _REMIND_EVERY_S:

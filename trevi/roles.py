@@ -1,6 +1,7 @@
 """Put a server or a worker together from a home, and run it in this process."""
 
 import contextlib
+import math
 import os
 import signal
 import threading
@@ -39,6 +40,7 @@ def parser_server(home: Home) -> Iterator[Server]:
             lambda: watcher.latest,
             default_language=settings.language or STARTER_LANGUAGE,
             max_backlog=settings.max_backlog,
+            min_free_mb=settings.min_free_mb,
         )
 
 
@@ -55,11 +57,17 @@ def lexical_server(home: Home) -> Iterator[Server]:
 def delivery_server(home: Home) -> Iterator[Server]:
     from servers.delivery.archive import Archive
     from servers.delivery.register import Register
+    from servers.delivery.retention import Retention
     from servers.delivery.schema import MIGRATIONS
     from servers.delivery.server import DeliveryServer
 
+    settings = home.settings()
+    retention = Retention(
+        seconds=settings.retention_days * 86_400 or math.inf,
+        size=settings.retention_mb * 10**6 or math.inf,
+    )
     with open_database(home.database("delivery"), MIGRATIONS) as database:
-        yield DeliveryServer(Archive(database), Register(database), time.time)
+        yield DeliveryServer(Archive(database), Register(database), time.time, retention)
 
 
 def _worker(role: ProcessRole, home: Home) -> Worker:
@@ -84,6 +92,7 @@ def serve(role: ProcessRole, home: Home, stopping: Callable[[], bool]) -> None:
     if role == "parser-worker" or role == "identifier":
         _worker(role, home).run(stopping)
         return
+    home.check_has_servers()
     open_server, requests = _SERVERS[role]
     address, doorkeeper = home.settings().bind_address(role), Doorkeeper(home.allow_list)
     with (

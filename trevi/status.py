@@ -1,5 +1,6 @@
 """A deployment's state, gathered from its supervisor and its three servers."""
 
+import contextlib
 import socket
 
 from deploy.home import Home
@@ -52,9 +53,15 @@ class Status(Value, frozen=True):
     addresses: dict[ServerName, str]
 
 
+def running_servers(home: Home) -> set[ServerName]:
+    if home.is_joined() or not home.data.exists():
+        return set()
+    return {name for name in SERVERS if is_owned(home.database(name))}
+
+
 def survey(home: Home) -> Status:
     settings = home.settings()
-    owned = {name for name in SERVERS if is_owned(home.database(name))}
+    owned = running_servers(home)
     try:
         supervised = Supervisor(home).processes()
     except NotRunningError:
@@ -63,11 +70,11 @@ def survey(home: Home) -> Status:
         supervised = [Process(name, name, None, "UNSUPERVISED") for name in sorted(owned)]
 
     def ask(request: Request[Reply]) -> Reply | None:
-        try:
-            with home.proxy("admin", _TIMEOUT_S) as servers:
-                return servers.call(request) if request.server in owned else None
-        except UnreachableError:
+        if request.server not in (("parser", "lexical") if home.is_joined() else owned):
             return None
+        with home.proxy("admin", _TIMEOUT_S) as servers, contextlib.suppress(UnreachableError):
+            return servers.call(request)
+        return None
 
     parser, lexical, delivery = (
         ask(GetParserStatus()),
@@ -91,7 +98,7 @@ def survey(home: Home) -> Status:
         models=lexical and {language: model.id for language, model in lexical.models.items()},
         lexicon=lexical and lexical.lexicon,
         language=settings.language or STARTER_LANGUAGE,
-        addresses=settings.addresses(),
+        addresses=home.addresses(),
     )
 
 
@@ -114,7 +121,7 @@ def _processes(
             name=f"{_ROLES[it.stage]}@{it.host}:{it.pid}",
             role=_ROLES[it.stage],
             pid=it.pid,
-            state="UNSUPERVISED",
+            state="CONNECTED",  # From another host, or started by hand.
             ready=True,
             done=it.done,
         )

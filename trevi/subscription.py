@@ -9,7 +9,8 @@ from typing import Self
 from deploy.home import Home
 from lstc.result import Result
 from protocol.delivery import Ack, Cursor, Pull, Subscribe
-from protocol.errors import TreviError
+from protocol.errors import RefusedError, TreviError
+from protocol.message import Reply, Request
 from trevi.patience import PATIENCE_S, PatientProxy
 
 _log = logging.getLogger(__name__)
@@ -33,10 +34,13 @@ class Subscription:
         self._remaining = math.inf if count is None else count
         self._servers = PatientProxy(home, "subscribe", max(self._idle, PATIENCE_S))
         try:
-            self._terms = self._servers.call(request)
+            self._start(request)
         except TreviError:
             self._servers.proxy.close()
             raise
+
+    def _start(self, request: Subscribe) -> None:
+        self._terms = self._servers.call(request)
         self._page: deque[Result] = deque()
         self._pulled = self._terms.cursor
         self._handed = self._done = self._saved = self._pulled.seq
@@ -54,6 +58,8 @@ class Subscription:
         result = self._page.popleft()
         self._handed = result.seq
         self._remaining -= 1
+        if result.event == "gap":
+            _log.warning("%s", result.reason)
         return result
 
     def ack(self) -> None:
@@ -77,11 +83,23 @@ class Subscription:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _call(self, request: Request[Reply]) -> Reply | None:
+        """None if the log has been restored from a backup, and was taken up afresh."""
+        try:
+            return self._servers.call(request)
+        except RefusedError as refusal:
+            if refusal.code != "stale_cursor":
+                raise
+        _log.warning("The servers were restored from a backup; events after it may come again.")
+        name = self._terms.claim.name if self._terms.claim else None
+        self._start(Subscribe(name=name, filter=self._terms.filter, replace=True))
+        return None
+
     def _fill(self) -> bool:
         """Wait for the next page with results in it; False if the idle time passes first."""
         due = time.monotonic() + self._idle
         while True:
-            page = self._servers.call(
+            page = self._call(
                 Pull(
                     cursor=self._pulled,
                     filter=self._terms.filter,
@@ -90,6 +108,8 @@ class Subscription:
                     wait=min(_WAIT_S, max(0, due - time.monotonic())),
                 )
             )
+            if page is None:
+                continue
             self._pulled = page.cursor
             self._page.extend(page.events)
             if page.events:
@@ -102,8 +122,7 @@ class Subscription:
                 return False
 
     def _save(self) -> None:
-        if ack := self._due_ack():
-            self._servers.call(ack)
+        if (ack := self._due_ack()) and self._call(ack):
             self._saved, self._saved_at = self._done, time.monotonic()
 
     def _due_ack(self) -> Ack | None:

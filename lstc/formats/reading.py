@@ -28,6 +28,8 @@ def read_stories(
     """
     for file in files:
         for place, record in read_records(os.fspath(file)):
+            if isinstance(record, dict) and record.get("event") == "gap":
+                continue  # A subscriber's output can be read again, and a gap is no story.
             try:
                 yield _story(record, labelled)
             except StoryError as error:

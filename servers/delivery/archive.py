@@ -1,5 +1,6 @@
 """The log of events, and what is remembered of each story."""
 
+import contextlib
 import logging
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -9,19 +10,22 @@ from lstc.result import Result
 from lstc.story import digest, identity
 from lstc.value import pack, unpack
 from protocol.delivery import Stamped
+from servers.database import path_of
 from servers.delivery.matching import Matcher, Tags
-from servers.delivery.rules import Ruling, Standing, judge, release
+from servers.delivery.retention import Retention, gap
+from servers.delivery.rules import Ruling, Standing, judge, release, without_text
 
 _log = logging.getLogger(__name__)
 # One pull holds the server for a bounded time, however little its filter passes.
 _MAX_SCANNED = 2_000
 _MAX_PAGE_BYTES = 4 * 2**20
 _MAX_RELEASED = 500
+_MAX_TRIMMED = 2_000
 
 
 class Archive:
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._db = database
+        self._db, self.path = database, path_of(database)
         self.log_id: str = database.execute("SELECT id FROM log").fetchone()[0]
 
     def tail(self) -> int:
@@ -46,15 +50,52 @@ class Archive:
                 result = unpack(Result, packed)
                 self._carry_out(release(self._standing(result), result), result, now)
 
+    def trim(self, retention: Retention, now: float) -> None:
+        """Remove the oldest stories' text. Kills and withholds stay, without theirs."""
+        horizon, stored = self._db.execute("SELECT horizon, size FROM log").fetchone()
+        oldest = self._db.execute(
+            "SELECT seq, released_at, length(result) FROM events JOIN results USING (seq) "
+            "WHERE seq > ? AND status = 'usable' ORDER BY seq LIMIT ?",
+            (horizon, _MAX_TRIMMED),
+        )
+        with contextlib.closing(oldest):
+            cut = retention.expired(oldest, stored, now)
+        if cut is None:
+            return
+        with self._db:
+            query = "DELETE FROM results WHERE seq > ? AND seq <= ? RETURNING seq, result"
+            for seq, packed in self._db.execute(query, (horizon, cut[0])).fetchall():
+                if (result := unpack(Result, packed)).status != "usable":
+                    row = seq, pack(without_text(result))
+                    self._db.execute("INSERT INTO results VALUES (?, ?)", row)
+            self._db.execute("UPDATE log SET horizon = ?, size = ?", cut)
+        self._db.executescript("PRAGMA incremental_vacuum")
+
     def read(self, after: int, matcher: Matcher, limit: int) -> tuple[list[Result], int]:
         """The next events that pass, and the last seq that was looked at."""
+        (horizon,) = self._db.execute("SELECT horizon FROM log").fetchone()
+        if after < horizon:
+            query = (
+                "SELECT seq, story, TRUE FROM events "
+                "WHERE status != 'usable' AND seq > ? AND seq < ? ORDER BY seq LIMIT ?"
+            )
+            notices = self._db.execute(query, (after, horizon, _MAX_SCANNED)).fetchall()
+            return (
+                self._page(notices, after, matcher, limit) if notices else ([gap(horizon)], horizon)
+            )
         # Text that was later killed or withheld is never shown again.
         rows = self._db.execute(
             "SELECT seq, story, status != 'usable' OR NOT EXISTS ("
             "SELECT 1 FROM events WHERE story = it.story AND seq > it.seq AND status != 'usable'"
             ") FROM events AS it WHERE seq > ? ORDER BY seq LIMIT ?",
             (after, _MAX_SCANNED),
-        ).fetchall()
+        )
+        with contextlib.closing(rows):
+            return self._page(rows, after, matcher, limit)
+
+    def _page(
+        self, rows: Iterable[tuple[int, int, bool]], after: int, matcher: Matcher, limit: int
+    ) -> tuple[list[Result], int]:
         events: list[Result] = []
         seq, size = after, 0
         for seq, story, visible in rows:
@@ -105,4 +146,7 @@ class Archive:
             self._remember(ruling.release)  # A notice may go out without its text, and come back.
             event = story, now, result.status, pack(Tags.of(ruling.release))
             seq = self._db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", event).lastrowid
-            self._db.execute("INSERT INTO results VALUES (?, ?)", (seq, pack(ruling.release)))
+            packed = pack(ruling.release)
+            self._db.execute("INSERT INTO results VALUES (?, ?)", (seq, packed))
+            if result.status == "usable":
+                self._db.execute("UPDATE log SET size = size + ?", (len(packed),))

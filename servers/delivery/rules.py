@@ -49,9 +49,9 @@ def judge(standing: Standing, arrival: Stamped, now: float) -> Ruling:
     embargoed = latest.embargo is not None and latest.embargo > now
     if result.status == "canceled":
         secret = embargoed or standing.status == "withheld"
-        return release(latest, _without_text(result) if secret else result)
+        return release(latest, without_text(result) if secret else result)
     if result.status == "withheld":
-        return release(latest, _without_text(result)) if standing.released else Ruling(latest)
+        return release(latest, without_text(result)) if standing.released else Ruling(latest)
     return Ruling(latest, hold=result) if embargoed else release(latest, result)
 
 
@@ -88,5 +88,5 @@ def _natural(version: str) -> list[str | int]:
     return [int(run) if at % 2 else run for at, run in enumerate(_DIGITS.split(version))]
 
 
-def _without_text(notice: Result) -> Result:
-    return Result(id=notice.id, source=notice.source, version=notice.version, status=notice.status)
+def without_text(notice: Result) -> Result:
+    return Result(**notice.model_dump(include={"id", "source", "version", "status", "event"}))

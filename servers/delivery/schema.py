@@ -2,8 +2,9 @@
 
 MIGRATIONS = (
     """
-    CREATE TABLE log (id TEXT NOT NULL);
-    INSERT INTO log VALUES (lower(hex(randomblob(8))));
+    -- Retention has removed the stories' text up to `horizon`; `size` is that of the rest.
+    CREATE TABLE log (id TEXT NOT NULL, horizon INTEGER NOT NULL, size INTEGER NOT NULL);
+    INSERT INTO log VALUES (lower(hex(randomblob(8))), 0, 0);
 
     CREATE TABLE stories (
         story INTEGER PRIMARY KEY,
@@ -25,7 +26,8 @@ MIGRATIONS = (
     );
     CREATE INDEX held_by_time ON held (release_at);
 
-    -- An event's text is kept apart, so that filters never read it.
+    -- An event's text is kept apart, so that filters never read it. Its tags outlive retention, so
+    -- that a correction or kill still finds those who got the story.
     CREATE TABLE events (
         seq INTEGER PRIMARY KEY AUTOINCREMENT,
         story INTEGER REFERENCES stories,
@@ -35,6 +37,7 @@ MIGRATIONS = (
     );
     CREATE INDEX events_by_story ON events (story);
     CREATE INDEX notices_by_story ON events (story) WHERE status != 'usable';
+    CREATE INDEX notices ON events (seq) WHERE status != 'usable';
     CREATE TABLE results (seq INTEGER PRIMARY KEY REFERENCES events, result BLOB NOT NULL);
 
     CREATE TABLE subscriptions (

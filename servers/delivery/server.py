@@ -10,22 +10,33 @@ from protocol.message import Done
 from servers.delivery.archive import Archive
 from servers.delivery.matching import Matcher
 from servers.delivery.register import Register
+from servers.delivery.retention import Retention
 from servers.delivery.subscriptions import Subscription, check_claim, check_owner, connect
 from servers.serving import Caller, Server
 
 
 class DeliveryServer(Server):
-    def __init__(self, archive: Archive, register: Register, clock: Callable[[], float]) -> None:
+    def __init__(
+        self,
+        archive: Archive,
+        register: Register,
+        clock: Callable[[], float],
+        retention: Retention | None = None,
+    ) -> None:
+        super().__init__(archive.path)
         self._archive = archive
         self._register = register
         self._clock = clock
+        self._retention = retention or Retention()
+        self._tail = archive.tail()
 
     def deliver(self, request: messages.Deliver, caller: Caller) -> Done:
         self._archive.file(request.results, self._clock())
+        self._tail = self._archive.tail()
         return Done()
 
     def subscribe(self, request: messages.Subscribe, caller: Caller) -> Subscribed:
-        tail = self._archive.tail()
+        tail = self._tail
         if request.name is None:
             start = self._cursor(0 if request.from_start else tail)
             return Subscribed(filter=request.filter or Filter(), cursor=start)
@@ -35,16 +46,16 @@ class DeliveryServer(Server):
         return Subscribed(filter=durable.filter, cursor=self._cursor(durable.seq), claim=claim)
 
     def pull(self, request: messages.Pull, caller: Caller) -> Page | None:
+        after, tail = self._position(request.cursor), self._tail
         if request.claim:
             self._claimed(request.claim, caller)
-        after, tail = self._position(request.cursor), self._archive.tail()
         if after == tail and caller.can_wait:
             return None
         events, seq = self._archive.read(after, Matcher(request.filter), request.limit)
         return Page(events=events, cursor=self._cursor(seq), more=seq < tail)
 
     def ack(self, request: messages.Ack, caller: Caller) -> Done:
-        durable, seq = self._claimed(request.claim, caller), self._position(request.cursor)
+        seq, durable = self._position(request.cursor), self._claimed(request.claim, caller)
         if seq > durable.seq:
             self._register.put(replace(durable, seq=seq))
         return Done()
@@ -65,7 +76,7 @@ class DeliveryServer(Server):
         self, request: messages.GetDeliveryStatus, caller: Caller
     ) -> messages.DeliveryStatus:
         return messages.DeliveryStatus(
-            tail=self._cursor(self._archive.tail()),
+            tail=self._cursor(self._tail),
             embargoed=self._archive.count_held(),
             subscriptions=[
                 messages.SubscriptionStatus(name=each.name, filter=each.filter, seq=each.seq)
@@ -73,8 +84,13 @@ class DeliveryServer(Server):
             ],
         )
 
+    def news(self) -> object:
+        return self._tail, self._copier.count_done()
+
     def tick(self) -> None:
         self._archive.release_due(self._clock())
+        self._tail = self._archive.tail()
+        self._archive.trim(self._retention, self._clock())
 
     def _claimed(self, claim: Claim, caller: Caller) -> Subscription:
         return check_claim(self._register.get(claim.name), claim, caller.peer.key)
@@ -83,7 +99,7 @@ class DeliveryServer(Server):
         return Cursor(log=self._archive.log_id, seq=seq)
 
     def _position(self, cursor: Cursor) -> int:
-        if cursor.log != self._archive.log_id or cursor.seq > self._archive.tail():
+        if cursor.log != self._archive.log_id or cursor.seq > self._tail:
             raise RefusedError(
                 "stale_cursor", "The cursor is not from this log; subscribe again to get one."
             )

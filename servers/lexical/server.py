@@ -18,6 +18,7 @@ _CHANGES_A_PAGE = 10_000
 
 class LexicalServer(Server):
     def __init__(self, store: Store) -> None:
+        super().__init__(store.path)
         self._store = store
 
     def catalogue(self, request: messages.GetCatalogue, caller: Caller) -> Catalogue | None:
@@ -25,7 +26,8 @@ class LexicalServer(Server):
         revision = lexicon + self._store.count_publications()
         if request.known == revision and caller.can_wait:
             return None
-        return Catalogue(revision=revision, lexicon=lexicon, models=self._store.live_models())
+        models = self._store.live_models()
+        return Catalogue(revision=revision, lexicon=lexicon, models=models, log=self._store.log_id)
 
     def model_part(self, request: messages.GetModelPart, caller: Caller) -> messages.ModelPart:
         data = self._store.part(request.model, request.part)

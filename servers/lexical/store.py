@@ -7,9 +7,13 @@ from lstc.card import Card
 from lstc.lexicon import Change
 from lstc.value import pack, unpack
 from protocol.lexical import LiveModel
+from servers.database import path_of
 
 MIGRATIONS = (
     """
+    CREATE TABLE log (id TEXT NOT NULL);
+    INSERT INTO log VALUES (lower(hex(randomblob(8))));
+
     CREATE TABLE model_parts (
         model TEXT NOT NULL,
         part INTEGER NOT NULL,
@@ -36,7 +40,8 @@ MIGRATIONS = (
 
 class Store:
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._db = database
+        self._db, self.path = database, path_of(database)
+        self.log_id: str = database.execute("SELECT id FROM log").fetchone()[0]
 
     def put_part(self, model: str, part: int, data: bytes) -> None:
         with self._db:

@@ -10,6 +10,8 @@ from servers.parser.queue import Loan, Ticket, WorkQueue
 # Analyses wait in memory, so analysis pauses while identifiers are this far behind.
 MAX_ANALYSES = 512
 _ALLOWED_BYTES_A_SECOND = 1_000
+# A frozen or cut-off worker closes no connection; it only stops asking.
+MAX_SILENCE_S = 10
 
 
 @dataclass(slots=True)
@@ -19,6 +21,7 @@ class Hand:
     worker: Worker
     stage: Stage
     done: int = 0
+    heard_at: float = 0
 
 
 class Dispatcher:
@@ -32,6 +35,7 @@ class Dispatcher:
         }
         self.hands: dict[Hashable, Hand] = {}
         self.backlog = 0
+        self._clock = clock
         # Versions of one story go one at a time, so that subscribers get each, and in order.
         self._later_versions: dict[tuple[str, str], deque[Ticket]] = {}
 
@@ -48,7 +52,15 @@ class Dispatcher:
     def enlist(self, holder: Hashable, worker: Worker, stage: Stage) -> None:
         if holder in self.hands and self.hands[holder].stage != stage:
             self.dismiss(holder)
-        self.hands.setdefault(holder, Hand(worker, stage))
+        self.hands.setdefault(holder, Hand(worker, stage)).heard_at = self._clock()
+
+    def expire(self) -> None:
+        for queue in self.queues.values():
+            queue.expire()
+        for holder, hand in list(self.hands.items()):
+            is_silent = self._clock() - hand.heard_at > MAX_SILENCE_S
+            if is_silent and not self.queues[hand.stage].has_lent_to(holder):
+                self.dismiss(holder)
 
     def dismiss(self, holder: Hashable) -> None:
         if hand := self.hands.pop(holder, None):
@@ -69,7 +81,7 @@ class Dispatcher:
 
     def finish(self, loan: Loan) -> None:
         hand = self.hands[loan.holder]
-        hand.done += len(loan.tickets)
+        hand.done, hand.heard_at = hand.done + len(loan.tickets), self._clock()
         self.queues[hand.stage].finish(loan)
         for ticket in loan.tickets:
             if hand.stage == "analyse":

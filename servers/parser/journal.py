@@ -1,5 +1,6 @@
 """Every acknowledged story, until delivery has committed it."""
 
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterable
@@ -8,6 +9,7 @@ from lstc.story import Story, digest, identity
 from lstc.value import pack, unpack
 from protocol.delivery import Header
 from protocol.parser import ParkedStory
+from servers.database import path_of
 from servers.parser.queue import Ticket
 
 MIGRATIONS = (
@@ -34,7 +36,7 @@ _PARKED_A_PAGE = 1_000
 
 class Journal:
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._db = database
+        self._db, self.path = database, path_of(database)
         (self._last_stamp,) = database.execute(
             "SELECT coalesce(max(seq), 0) FROM sqlite_sequence"
         ).fetchone()
@@ -98,6 +100,9 @@ class Journal:
     def count_parked(self) -> int:
         query = "SELECT count(*) FROM journal WHERE parked_for IS NOT NULL"
         return int(self._db.execute(query).fetchone()[0])
+
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(self.path).free
 
     def _next_stamp(self) -> int:
         # Microseconds, so that stamps keep rising even if the journal is lost or restored.

@@ -81,6 +81,9 @@ class WorkQueue:
         loan = self._loans.get(holder)
         return loan if loan and loan.id == loan_id else None
 
+    def has_lent_to(self, holder: Hashable) -> bool:
+        return holder in self._loans
+
     def begin(self, loan: Loan) -> None:
         loan.begun = True
         loan.due = self._clock() + loan.allowance_s + GRACE_S

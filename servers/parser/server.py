@@ -30,12 +30,15 @@ class ParserServer(Server):
         *,
         default_language: str,
         max_backlog: int,
+        min_free_mb: int = 0,
     ) -> None:
+        super().__init__(journal.path)
         self._journal = journal
         self._dispatcher = dispatcher
         self._catalogue = catalogue
         self._default_language = default_language
         self._max_backlog = max_backlog
+        self._min_free_mb = min_free_mb
         self._dispatch(journal.pending())
 
     def feed(self, request: messages.Feed, caller: Caller) -> messages.Receipts:
@@ -46,13 +49,8 @@ class ParserServer(Server):
                 receipts.append(Receipt(id=stories[-1].id))
             except StoryError as error:
                 receipts.append(Receipt(error=str(error)))
-        backlog = self._dispatcher.backlog
-        if backlog >= self._max_backlog and any(story.status == "usable" for story in stories):
-            raise RefusedError(
-                "busy",
-                f"{backlog:,} stories are waiting for the workers; "
-                "send again soon, or add workers with `trevi scale`.",
-            )
+        if any(story.status == "usable" for story in stories):  # A kill waits for nothing.
+            self._check_room()
         self._dispatch(self._journal.append(stories))
         return messages.Receipts(receipts=receipts)
 
@@ -111,8 +109,8 @@ class ParserServer(Server):
         return messages.Retried(count=len(tickets))
 
     def tick(self) -> None:
+        self._dispatcher.expire()
         for stage, queue in self._dispatcher.queues.items():
-            queue.expire()
             while queue.exhausted:
                 ticket, fault = queue.exhausted[-1]
                 reason = f"{ticket.attempts} attempts to {stage} it failed; at the last, {fault}"
@@ -126,6 +124,21 @@ class ParserServer(Server):
 
     def departed(self, peer: Peer) -> None:
         self._dispatcher.dismiss(peer)
+
+    def _check_room(self) -> None:
+        if (backlog := self._dispatcher.backlog) >= self._max_backlog:
+            raise RefusedError(
+                "busy",
+                f"{backlog:,} stories are waiting for the workers; "
+                "send again soon, or add workers with `trevi scale`.",
+            )
+        # On a disk that is quite full, SQLite cannot even delete, so nothing could drain.
+        if (free_mb := self._journal.free_bytes() // 10**6) < self._min_free_mb:
+            raise RefusedError(
+                "unavailable",
+                f"The servers' disk is nearly full: {free_mb:,} MB are free, and intake needs "
+                f"{self._min_free_mb:,}; make room there, or shorten the retention.",
+            )
 
     def _dispatch(self, tickets: list[Ticket]) -> None:
         for ticket in tickets:

@@ -4,6 +4,7 @@ import functools
 
 from lstc.learning.modelfile import ModelFile
 from lstc.linguistics.analyser import Analyser
+from protocol.lexical import Catalogue
 from protocol.parser import Finish, Lease
 from protocol.proxy import Servers
 from protocol.snapshots import LexiconReplica, fetch_model
@@ -16,9 +17,14 @@ class ParserWorker(Worker):
 
     def __init__(self, servers: Servers) -> None:
         super().__init__(servers)
-        self._replica = LexiconReplica(servers)
+        self._replica, self._lexical_log = LexiconReplica(servers), ""
         self._model_file = functools.lru_cache(MODELS_KEPT)(self._fetch)
         self._analyser = functools.lru_cache(MODELS_KEPT)(self._build_analyser)
+
+    def reconnected(self, catalogue: Catalogue) -> None:
+        if catalogue.log != self._lexical_log:  # It was restored from a backup.
+            self._replica, self._lexical_log = LexiconReplica(self._servers), catalogue.log
+            self._analyser.cache_clear()
 
     def prepare(self, models: set[str], lexicon: int) -> None:
         if self._replica.lexicon.version < lexicon:

@@ -1,7 +1,5 @@
 """The delivery server with its real archive."""
 
-import contextlib
-import itertools
 from datetime import UTC, datetime
 
 import pytest
@@ -12,57 +10,11 @@ from lstc.result import Entity, Result, Topic
 from protocol import delivery as messages
 from protocol.delivery import Cursor, Filter, Header, Stamped
 from protocol.errors import RefusedError
-from protocol.listener import Peer
-from servers.database import open_database
-from servers.delivery.archive import Archive
-from servers.delivery.register import Register
 from servers.delivery.rules import Standing, judge
-from servers.delivery.schema import MIGRATIONS
-from servers.delivery.server import DeliveryServer
-from servers.serving import Caller
 
 
 def at(seconds):
     return datetime.fromtimestamp(seconds, UTC)
-
-
-class Delivery:
-    def __init__(self, path, clock):
-        self.path, self.clock, self.stack = path, clock, contextlib.ExitStack()
-        self.stamps = itertools.count()
-        self.restart()
-
-    def restart(self):
-        self.stack.close()
-        database = self.stack.enter_context(open_database(self.path, MIGRATIONS))
-        self.server = DeliveryServer(Archive(database), Register(database), self.clock)
-
-    def deliver(self, id="1", topics=(), stamp=None, overtaken=(), **fields):
-        topics = [Topic(topic=topic, label=f"all {topic}", score=0.9) for topic in topics]
-        result = Result(id=id, topics=topics, **{"title": "A"} | fields)
-        stamp = next(self.stamps) if stamp is None else stamp
-        arrival = Stamped(stamp=stamp, result=result, overtaken=overtaken)
-        self.server.call(messages.Deliver(results=[arrival]))
-
-    def ask(self, request, key="ours"):
-        return self.server.answer(request, Caller(Peer(b"", key)))
-
-    def subscribe(self, key="ours", **terms):
-        return self.ask(messages.Subscribe(**terms), key)
-
-    def pull(self, terms, **options):
-        return self.ask(messages.Pull(**dict(terms) | options))
-
-    def replay(self, *fields, **wanted):
-        events = self.pull(self.subscribe(filter=Filter(**wanted), from_start=True)).events
-        return [tuple(getattr(event, field) for field in fields) for event in events]
-
-
-@pytest.fixture
-def delivery(tmp_path, clock):
-    delivery = Delivery(tmp_path / "delivery.sqlite", clock)
-    with delivery.stack:
-        yield delivery
 
 
 def test_repeat_is_dropped_even_after_a_restart_and_a_newer_text(delivery):

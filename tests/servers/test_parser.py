@@ -10,7 +10,7 @@ from protocol.errors import RefusedError
 from protocol.lexical import Catalogue, LiveModel
 from protocol.listener import Peer
 from servers.database import open_database
-from servers.parser.dispatch import MAX_ANALYSES, Dispatcher
+from servers.parser.dispatch import MAX_ANALYSES, MAX_SILENCE_S, Dispatcher
 from servers.parser.journal import MIGRATIONS, Journal
 from servers.parser.queue import MAX_ATTEMPTS
 from servers.parser.server import ParserServer
@@ -29,7 +29,7 @@ class Parser:
         self.catalogue = catalogue("m1")
         self.restart()
 
-    def restart(self, max_backlog=10_000):
+    def restart(self, max_backlog=10_000, min_free_mb=0):
         self.stack.close()
         self.database = self.stack.enter_context(open_database(self.path, MIGRATIONS))
         self.server = ParserServer(
@@ -38,6 +38,7 @@ class Parser:
             lambda: self.catalogue,
             default_language="en",
             max_backlog=max_backlog,
+            min_free_mb=min_free_mb,
         )
 
     def feed(self, *ids, **fields):
@@ -132,6 +133,27 @@ def test_full_backlog_refuses_stories_but_takes_kills(parser):
     with pytest.raises(RefusedError, match="trevi scale"):
         parser.feed("3")
     assert parser.feed("1", status="canceled")[0].id == "1"
+
+
+def test_nearly_full_disk_refuses_stories_but_takes_kills_and_drains(parser):
+    parser.feed("1")
+    parser.restart(min_free_mb=10**12)
+    with pytest.raises(RefusedError, match="nearly full") as refusal:
+        parser.feed("2")
+    assert refusal.value.code == "unavailable"
+    parser.feed("3", status="canceled")
+    parser.work("analyse")
+    assert ids(parser.work("identify")) == ["3", "1"]
+
+
+def test_silent_worker_is_forgotten_unless_it_has_work(parser, clock):
+    parser.feed("1")
+    parser.lease("analyse"), parser.lease("identify")
+    clock.now = MAX_SILENCE_S + 1
+    parser.server.tick()
+    assert [it.stage for it in parser.server.call(messages.GetParserStatus()).workers] == [
+        "analyse"
+    ]
 
 
 def test_analysis_pauses_while_identifiers_are_behind(parser):

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -20,7 +21,7 @@ CURSOR = Cursor(log="a", seq=0)
 
 class Counter(Server):
     def __init__(self):
-        self.count = 0
+        self.count = self.pulls = 0
         self.peers = set()
 
     def deliver(self, request, caller):
@@ -29,6 +30,7 @@ class Counter(Server):
 
     def pull(self, request, caller):
         self.peers.add(caller.peer)
+        self.pulls += 1
         if not self.count and caller.can_wait:
             return None
         return Page(events=[], cursor=Cursor(log="a", seq=self.count), more=False)
@@ -38,6 +40,9 @@ class Counter(Server):
 
     def unsubscribe(self, request, caller):
         raise sqlite3.OperationalError("database or disk is full")
+
+    def news(self):
+        return self.count
 
     def watched(self):
         return self.peers
@@ -121,6 +126,25 @@ def test_long_poll_ends_empty_and_a_closed_connection_is_noticed(rig):
     assert rig.server.peers
     subscriber.close()
     eventually(lambda: not rig.server.peers)
+
+
+def test_waiting_calls_cost_nothing_until_there_is_news(rig):
+    subscribers = [rig.proxy("subscribe") for _ in range(30)]
+    with ThreadPoolExecutor(len(subscribers)) as pool:
+        pages = [pool.submit(it.call, Pull(cursor=CURSOR, wait=30)) for it in subscribers]
+        eventually(lambda: len(rig.server.peers) == len(subscribers))
+        rig.proxy("worker").call(Deliver(results=[]))
+    assert {page.result().cursor.seq for page in pages} == {1}
+    assert rig.server.pulls == 2 * len(subscribers)
+
+
+def test_subscriber_may_send_only_small_messages(rig):
+    words = ["x" * 1_000] * 2_000
+    assert (
+        code_of(rig.proxy("subscribe"), Pull(cursor=CURSOR, filter={"topics": words}))
+        == "too_large"
+    )
+    assert rig.server.pulls == 0
 
 
 def test_failing_method_is_a_refusal_and_the_server_goes_on(rig):

@@ -52,6 +52,23 @@ def test_only_the_stories_own_faults_are_held_against_them(error, fault):
     assert servers.abandoned == [fault]
 
 
+def test_worker_that_has_grown_too_much_makes_way(monkeypatch, caplog):
+    class Leaking(Worker):
+        stage, credit, leaked = "analyse", 1, []
+
+        def prepare(self, models, lexicon):
+            pass
+
+        def work(self, lease):
+            self.leaked.append(lease)
+            return messages.Finish(lease=lease.id)
+
+    monkeypatch.setattr("servers.working._peak_kb", lambda: 1 + 10**6 * len(Leaking.leaked))
+    Leaking(OneLease()).run(stopping=lambda: len(Leaking.leaked) > 9)
+    assert len(Leaking.leaked) == 2
+    assert "Grew by 2000 MB" in caplog.text
+
+
 def test_watchdog_ends_a_process_that_never_lets_go_of_the_gil():
     hang = "with _watchdog(0.2): re.match('(a+)+b', 'a' * 99)"
     script = f"import re\nfrom servers.working import _watchdog\n{hang}"

@@ -11,7 +11,18 @@ from typing import Annotated
 import typer
 
 from lstc.errors import TreviError
-from trevi.cli import demo, lexicon, offline, operating, parse, reproduce, streaming, train
+from trevi.cli import (
+    demo,
+    keeping,
+    keys,
+    lexicon,
+    offline,
+    operating,
+    parse,
+    reproduce,
+    streaming,
+    train,
+)
 from trevi.cli.options import HomeOption
 from trevi.cli.output import SayHandler, say
 
@@ -30,9 +41,12 @@ _add("Language", parse.parse)
 app.add_typer(lexicon.app, name="lexicon", rich_help_panel="Language")
 _add("The wire", streaming.feed, streaming.subscribe, streaming.unsubscribe)
 _add("The servers", operating.up, operating.status, operating.scale, operating.logs)
-_add("The servers", operating.down, operating.serve)
+_add("The servers", operating.down, operating.serve, operating.systemd)
 app.command(rich_help_panel="The servers", context_settings=operating.PASS_ON)(operating.ctl)
-app.add_typer(operating.parked, name="parked", rich_help_panel="The servers")
+app.add_typer(keeping.parked, name="parked", rich_help_panel="The servers")
+_add("The servers", keeping.backup, keeping.restore)
+_add("Access", keys.invite)
+app.add_typer(keys.app, name="keys", rich_help_panel="Access")
 
 
 @app.callback(invoke_without_command=True)

@@ -13,13 +13,14 @@ from deploy.home import Home
 from deploy.logs import LogReader
 from deploy.settings import MAX_WORKERS, PORT_BLOCK, ProcessRole
 from deploy.supervisor import Supervisor
+from deploy.systemd import unit
+from lstc.cache import cache_root
 from lstc.errors import TreviError
 from lstc.story import primary_language
-from protocol.parser import ListParked, ParkedStory, Retry
 from trevi import deployment, roles
 from trevi.cli.options import AsJson, HomeOption, Models
-from trevi.cli.output import analysing, count_of, printable, say, wants_table, write_json
-from trevi.cli.tables import show_status, show_table
+from trevi.cli.output import analysing, printable, say, wants_table, write_json
+from trevi.cli.tables import show_status
 from trevi.status import survey
 
 if TYPE_CHECKING:
@@ -27,8 +28,6 @@ if TYPE_CHECKING:
 
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 _SETTINGS = {"parser-worker": "parser_workers", "identifier": "identifiers"}
-
-parked = typer.Typer(help="Stories that could not be processed, and were set aside.")
 
 
 def up(
@@ -48,23 +47,46 @@ def up(
     language: Annotated[
         str | None, typer.Option(help="That of stories which declare none.")
     ] = None,
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Listen here, and not on loopback.")
+    ] = None,
+    retention_days: Annotated[
+        float | None, typer.Option(min=0, help="How long the archive keeps a story; 0 for ever.")
+    ] = None,
+    retention_mb: Annotated[
+        float | None, typer.Option(min=0, help="How much text the archive keeps; 0 for all.")
+    ] = None,
+    join: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Run only workers, for the host of this invitation."),
+    ] = None,
     home: HomeOption = None,
 ) -> None:
     """Start the servers under supervisor, and return when they are ready.
 
     What you set is remembered for the next time.
     """
-    ready = deployment.up(
-        Home(home),
-        _load(model),
-        analysing,
-        parser_workers=parser_workers,
-        identifiers=identifiers,
-        port=port,
-        language=primary_language(language) if language else None,
-    )
+    found = Home(home)
+    workers = {"parser_workers": parser_workers, "identifiers": identifiers}
+    servers = {
+        "port": port,
+        "language": primary_language(language) if language else None,
+        "host": host,
+        "retention_days": retention_days,
+        "retention_mb": retention_mb,
+    }
+    if not (join or found.is_joined()):
+        ready = deployment.up(found, _load(model), analysing, **workers, **servers)
+    elif model or any(value is not None for value in servers.values()):
+        raise TreviError("A host that joins sets only its workers; set the rest on the servers'.")
+    else:
+        ready = deployment.join(found, join, **workers)
     if wants_table(as_json=False):
         show_status(ready)
+    if found.is_joined():
+        state = "are waiting for" if ready.backlog is None else "have joined"
+        say(f"The workers in {ready.home} {state} {ready.addresses['parser']}.")
+        return
     if ready.language not in (ready.models or {}):
         say(f"No model is live for {ready.language!r}, so stories in it will get no topics.")
     for role in _SETTINGS.keys() - {process.role for process in ready.processes}:
@@ -131,6 +153,13 @@ def down(home: HomeOption = None) -> None:
     say("Stopped.")
 
 
+def systemd(home: HomeOption = None) -> None:
+    """Print a systemd unit that starts this deployment at boot."""
+    found = Home(home)
+    found.settings()
+    print(unit(found, found.folder.owner(), str(cache_root())), end="")
+
+
 def ctl(context: typer.Context, home: HomeOption = None) -> None:
     """Run supervisorctl on this deployment, as in `trevi ctl restart delivery`."""
     supervisor = Supervisor(Home(home))
@@ -161,33 +190,6 @@ def serve(
     except TreviError as error:
         logging.error("%s", error)
         raise typer.Exit(1) from error
-
-
-@parked.command("list")
-def list_parked(as_json: AsJson = False, home: HomeOption = None) -> None:
-    """Show each parked story, and why it was parked."""
-    stories: list[ParkedStory] = []
-    with Home(home).proxy("admin") as servers:
-        while page := servers.call(ListParked(after=stories[-1].stamp if stories else 0)).stories:
-            stories += page
-    if wants_table(as_json):
-        show_table(["Id", "Source", "Reason"], [(it.id, it.source, it.reason) for it in stories])
-    else:
-        for story in stories:
-            write_json(story.to_record())
-
-
-@parked.command()
-def retry(
-    story: Annotated[str | None, typer.Argument(metavar="[ID]", help="By default, all.")] = None,
-    home: HomeOption = None,
-) -> None:
-    """Put parked stories back in the queue."""
-    with Home(home).proxy("admin") as servers:
-        count = servers.call(Retry(id=story)).count
-    if story and not count:
-        raise TreviError(f"No parked story has the id {story!r}; see `trevi parked list`.")
-    say(f"Retrying {count_of(count)}.")
 
 
 def _load(files: list[Path] | None) -> list["Model"]:

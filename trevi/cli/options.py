@@ -9,6 +9,12 @@ HomeOption = Annotated[
     Path | None,
     typer.Option("--home", envvar="TREVI_HOME", metavar="DIR", help="The deployment's folder."),
 ]
+KeyOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--key", envvar="TREVI_KEY", metavar="FILE", help="Connect with this key, from any host."
+    ),
+]
 Files = Annotated[
     list[str],
     typer.Argument(metavar="FILE...", help="JSON Lines, gzipped or not; - is standard input."),

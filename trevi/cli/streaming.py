@@ -12,7 +12,7 @@ from protocol.errors import TreviError
 from protocol.lexical import GetCatalogue
 from trevi.batching import ready_batches
 from trevi.cli.inputs import stories_in
-from trevi.cli.options import AsJson, Files, HomeOption
+from trevi.cli.options import AsJson, Files, HomeOption, KeyOption
 from trevi.cli.output import count_of, say
 from trevi.cli.tables import result_writer
 from trevi.client import STORIES_A_FEED, Client
@@ -23,12 +23,13 @@ def feed(
     language: Annotated[
         str | None, typer.Option(help="That of the stories that declare none, such as pt.")
     ] = None,
+    key: KeyOption = None,
     home: HomeOption = None,
 ) -> None:
     """Send stories to the servers. Exits with 0 once every one is safely on disk."""
-    Home(home).settings()  # With no deployment, fail before waiting for input.
+    Home(home, key).addresses()  # With no deployment, fail before waiting for input.
     fed = 0
-    with Client(home) as client, stories_in(files) as stories:
+    with Client(home, key=key) as client, stories_in(files) as stories:
         try:
             for batch in ready_batches(stories, STORIES_A_FEED):
                 spoken = [
@@ -69,11 +70,12 @@ def subscribe(
         float | None, typer.Option(min=0, metavar="SECONDS", help="Stop after this long with none.")
     ] = None,
     as_json: AsJson = False,
+    key: KeyOption = None,
     home: HomeOption = None,
 ) -> None:
     """Receive stories with their topics, names and relations."""
     write = result_writer(as_json)
-    with Client(home) as client:
+    with Client(home, key=key) as client:
         results = client.subscribe(
             name,
             topics=topic or (),
@@ -88,14 +90,14 @@ def subscribe(
         )
         say(f"Subscribed as {name}." if name else "Subscribed.")
         if topics := [*(topic or ()), *(not_topic or ())]:
-            _point_out_unknown(topics, Home(home))
+            _point_out_unknown(topics, Home(home, key))
         for result in results:
             write(result)
 
 
-def unsubscribe(name: str, home: HomeOption = None) -> None:
+def unsubscribe(name: str, key: KeyOption = None, home: HomeOption = None) -> None:
     """Forget a durable subscription."""
-    with Home(home).proxy("admin") as servers:
+    with Home(home, key).proxy("admin") as servers:
         servers.call(Unsubscribe(name=name))
     say(f"Removed the subscription {name}.")
 

@@ -1,0 +1,68 @@
+"""Give out keys, and take them back."""
+
+import contextlib
+import re
+import socket
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import filelock
+
+from deploy.home import Home
+from deploy.settings import EVERY_INTERFACE
+from protocol.errors import TreviError
+from protocol.files import read_document, write_document
+from protocol.keys import HOST, Allowed, AllowList, Invitation, KeyPair
+from protocol.message import Role
+
+_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
+_NAMES_OF_OTHER_FILES = ("server", "allowed", "invitation")
+
+
+def listed(home: Home) -> list[Allowed]:
+    home.check_has_servers()
+    return read_document(AllowList, home.allow_list).keys
+
+
+def add(home: Home, name: str, roles: Sequence[Role], file: Path, host: str | None) -> Invitation:
+    """Write a new key to `file`, with the servers' addresses as seen from where it will be used."""
+    if not _NAME.fullmatch(name) or name in _NAMES_OF_OTHER_FILES:
+        raise TreviError(
+            f"A key cannot be named {name!r}; use up to 64 letters, digits, dots and dashes, "
+            f"and none of {', '.join(_NAMES_OF_OTHER_FILES)}."
+        )
+    if host and not re.fullmatch(HOST, host):
+        raise TreviError(f"{host!r} is no host's name or IPv4 address; give one, with no port.")
+    settings = home.settings()
+    own = socket.gethostname() if settings.host == EVERY_INTERFACE else settings.host
+    with _editing(home) as keys:
+        if any(key.name == name for key in keys):
+            raise TreviError(f"A key is already named {name!r}; revoke it, or choose another name.")
+        if file.exists():
+            raise TreviError(f"{file} exists, and may hold a key; move it, or name another file.")
+        invitation = Invitation(
+            **dict(KeyPair.generate()),
+            server_key=home.server_key().public_key,
+            roles=list(dict.fromkeys(roles)),
+            addresses=settings.addresses(host or own),
+        )
+        write_document(invitation, file)
+        keys.append(Allowed(name=name, public_key=invitation.public_key, roles=invitation.roles))
+    return invitation
+
+
+def revoke(home: Home, name: str) -> None:
+    with _editing(home) as keys:
+        if not any(key.name == name for key in keys):
+            raise TreviError(f"No key is named {name!r}; see `trevi keys list`.")
+        keys[:] = [key for key in keys if key.name != name]
+    if _NAME.fullmatch(name) and name not in _NAMES_OF_OTHER_FILES:
+        home.key_file(name).unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _editing(home: Home) -> Iterator[list[Allowed]]:
+    home.check_has_servers()
+    with filelock.FileLock(home.keys / "lock", mode=0o600):
+        yield (keys := listed(home))
+        write_document(AllowList(keys=keys), home.allow_list)
