@@ -1,7 +1,7 @@
 """What the parser knows about a story (Basili et al., section 3.1)."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Self, TypeVar
 
 from pydantic import model_validator
 
@@ -15,6 +15,9 @@ class Span(Value, frozen=True):
     start: int
     end: int
     text: str
+
+
+S = TypeVar("S", bound=Span)
 
 
 class Name(Span, frozen=True):
@@ -51,6 +54,8 @@ class Analysis(Value, frozen=True):
     headline_length: int = 0
     names: list[Name] = []
     terms: list[Term] = []
+    hidden_terms: list[Term] = []
+    """Those that gave way to another unit. A model that lacks that one may know them."""
     functions: list[Span] = []
     """Functional expressions, such as "in order to"."""
     relations: list[Relation] = []
@@ -62,7 +67,8 @@ class Analysis(Value, frozen=True):
         columns = (self.spaces, self.lemmas, self.pos, self.heads, self.deps)
         if any(len(column) != length for column in columns):
             raise ValueError("has columns of different lengths")
-        if not all(0 <= span.start < span.end <= length for span in self.units()):
+        spans = [*self.units(), *self.hidden_terms]
+        if not all(0 <= span.start < span.end <= length for span in spans):
             raise ValueError("has a span outside its tokens")
         return self
 
@@ -82,3 +88,13 @@ class Analysis(Value, frozen=True):
 
 def tokens_of(spans: Iterable[Span]) -> set[int]:
     return {at for span in spans for at in range(span.start, span.end)}
+
+
+def claim(spans: Iterable[S], taken: set[int]) -> list[S]:
+    """Keep, longest first, the spans whose tokens are still free, and take those tokens."""
+    kept = []
+    for span in sorted(spans, key=lambda span: (span.start - span.end, span.start)):
+        if taken.isdisjoint(tokens := range(span.start, span.end)):
+            taken.update(tokens)
+            kept.append(span)
+    return kept

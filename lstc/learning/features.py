@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lstc.analysis import Analysis, tokens_of
+from lstc.analysis import Analysis, claim, tokens_of
 from lstc.learning.arrays import Sparse
 from lstc.recipe import Recipe
 
@@ -21,7 +21,7 @@ def bag_of(analysis: Analysis, recipe: Recipe, known: Container[str] | None = No
     """Count the nouns, verbs and adjectives. A feature is written "kind:text".
 
     A term is one feature in the place of its words, unless it is not among the `known` features:
-    a term that a model has never seen must not hide words that it has.
+    a term that a model has never seen must not hide the terms and words that it has.
     """
 
     def feature(kind: str, lemma: str, pos: str) -> str:
@@ -29,11 +29,13 @@ def bag_of(analysis: Analysis, recipe: Recipe, known: Container[str] | None = No
 
     bag: Bag = Counter()
     skipped = tokens_of([*analysis.names, *analysis.functions])
-    for term in analysis.terms:
-        whole = feature("term", term.text, term.pos)
-        if term.pos in _CONTENT_WORDS and (known is None or whole in known):
-            bag[whole] += 1
-            skipped.update(range(term.start, term.end))
+    terms = [
+        term
+        for term in [*analysis.terms, *analysis.hidden_terms]
+        if term.pos in _CONTENT_WORDS
+        and (known is None or feature("term", term.text, term.pos) in known)
+    ]
+    bag.update(feature("term", term.text, term.pos) for term in claim(terms, skipped))
     for at, (lemma, pos) in enumerate(zip(analysis.lemmas, analysis.pos, strict=True)):
         if at not in skipped and any(map(str.isalpha, lemma)):
             if pos in _CONTENT_WORDS:

@@ -26,7 +26,9 @@ class Analyser:
         self.pipeline = pipeline
         self.lexicon = lexicon
         self._lemmas = {entry.text.casefold(): entry for entry in self.entries("lemma")}
-        self._units = UnitFinder(self.entries("term", "function", "name", "pattern"))
+        self._units = UnitFinder(
+            self.entries("term", "function", "name", "pattern"), pipeline.language
+        )
         self.sense = functools.lru_cache(maxsize=20_000)(self._look_up_sense)
 
     @classmethod

@@ -3,25 +3,24 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
-from lstc.analysis import Analysis, Name, Span, Term, tokens_of
+from lstc.analysis import Analysis, Name, Span, Term, claim, tokens_of
 from lstc.lexicon import Entry
+from lstc.linguistics.catalogue import Catalogue, outside_longer_names
 from lstc.linguistics.phrases import Phrases, pieces
-
-S = TypeVar("S", bound=Span)
+from lstc.linguistics.plurals import singulars
 
 
 class UnitFinder:
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self._catalogue: Phrases[tuple[str, Entry]] = Phrases()
+    def __init__(self, entries: Iterable[Entry], language: str = "en") -> None:
+        self._language = language
+        self._catalogue = Catalogue()
         self._patterns: list[tuple[re.Pattern[str], str]] = []
         self._terms: Phrases[Entry] = Phrases()
         self._functions: Phrases[Entry] = Phrases()
         for entry in entries:
             if entry.kind == "name":
-                for spelling in [entry.text, *(entry.aliases or ())]:
-                    self._catalogue.add(spelling, (spelling, entry))
+                self._catalogue.add(entry)
             elif entry.kind == "pattern":
                 self._patterns.append((re.compile(entry.text), entry.type or ""))
             else:
@@ -29,27 +28,30 @@ class UnitFinder:
 
     def mark(self, parse: Analysis) -> Analysis:
         """Where units overlap, the catalogue wins; then patterns, phrases and the pipeline."""
-        taken: set[int] = set()
-        names = _claim(self._catalogued(parse), taken) + _claim(self._patterned(parse), taken)
-        guessed = [name for name in parse.names if taken.isdisjoint(tokens_of([name]))]
+        parse = self._catalogue.with_names_apart(parse)
+        names = self._known_names(parse)
+        taken = tokens_of(names)
+        guessed = _clear_of(taken, parse.names)
         # A phrase replaces a guessed name only whole: "Reserve Bank of India" stays a name.
         inside = {at for name in guessed for at in range(name.start + 1, name.end)}
-        whole = (it for it in self._phrases(parse) if inside.isdisjoint((it.start, it.end)))
-        phrases = sorted(_claim(whole, taken), key=_position)
-        names += _claim(guessed, taken)
+        whole = [it for it in self._phrases(parse) if inside.isdisjoint((it.start, it.end))]
+        phrases = sorted(claim(whole, taken), key=_position)
+        names += claim(guessed, taken)
+        kept = set(phrases)
         return parse.model_copy(
             update={
                 "names": sorted(names, key=_position),
                 "terms": [phrase for phrase in phrases if isinstance(phrase, Term)],
+                "hidden_terms": [it for it in whole if isinstance(it, Term) and it not in kept],
                 "functions": [phrase for phrase in phrases if not isinstance(phrase, Term)],
             }
         )
 
-    def _catalogued(self, parse: Analysis) -> Iterator[Name]:
-        for start, end, (spelling, entry) in self._catalogue.find(parse):
-            if _has_capitals_of(text := parse.text(start, end), spelling):
-                known = {"type": entry.type or "", "name": entry.text}
-                yield Name(start=start, end=end, text=text, id=entry.id, **known)
+    def _known_names(self, parse: Analysis) -> list[Name]:
+        patterned = list(self._patterned(parse))
+        standing = _clear_of(tokens_of(patterned), parse.names)
+        names = outside_longer_names(claim(self._catalogue.find(parse), set()), standing, parse)
+        return names + claim(patterned, tokens_of(names))
 
     def _patterned(self, parse: Analysis) -> Iterator[Name]:
         """The matches that begin and end where tokens do."""
@@ -65,26 +67,30 @@ class UnitFinder:
                         yield Name(start=start, end=end, text=found[0], type=name_type)
 
     def _phrases(self, parse: Analysis) -> Iterator[Span]:
-        for start, end, entry in self._terms.find(parse, inflected=True):
-            yield Term(start=start, end=end, text=entry.text, pos=entry.pos or "NOUN")
+        def uninflected(at: int) -> list[str]:
+            return [parse.lemmas[at], *singulars(parse.words[at].lower(), self._language)]
+
+        for start, end, entry in self._terms.find(parse, uninflected):
+            if entry.pos == "VERB" or not self._conjugates(entry.text, parse, range(start, end)):
+                yield Term(start=start, end=end, text=entry.text, pos=entry.pos or "NOUN")
         for start, end, entry in self._functions.find(parse):
             yield Span(start=start, end=end, text=entry.text)
 
+    def _conjugates(self, term: str, parse: Analysis, tokens: range) -> bool:
+        """Whether a word matched only as a verb: "bond issued" is no form of "bond issue"."""
+        own = set(pieces(term.casefold()))
+        for at in tokens:
+            if parse.pos[at] == "VERB":
+                word = parse.words[at].casefold()
+                # A participle may agree with its noun: "contas vinculadas".
+                forms = [word] if at in parse.finite else [word, *singulars(word, self._language)]
+                if not any(own.issuperset(pieces(form)) for form in forms):
+                    return True
+        return False
 
-def _claim(spans: Iterable[S], taken: set[int]) -> list[S]:
-    """Keep, longest first, the spans whose tokens are still free."""
-    kept = []
-    for span in sorted(spans, key=lambda span: (span.start - span.end, span.start)):
-        if taken.isdisjoint(tokens := range(span.start, span.end)):
-            taken.update(tokens)
-            kept.append(span)
-    return kept
 
-
-def _has_capitals_of(text: str, spelling: str) -> bool:
-    """So "Apple" is found in "APPLE" but not in "apple", and "CAT" is not found in "Cat"."""
-    pairs = zip("".join(pieces(text)), "".join(pieces(spelling)), strict=False)
-    return not any(wanted.isupper() and written.islower() for written, wanted in pairs)
+def _clear_of(taken: set[int], names: Iterable[Name]) -> list[Name]:
+    return [name for name in names if taken.isdisjoint(range(name.start, name.end))]
 
 
 def _position(span: Span) -> int:

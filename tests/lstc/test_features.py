@@ -2,6 +2,8 @@ import pytest
 
 from lstc.analysis import Name, Span, Term
 from lstc.learning.features import bag_of
+from lstc.lexicon import Entry
+from lstc.linguistics.units import UnitFinder
 from lstc.recipe import Recipe
 from tests.support import parsed
 
@@ -36,3 +38,16 @@ def test_features(recipe, expected):
 def test_unknown_term_falls_back_to_its_words():
     words = {"lemma:bond/NOUN": 1, "lemma:issue/NOUN": 1}
     assert bag_of(ANALYSIS, Recipe(), known=set()) == PLAN | words
+
+
+@pytest.mark.parametrize("new", ["big bond issue", "issue price index"])
+def test_unknown_term_does_not_hide_a_known_one(new):
+    words = ["big", "bond", "issue", "price", "index"]
+    parse = parsed("\n".join(f"{word} {word} NOUN 0 dep" for word in words))
+
+    def marked(*terms):
+        return UnitFinder(Entry(kind="term", text=text) for text in terms).mark(parse)
+
+    trained = bag_of(marked("bond issue"), Recipe())
+    assert bag_of(marked("bond issue", new), Recipe(), known=trained) == trained
+    assert "term:bond issue/NOUN" not in bag_of(marked("bond issue", new), Recipe())

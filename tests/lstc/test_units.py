@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from lstc import Story
 from lstc.analysis import Name, tokens_of
-from lstc.lexicon import Entry
+from lstc.lexicon import Entry, Lexicon
+from lstc.linguistics.analyser import Analyser
 from lstc.linguistics.pipeline import shared_pipeline
 from lstc.linguistics.terminology import suggest_terms
 from lstc.linguistics.units import UnitFinder
@@ -45,6 +46,17 @@ def units(body, *entries, title="", guessed=()):
             "Shell Transport & Trading Co.",
         ),
         ("McDonald's", "They ate at McDonald’s.", "McDonald’s"),
+        ("Apple Inc.", "Apple Inc said so.", "Apple Inc"),
+        ("Apple Inc", "Apple Inc. said so.", "Apple Inc."),
+        ("Cargill Inc", "Cargill, Inc. said so.", "Cargill, Inc."),
+        ("Cargill, Inc.", "Cargill Inc said so.", "Cargill Inc"),
+        ("Goldman, Sachs", "Goldman, Sachs said so.", "Goldman, Sachs"),
+        ("JP Morgan", "J.P. Morgan said so.", "J.P. Morgan"),
+        ("Washington Post", "In Washington, Post said so.", None),
+        ("General Motors", "Ask the General. Motors failed.", None),
+        ("General Motors", "Ask the General -- Motors failed.", None),
+        ("Nestlé", "Shares of Nestle fell.", "Nestle"),
+        ("Nestle", "Shares of Nestlé fell.", "Nestlé"),
         ("São Paulo", "In Sa\u0303o Paulo today", "São Paulo"),
     ],
 )
@@ -74,6 +86,78 @@ def test_catalogue_beats_patterns_which_beat_the_pipeline():
     assert units(text, guessed=guess) == [("Acme Mills Group", "GUESS")]
     assert units(text, pattern("Acme Mills"), guessed=guess) == [("Acme Mills", "CODE")]
     assert units(text, pattern("Acme Mills"), name("Acme"), guessed=guess) == [("Acme", "OURS")]
+
+
+@pytest.mark.parametrize(
+    ("text", "length", "known", "found"),
+    [
+        ("Bank of Japan fell", 3, "Japan", ("Bank of Japan", "GUESS")),
+        ("Japan Airlines fell", 2, "Japan", ("Japan Airlines", "GUESS")),
+        ("The Cargill fell", 2, "Cargill", ("Cargill", "OURS")),
+        ("Cargill's unit fell", 2, "Cargill", ("Cargill", "OURS")),
+        ("Cargill, Inc. fell", 3, "Cargill", ("Cargill", "OURS")),
+        ("Giant Acme Mills fell", 2, "Acme Mills", ("Acme Mills", "OURS")),
+        ("Cargill buys wheat", 3, "Cargill", ("Cargill", "OURS")),
+    ],
+)
+def test_longer_guess_stays_if_it_is_another_name(text, length, known, found):
+    assert units(text, name(known), guessed=[(0, length)]) == [found]
+
+
+def analysed(*entries, pipeline="en_core_web_sm", **story):
+    return Analyser.for_pipeline(pipeline, Lexicon(entries)).analyse(Story(**story))
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "found"),
+    [
+        ("FED MISSES INFLATION TARGET", "", []),
+        ("TRADE GAP WIDENS", "The gap grew.", []),
+        ("TARGET CUTS JOBS", "", ["TARGET"]),
+        ("JOBS GO AT TARGET", "The retailer Target said so.", ["TARGET", "Target"]),
+        ("GAP INC CUTS JOBS", "", ["GAP"]),
+        ("CARGILL BUYS A FARM", "", ["CARGILL"]),
+    ],
+)
+def test_one_word_among_capitals_needs_another_sign_of_a_name(title, body, found):
+    analysis = analysed(name("Target"), name("Gap"), name("Cargill"), title=title, body=body)
+    assert [it.text for it in analysis.names if it.name] == found
+
+
+def test_names_that_share_a_token_are_parted():
+    analysis = analysed(
+        name("U.S."), name("China"), title="The U.S.-China talks", body="Cargill bought wheat."
+    )
+    assert [it.name for it in analysis.names if it.name] == ["U.S.", "China"]
+    assert all(analysis.text(it.start, it.end) == it.text for it in analysis.names)
+    assert analysis.text(0, analysis.headline_length) == "The U.S.-China talks"
+    assert (analysis.relations[-1].subject, analysis.relations[-1].object) == ("Cargill", "wheat")
+
+
+def test_portuguese_names_and_terms(data):
+    entries = name("Pará"), name("Guiné"), term("medida provisória"), term("eleição presidencial")
+    analysis = analysed(
+        *entries,
+        pipeline=str(data / "pipelines/pt_bosque_sm"),
+        title="Governo Adia Eleições Presidenciais",
+        body="Para ajudar o Pará e a Guiné-Bissau, o governo editou duas medidas provisórias.",
+    )
+    assert [it.text for it in analysis.names] == ["Pará"]
+    assert [it.text for it in analysis.terms] == ["eleição presidencial", "medida provisória"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "text", "found"),
+    [
+        (term("interest rate"), "Fed Raises Interest Rates Again", ["Interest Rates"]),
+        (term("oil company"), "Senate Questions Oil Companies", ["Oil Companies"]),
+        (term("bond issue"), "The bond issued in May fell.", []),
+        (term("managed fund"), "They sold two managed funds.", ["managed funds"]),
+        (Entry(kind="term", text="take over", pos="VERB"), "It took over a mill.", ["took over"]),
+    ],
+)
+def test_term_matches_only_its_own_inflections(entry, text, found):
+    assert [written for written, _ in units(text, entry)] == found
 
 
 def test_term_replaces_a_guessed_name_only_whole():

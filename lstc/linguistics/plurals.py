@@ -1,0 +1,22 @@
+"""Singulars that lemmas do not give.
+
+A pipeline leaves "Rates" in a title as it is, and makes "provisórias" masculine too.
+"""
+
+_ENDINGS = {
+    "en": {"s": "", "ies": "y", "ses": "s", "xes": "x", "ches": "ch", "shes": "sh", "oes": "o"},
+    "pt": {
+        "s": "", "res": "r", "zes": "z", "ses": "s", "ns": "m", "ões": "ão", "ães": "ão",
+        "ais": "al", "éis": "el", "veis": "vel", "óis": "ol", "is": "il",
+    },
+}  # fmt: skip
+
+
+def singulars(word: str, language: str) -> list[str]:
+    """What a lower-case word could be the plural of. A wrong guess is no word, so it is in no term.
+
+    >>> singulars("taxes", "en")
+    ['taxe', 'tax']
+    """
+    endings = _ENDINGS.get(language, {"s": ""}).items()
+    return [word.removesuffix(many) + one for many, one in endings if word.endswith(many)]

@@ -1,0 +1,38 @@
+"""What may differ between two spellings of one name. The catalogue and the filters share it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+ARTICLES = {"the", "a", "an", "o", "os", "as"}
+LEGAL_SUFFIXES = {
+    "ab", "ag", "asa", "bhd", "bv", "cia", "co", "company", "corp", "corporation", "gmbh", "inc",
+    "incorporated", "kgaa", "lda", "limited", "llc", "llp", "lp", "ltd", "ltda", "nv", "oyj",
+    "plc", "pte", "pty", "sa", "sarl", "se", "spa", "srl",
+}  # fmt: skip
+
+_ACCENT = re.compile("[\u0300-\u036f]")
+_STOP_AFTER_INITIAL = re.compile(r"(?<=\b[^\W\d])\.(?=[^\W\d]\b)")
+_PIECE = re.compile(r"\w+|[^\w\s.,-]")
+
+
+def unaccented(text: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
+
+
+def name_pieces(text: str) -> list[str]:
+    """Its words and signs, without accents, full stops, commas and hyphens.
+
+    >>> name_pieces("Nestlé U.S.A., Inc.")
+    ['Nestle', 'USA', 'Inc']
+    """
+    return _PIECE.findall(_STOP_AFTER_INITIAL.sub("", unaccented(text).replace("’", "'")))
+
+
+def without_legal_form(words: Sequence[str]) -> Sequence[str]:
+    """A name's lower-case words, less its article and legal suffixes. One always stays."""
+    if len(words) > 1 and words[0] in ARTICLES:
+        words = words[1:]
+    while len(words) > 1 and words[-1] in LEGAL_SUFFIXES:
+        words = words[:-1]
+    return words
