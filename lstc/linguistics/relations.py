@@ -3,10 +3,11 @@
 The labels are those of both of spaCy's schemes: English (ClearNLP) and Universal Dependencies.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from lstc.analysis import Analysis, tokens_of
+from lstc.linguistics.verbs import DENYING, TRANSITIVE
 from lstc.result import Relation
 
 _SUBJECTS = {"nsubj"}
@@ -16,6 +17,13 @@ _PASSIVE_MARKS = {"auxpass", "aux:pass", "agent", "obl:agent", *_PASSIVE_SUBJECT
 _AUXILIARIES = {"aux", "auxpass", "aux:pass"}
 _RELATIVE_CLAUSES = {"relcl", "acl:relcl"}
 _RELATIVE_PRONOUNS = {"who", "whom", "which", "that", "que", "qual", "quem"}
+_NEGATIONS = {"not", "n't", "n’t", "never", "neither", "não", "nunca", "jamais", "nem"}
+_NEGATIVE_DETERMINERS = {"no", "nenhum", "nenhuma"}
+_COORDINATORS = {"and", "or", ",", "e", "ou"}
+_NOR = {"nor", "nem"}
+_ONLY = {"only", "just", "só", "apenas", "somente"}
+_GERUND_ENDINGS = ("ing", "ndo")
+_BETWEEN_VERBS = {"cc", "punct", "prt", "compound:prt"}
 # Each subject pairs with each object, so two long lists would give their product.
 _MAX_CONJUNCTS = 20
 
@@ -52,6 +60,7 @@ class _Tree:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
         self._finite = set(analysis.finite)
+        self._words = [word.lower() for word in analysis.words]
         self._children: dict[int, list[int]] = {}
         for token, head in enumerate(analysis.heads):
             if head != token:
@@ -64,33 +73,86 @@ class _Tree:
                 continue
             subjects, objects = self._surface_subjects(verb), self._objects(verb)
             if self._is_passive(verb):
-                subjects, objects = self._agents(verb), subjects + objects
+                agents = self._agents(verb) or self._shared(verb, self._agents)
+                subjects, objects = agents, subjects + objects
+            elif not objects and self._analysis.lemmas[verb].lower() in TRANSITIVE:
+                objects = self._shared(verb, self._objects)
             for subject in self._referents(subjects, verb):
                 for target in self._referents(objects, verb):
                     if subject is not None or target is not None:
                         yield Link(subject, verb, target)
 
     def verb_text(self, verb: int) -> str:
-        """The lemma, with its particle: to take over is not to take."""
+        """The lemma, with its particle and its negation: to take over is not to take."""
         parts = [verb, *self._dependents(verb, {"prt", "compound:prt"})]
-        return " ".join(self._analysis.lemmas[part].lower() for part in parts)
+        text = " ".join(self._analysis.lemmas[part].lower() for part in parts)
+        return f"not {text}" if self._is_denied(verb) else text
 
     def _surface_subjects(self, verb: int) -> list[int]:
-        """In "A bought B and sold C", the second verb has the subject of the first."""
-        for clause in self._with_earlier_conjuncts(verb):
-            if subjects := self._dependents(clause, _SUBJECTS | _PASSIVE_SUBJECTS):
-                return subjects
+        """In "A bought B and sold C" and "A agreed to sell C", A is who sells."""
+        for governor in self._with_governors(verb):
+            # In "A urged B to sell C", it is B.
+            if governor != verb and (
+                objects := [at for at in self._objects(governor) if at < verb]
+            ):
+                return objects
+            for clause in self._with_earlier_conjuncts(governor):
+                if subjects := self._dependents(clause, _SUBJECTS | _PASSIVE_SUBJECTS):
+                    return subjects
         # A participle is about the noun that it qualifies: "a firm owned by A".
         modifies_noun = self._analysis.deps[verb] == "acl" and self._agents(verb)
         return [self._analysis.heads[verb]] if modifies_noun else []
 
     def _objects(self, verb: int) -> list[int]:
-        """In "A makes and sells B", the first verb has the object of the second."""
-        if objects := self._dependents(verb, _OBJECTS):
-            return objects
-        # Only for verbs side by side: in "A rose sharply and hit B", nothing rose B.
-        adjacent = [other for other in self._dependents(verb, {"conj"}) if other - verb <= 2]
-        return self._dependents(adjacent[0], _OBJECTS) if adjacent else []
+        return self._dependents(verb, _OBJECTS)
+
+    def _shared(self, verb: int, arguments: Callable[[int], list[int]]) -> list[int]:
+        """What follows verbs that stand side by side: "makes and sells B", "made and sold by A"."""
+        *_, first = self._with_earlier_conjuncts(verb)
+        conjuncts = [first]
+        for member in conjuncts:
+            conjuncts += [at for at in self._dependents(member, {"conj"}) if at > member]
+            if len(conjuncts) > _MAX_CONJUNCTS:
+                return []
+        last = verb
+        for later in sorted(at for at in conjuncts if at > verb):
+            if not _BETWEEN_VERBS.issuperset(self._analysis.deps[last + 1 : later]):
+                break
+            last = later
+        # English trees hang it on the last verb, and Universal Dependencies on the first.
+        return [at for at in arguments(last) or arguments(first) if at > last]
+
+    def _is_denied(self, verb: int) -> bool:
+        """Also by the verbs above it: "did not agree to buy", "refused to buy"."""
+        chain = list(self._with_governors(verb))
+        denials = sum(self._analysis.lemmas[at].lower() in DENYING for at in chain[1:])
+        return (denials + sum(map(self._is_negated, chain))) % 2 == 1
+
+    def _is_negated(self, verb: int) -> bool:
+        """In "did not buy or sell", the second verb is under the negation of the first."""
+        for clause in self._with_earlier_conjuncts(verb):
+            before = self._words[clause - 1] if clause else ""
+            if before in _NOR or self._has_negation(clause):
+                return True
+            if self._stands_alone(clause) or before not in _COORDINATORS:
+                return False
+        return False
+
+    def _has_negation(self, verb: int) -> bool:
+        def negates(at: int) -> bool:
+            if self._words[at] in _NEGATIONS:  # "Not only" denies nothing.
+                return _ONLY.isdisjoint(self._words[at + 1 : at + 2])
+            # "No longer sells", "sold no wheat".
+            below = self._dependents(at, {"neg", "det"})
+            return any(self._words[it] in _NEGATIVE_DETERMINERS for it in below)
+
+        labels = {"neg", "advmod", "preconj"} | _SUBJECTS | _PASSIVE_SUBJECTS | _OBJECTS
+        return any(map(negates, self._dependents(verb, labels)))
+
+    def _stands_alone(self, verb: int) -> bool:
+        return verb in self._finite or bool(
+            self._dependents(verb, _SUBJECTS | _PASSIVE_SUBJECTS | _AUXILIARIES)
+        )
 
     def _agents(self, verb: int) -> list[int]:
         by_phrases = self._dependents(verb, {"agent"})
@@ -103,9 +165,7 @@ class _Tree:
             if self._dependents(clause, _PASSIVE_MARKS):
                 return True
             # "A was bought and prospers": a verb with a tense or arguments of its own is active.
-            if clause in self._finite or self._dependents(
-                clause, _SUBJECTS | _OBJECTS | _AUXILIARIES
-            ):
+            if self._stands_alone(clause) or self._objects(clause):
                 return False
         return False
 
@@ -118,11 +178,29 @@ class _Tree:
         return found or [None]
 
     def _antecedent(self, argument: int, verb: int) -> int:
-        if self._analysis.words[argument].lower() in _RELATIVE_PRONOUNS:
-            for clause in self._with_earlier_conjuncts(verb):
+        if self._words[argument] in _RELATIVE_PRONOUNS:
+            *_, governor = self._with_governors(verb)
+            for clause in self._with_earlier_conjuncts(governor):
                 if self._analysis.deps[clause] in _RELATIVE_CLAUSES:
                     return self._analysis.heads[clause]
         return argument
+
+    def _with_governors(self, verb: int) -> Iterator[int]:
+        """The verb, and those that it completes, as in "agreed to try to buy"."""
+        yield verb
+        while verb not in self._finite:
+            *_, first = self._with_earlier_conjuncts(verb)
+            head = self._analysis.heads[first]
+            completes = self._analysis.deps[first] == "xcomp" and self._analysis.pos[head] == "VERB"
+            if not completes or head >= first or self._is_bare_participle(first):
+                return
+            yield (verb := head)
+
+    def _is_bare_participle(self, verb: int) -> bool:
+        """It tells what was done to the subject, not what the subject did: "ficou preso"."""
+        word, lemma = self._words[verb], self._analysis.lemmas[verb].lower()
+        is_active = word == lemma or word.endswith(_GERUND_ENDINGS)
+        return not (is_active or self._dependents(verb, _AUXILIARIES))
 
     def _with_earlier_conjuncts(self, token: int) -> Iterator[int]:
         yield token

@@ -1,6 +1,8 @@
 import pytest
 
 from benchmarks.relations import measure
+from lstc import Story
+from lstc.linguistics.pipeline import shared_pipeline
 from lstc.linguistics.relations import relations
 from tests.support import parsed
 
@@ -71,3 +73,57 @@ def test_against_the_gold_trees_of_bosque(data):
 @pytest.mark.parametrize(("tree", "expected"), CASES.values(), ids=CASES)
 def test_relations(tree, expected):
     assert [(it.subject, it.verb, it.object) for it in relations(parsed(tree))] == expected
+
+
+def read(text, pipeline="en_core_web_sm"):
+    found = relations(shared_pipeline(pipeline).parse(Story(body=text)))
+    return ", ".join(f"{it.subject or ''}/{it.verb}/{it.object or ''}" for it in found)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Shares rose and hit a record.", "share/rise/, share/hit/record"),
+        ("Acme makes and sells pumps.", "Acme/make/pump, Acme/sell/pump"),
+        (
+            "The wheat was bought, milled and sold by Acme.",
+            "Acme/buy/wheat, Acme/mill/wheat, Acme/sell/wheat",
+        ),
+        ("The firm was founded by Smith and sold.", "Smith/found/firm, /sell/firm"),
+        ("Acme agreed to buy Zenith.", "Acme/agree/, Acme/buy/Zenith"),
+        ("Zenith agreed to be bought by Acme.", "Zenith/agree/, Acme/buy/Zenith"),
+        ("Acme persuaded Zenith to sell the mill.", "Acme/persuade/Zenith, Zenith/sell/mill"),
+        ("He met the man who agreed to buy it.", "He/meet/man, man/agree/, man/buy/it"),
+        ("Acme did not buy Zenith.", "Acme/not buy/Zenith"),
+        ("Acme bought no wheat.", "Acme/not buy/wheat"),
+        ("It no longer sells wheat.", "It/not sell/wheat"),
+        ("Acme didn't buy or sell wheat.", "Acme/not buy/wheat, Acme/not sell/wheat"),
+        ("Acme neither bought nor sold wheat.", "Acme/not buy/wheat, Acme/not sell/wheat"),
+        ("Acme did not buy wheat but sold corn.", "Acme/not buy/wheat, Acme/sell/corn"),
+        ("It not only bought wheat but sold corn.", "It/buy/wheat, It/sell/corn"),
+        ("Acme never agreed to buy Zenith.", "Acme/not agree/, Acme/not buy/Zenith"),
+        ("Acme refused to buy Zenith.", "Acme/refuse/, Acme/not buy/Zenith"),
+    ],
+)
+def test_english_text(text, expected):
+    assert read(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "O ministro renunciou e criticou o governo.",
+            "ministro/renunciar/, ministro/criticar/governo",
+        ),
+        ("A empresa produz e vende bombas.", "empresa/produzir/bomba, empresa/vender/bomba"),
+        (
+            "A fábrica foi comprada e fechada pela empresa.",
+            "empresa/comprar/fábrica, empresa/fechar/fábrica",
+        ),
+        ("A empresa decidiu comprar a fábrica.", "empresa/decidir/, empresa/comprar/fábrica"),
+        ("A empresa não comprou a fábrica.", "empresa/not comprar/fábrica"),
+    ],
+)
+def test_portuguese_text(data, text, expected):
+    assert read(text, str(data / "pipelines/pt_bosque_sm")) == expected
