@@ -14,6 +14,7 @@ from lstc.lexicon import Lexicon
 from lstc.linguistics.analyser import Analyser
 from lstc.result import Result
 from lstc.story import Story, is_readable, language_of
+from lstc.taxonomy import Taxonomy
 
 _log = logging.getLogger(__name__)
 
@@ -56,27 +57,45 @@ def outcomes(
     whole_batch: bool = False,
     progress: Progress = unseen,
 ) -> list[Outcome]:
-    """Each model's answers, over the same topics. The first model's taxonomy says what is true."""
+    """Each model's answers, over the same topics. A taxonomy that one has holds for all."""
     first = models[0]
     if len({model.card.language for model in models}) > 1:
         raise ModelError("The models are for different languages; compare two for the same one.")
-    examples = Examples(stories, first.card.language, first.file.taxonomy)
-    if unknown := sorted(set(examples.topics) - set(first.card.topics)):
+    taxonomy = _common_taxonomy(models)
+    examples = Examples(stories, first.card.language, taxonomy)
+    if unknown := sorted(set(examples.topics) - set(taxonomy.topics_for(first.card.topics))):
         _log.warning(
             "The model was not trained on %d of these stories' topics, such as %r; "
             "they count as missed.",
             *(len(unknown), unknown[0]),
         )
-    topics = sorted({*examples.topics, *(topic for it in models for topic in it.card.topics)})
+    trained = taxonomy.topics_for(topic for model in models for topic in model.card.topics)
+    topics = sorted({*examples.topics, *trained})
+    labels = {topic: label for topic in trained if (label := taxonomy.label(topic))}
     ids, truth = [story.id for story in examples.stories], examples.truth(topics)
 
     def outcome(model: Model) -> Outcome:
         analyser = Analyser.for_model(model.card, model.file.lexicon, lexicon)
         analyses = list(progress(analyser.analyse_corpus(examples.stories), len(ids)))
         scores = model.score(analyses, whole_batch)
-        columns = [topics.index(topic) for topic in model.card.topics]
         margins, probabilities = np.full(truth.shape, -np.inf), np.zeros(truth.shape)
-        margins[:, columns], probabilities[:, columns] = scores.margins, scores.probabilities
-        return Outcome(ids, topics, first.card.labels, margins, probabilities, truth)
+        # A flat model's labels become the taxonomy's codes, and imply their ancestors.
+        for own, topic in enumerate(model.card.topics):
+            for at in map(topics.index, taxonomy.topics_for([topic])):
+                margins[:, at] = np.maximum(margins[:, at], scores.margins[:, own])
+                probabilities[:, at] = np.maximum(
+                    probabilities[:, at], scores.probabilities[:, own]
+                )
+        return Outcome(ids, topics, labels, margins, probabilities, truth)
 
     return [outcome(model) for model in models]
+
+
+def _common_taxonomy(models: Sequence[Model]) -> Taxonomy:
+    given = [model.file.taxonomy for model in models if model.file.taxonomy != Taxonomy()]
+    if any(taxonomy != given[0] for taxonomy in given):
+        raise ModelError(
+            "The models have different taxonomies, so they disagree on what is true; "
+            "train both with the same one, or evaluate each alone."
+        )
+    return given[0] if given else Taxonomy()
