@@ -27,6 +27,8 @@ class Name(Span, frozen=True):
     name: str | None = None
     """What the catalogue calls it."""
     id: str | None = None
+    other_ids: list[str] | None = None
+    aliases: list[str] | None = None
 
 
 class Term(Span, frozen=True):

@@ -19,14 +19,14 @@ Tag = Literal[
 ]  # fmt: skip
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 Text = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=500),
-    AfterValidator(_tidy),
+    AfterValidator(tidy),
 ]
 
 # For each kind: the fields that it needs, and those that it may also have.
@@ -34,10 +34,11 @@ _FIELDS: dict[Kind, tuple[set[str], set[str]]] = {
     "lemma": ({"lemma"}, {"pos"}),
     "term": (set(), {"pos"}),
     "function": (set(), set()),
-    "name": ({"type"}, {"id", "aliases"}),
+    "name": ({"type"}, {"id", "other_ids", "aliases"}),
     "pattern": ({"type"}, set()),
     "sense": ({"pos", "id", "type"}, set()),
 }
+WITH_TYPE = {kind for kind, (needed, _) in _FIELDS.items() if "type" in needed}
 
 
 class Entry(Value, frozen=True):
@@ -50,6 +51,7 @@ class Entry(Value, frozen=True):
     type: Text | None = None
     """A name's type, or a sense's semantic class."""
     id: Text | None = None
+    other_ids: list[Text] | None = None
     aliases: list[Text] | None = None
     language: Annotated[Text, AfterValidator(primary_language)] | None = None
     """None means every language."""
@@ -79,11 +81,15 @@ class Entry(Value, frozen=True):
         )
 
     def merged(self, later: "Entry") -> "Entry":
-        """A name keeps its id and its aliases when it is given again with more."""
+        """A name keeps its ids and its aliases when it is given again with more."""
         if self.kind != "name":
             return later
         aliases = list(dict.fromkeys([*(self.aliases or ()), *(later.aliases or ())]))
-        return later.model_copy(update={"id": later.id or self.id, "aliases": aliases or None})
+        entry_id, ids = later.id or self.id, [*(self.other_ids or ()), *(later.other_ids or ())]
+        others = [other for other in dict.fromkeys(ids) if other != entry_id]
+        return later.model_copy(
+            update={"id": entry_id, "other_ids": others or None, "aliases": aliases or None}
+        )
 
 
 def key_of(kind: Kind, text: str, language: str | None = None, pos: str | None = None) -> str:

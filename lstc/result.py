@@ -32,6 +32,8 @@ class Entity(Value, frozen=True):
     name: str | None = None
     """What the catalogue calls it."""
     id: str | None = None
+    other_ids: list[str] | None = None
+    aliases: list[str] | None = None
 
 
 class Sense(Value, frozen=True):

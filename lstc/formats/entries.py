@@ -1,5 +1,7 @@
 """Read lexicon entries: JSON Lines, a table, a list with one a line, or WordNet."""
 
+import functools
+import importlib.util
 import logging
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -11,8 +13,9 @@ from pydantic import ValidationError
 from lstc.errors import TreviError, first_fault
 from lstc.formats import wordnet
 from lstc.formats.reading import STANDARD_INPUT, read_records
-from lstc.formats.table import read_table, read_text
-from lstc.lexicon import Entry
+from lstc.formats.table import read_table, read_text, with_stand_in, without_comments
+from lstc.lexicon import WITH_TYPE, Entry
+from lstc.story import primary_language
 
 _log = logging.getLogger(__name__)
 
@@ -20,9 +23,11 @@ _COLUMNS = {
     **{field: field for field in Entry.model_fields},
     **dict.fromkeys(["name", "term", "word", "pattern", "expression"], "text"),
     **dict.fromkeys(["alias", "also known as"], "aliases"),
-    **dict.fromkeys(["ticker", "wikidata", "wikidata id"], "id"),
+    **dict.fromkeys(["ticker", "symbol", "wikidata", "wikidata id"], "id"),
+    "other ids": "other_ids",
+    "company": "company",  # The name, unless another column is.
 }
-_BETWEEN_ALIASES = re.compile("[|;]")
+_BETWEEN_ITEMS = re.compile("[|;]")
 _FROM_SUGGEST = {"stories", "score"}
 
 Placed = Iterator[tuple[str, object]]
@@ -30,15 +35,18 @@ Placed = Iterator[tuple[str, object]]
 
 def make_entry(fields: Mapping[str, Any]) -> Entry:
     try:
-        return Entry.model_validate({name: value for name, value in fields.items() if value})
+        entry = Entry.model_validate({name: value for name, value in fields.items() if value})
     except ValidationError as error:
         raise TreviError(f"{first_fault(error)}; see `trevi lexicon add --help`") from None
+    _check_language(entry.language)
+    return entry
 
 
 def read_entries(
     path: Path, defaults: Mapping[str, str | None], on_error: Callable[[TreviError], None]
 ) -> list[Entry]:
     """Rows for one name add up to one entry. `defaults` fill in what a row leaves out."""
+    _check_language(defaults.get("language"))
     if path.is_dir() or path.name == wordnet.INDEX:
         return list(wordnet.read_wordnet(path))
     entries: dict[str, Entry] = {}
@@ -70,32 +78,69 @@ def _entry(record: object, defaults: Mapping[str, str | None], unused: set[str])
     if not fields.get("kind"):
         raise TreviError("the entry has no 'kind'; give it one, or give them all one with --kind")
     fields["kind"] = str(fields["kind"]).strip().lower()
+    if fields["kind"] not in WITH_TYPE and "type" not in given:
+        fields.pop("type", None)
     if isinstance(fields.get("id"), int):
         fields["id"] = str(fields["id"])
-    if isinstance(aliases := fields.get("aliases"), str):
-        fields["aliases"] = [alias for alias in _BETWEEN_ALIASES.split(aliases) if alias.strip()]
+    for name in ("aliases", "other_ids"):
+        if isinstance(items := fields.get(name), str):
+            fields[name] = [item for item in _BETWEEN_ITEMS.split(items) if item.strip()]
     return make_entry(fields)
 
 
+def _check_language(tag: str | None) -> None:
+    """An entry for a language that no pipeline has would never be used."""
+    if tag and primary_language(tag) not in _spacy_languages():
+        raise TreviError(f"{tag!r} is no language's code; give one such as 'en' or 'pt'")
+
+
+@functools.cache
+def _spacy_languages() -> set[str]:
+    """By their folders, since importing spaCy takes seconds."""
+    package = importlib.util.find_spec("spacy")
+    assert package is not None
+    folders = (Path(it, "lang") for it in package.submodule_search_locations or ())
+    return {code.name for folder in folders for code in folder.iterdir() if code.is_dir()}
+
+
 def _records(path: Path) -> Placed:
-    if str(path) == STANDARD_INPUT or {".jsonl", ".json", ".gz"} & {path.suffix.lower()}:
-        return read_records(str(path))
-    if path.suffix.lower() in (".csv", ".tsv"):
+    name = path.name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix in (".csv", ".tsv"):
         return _rows(path)
-    lines = enumerate(read_text(path).splitlines(), start=1)
-    return ((f"{path}:{number}", {"text": line}) for number, line in lines if line.strip())
+    is_json = suffix in (".jsonl", ".json") or (name.endswith(".gz") and suffix != ".txt")
+    return read_records(str(path)) if is_json or str(path) == STANDARD_INPUT else _lines(path)
+
+
+def _lines(path: Path) -> Placed:
+    in_columns = TreviError("the line has columns; name the file .tsv, and give it a header")
+    for number, line in enumerate(without_comments(read_text(path)).splitlines(), start=1):
+        if text := line.strip():
+            yield f"{path}:{number}", in_columns if "\t" in text else {"text": text}
 
 
 def _rows(path: Path) -> Placed:
-    table = read_table(path, _COLUMNS)
-    columns = table.columns or []
+    table = read_table(path, _COLUMNS, comments=True)
+    columns = with_stand_in(table.columns or [], "text", "company")
     if "text" not in columns:
         raise TreviError(f"{path} needs a header with a 'text' or 'name' column; add one.")
-    if twice := [name for name in ("text", "id", "type") if columns.count(name) > 1]:
+    if twice := [name for name in ("text", "type") if columns.count(name) > 1]:
         raise TreviError(f"{path} has two columns for the {twice[0]!r}; rename or remove one.")
+    too_long = TreviError("the row has more cells than the header; put its text in quotes")
     for line, cells in table.rows:
-        pairs = list(zip(columns, cells, strict=False))
-        aliases = "|".join(cell for column, cell in pairs if column == "aliases").strip("|")
-        too_long = TreviError("the row has more cells than the header; put its text in quotes")
-        record = too_long if len(cells) > len(columns) else dict(pairs) | {"aliases": aliases}
-        yield f"{path}:{line}", record
+        yield f"{path}:{line}", too_long if len(cells) > len(columns) else _record(columns, cells)
+
+
+def _record(columns: list[str], cells: list[str]) -> dict[str, str]:
+    """Aliases and ids may have several columns. The first id is the main one."""
+    pairs = [(column, cell) for column, cell in zip(columns, cells, strict=False) if cell]
+
+    def under(name: str) -> list[str]:
+        return [cell for column, cell in pairs if column == name]
+
+    main, *others = under("id") or [""]
+    return dict(pairs) | {
+        "id": main,
+        "other_ids": "|".join(others + under("other_ids")),
+        "aliases": "|".join(under("aliases")),
+    }

@@ -37,7 +37,7 @@ def _record(line: str) -> object | StoryError:
         record: object = json.loads(line, strict=False)
     except json.JSONDecodeError as error:
         cause = f"not JSON at column {error.colno} ({error.msg.removesuffix(' at').lower()})"
-        return StoryError(f"{cause}; write each story as one JSON object on one line")
+        return StoryError(f"{cause}; write one JSON object on each line")
     except (RecursionError, ValueError):
         return StoryError("the JSON is nested too deeply or has too long a number; simplify it")
     return record

@@ -1,8 +1,11 @@
 """Small tables, as spreadsheets save them: comma, semicolon or tab separated."""
 
 import csv
+import gzip
 import io
+import re
 import unicodedata
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +16,8 @@ from lstc.errors import TreviError
 
 _DELIMITERS = "\t;,"
 _HEADER_WITHIN_ROWS = 20
+# A lone "#" before a delimiter heads a column of row numbers.
+_COMMENT = re.compile(rf"^ *#(?![{_DELIMITERS}])[^\r\n]*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,10 @@ class Table:
 
 def read_bytes(path: Path) -> bytes:
     try:
-        return path.read_bytes()
+        content = path.read_bytes()
+        return gzip.decompress(content) if path.suffix.lower() == ".gz" else content
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise TreviError(f"{path} is not whole gzip data; copy it again.") from error
     except OSError as error:
         raise TreviError(f"Cannot read {path} ({error.strerror}); check the path.") from error
 
@@ -40,31 +48,44 @@ def read_text(path: Path) -> str:
     return unicodedata.normalize("NFC", str(text))
 
 
-def read_table(path: Path, names: Mapping[str, str]) -> Table:
-    """`names` gives our name for each header cell that we know, in lower case."""
-    text = read_text(path)
-    try:
-        tables = [_split(text, delimiter, names) for delimiter in _DELIMITERS]
-    except csv.Error as error:
-        raise TreviError(f"{path} is not a table ({error}); check its quotation marks.") from error
+def without_comments(text: str) -> str:
+    """The lines that begin with "#" are left empty, so that the others keep their numbers."""
+    return _COMMENT.sub("", text)
 
-    def fit(table: Table) -> tuple[int, int]:
+
+def read_table(path: Path, names: Mapping[str, str], comments: bool = False) -> Table:
+    """`names` gives our name for each header cell that we know, in lower case."""
+    text = without_comments(read_text(path)) if comments else read_text(path)
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        table = _headed(_rows(path, text, delimiter, strict=False), names)
         known = sum(column in names.values() for column in table.columns or ())
         return known, sum(len(cells) > 1 for _, cells in table.rows)
 
-    return max(tables, key=fit)
+    # Only the right delimiter can be strict: under the others, good quotation marks look bad.
+    return _headed(_rows(path, text, max(_DELIMITERS, key=fit), strict=True), names)
 
 
-def _split(text: str, delimiter: str, names: Mapping[str, str]) -> Table:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = []
-    for row in reader:
-        cells = [" ".join(cell.split()) for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            rows.append((reader.line_num, cells))
+def _rows(path: Path, text: str, delimiter: str, strict: bool) -> list[tuple[int, list[str]]]:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    rows, line = [], 0
+    try:
+        for row in reader:
+            line, cells = reader.line_num, [" ".join(cell.split()) for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                rows.append((line, cells))
+    except csv.Error as error:
+        raise TreviError(
+            f"{path}:{line + 1}: a quoted cell does not end properly ({error}); "
+            "close its quotation marks, and double any inside it."
+        ) from error
+    return rows
 
+
+def _headed(rows: list[tuple[int, list[str]]], names: Mapping[str, str]) -> Table:
     def known(at: int) -> int:
         return len({names[key] for cell in rows[at][1] if (key := _key(cell)) in names})
 
@@ -75,6 +96,11 @@ def _split(text: str, delimiter: str, names: Mapping[str, str]) -> Table:
         return Table(None, rows)
     columns = [names.get(_key(cell), cell) for cell in rows[header][1]]
     return Table(columns, rows[header + 1 :])
+
+
+def with_stand_in(columns: list[str], wanted: str, stand_in: str) -> list[str]:
+    """Where no column is the `wanted` one, the `stand_in` serves as it."""
+    return columns if wanted in columns else [wanted if it == stand_in else it for it in columns]
 
 
 def _key(cell: str) -> str:

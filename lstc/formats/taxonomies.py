@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from lstc.errors import TreviError
-from lstc.formats.table import Table, read_bytes, read_table, read_text
+from lstc.formats.table import Table, read_bytes, read_table, read_text, with_stand_in
 from lstc.story import primary_language
 from lstc.taxonomy import Concept, Taxonomy, fold
 
@@ -22,6 +22,8 @@ _COLUMNS = {
     **dict.fromkeys(["label", "name"], "label"),
     "retired": "retired",
 }
+# What databases and spreadsheets write for the parent of a top topic.
+_NO_PARENT = {"0", "-1", "-", "--", "–", "—", "null", "\\n", "none", "nil", "nan", "n/a", "#n/a"}
 
 
 def read_taxonomy(file: str | os.PathLike[str], language: str) -> Taxonomy:
@@ -94,6 +96,8 @@ def _from_skos(path: Path, language: str) -> dict[str, Concept]:
 
 def _from_table(path: Path, table: Table) -> dict[str, Concept]:
     columns = table.columns or _unheaded_columns(path, table)
+    if "parent" in columns:
+        columns = with_stand_in(columns, "topic", "label")
     if columns.count("topic") != 1 or {"parent", "label"}.isdisjoint(columns):
         raise TreviError(
             f"{path} has the columns {', '.join(columns)}; "
@@ -123,8 +127,16 @@ def _with_parents(listed: dict[str, Concept]) -> dict[str, Concept]:
         found = named.code(parent)
         return found if found in listed else spellings.setdefault(fold(found), found)
 
+    def parents(topic: str) -> list[str]:
+        """A placeholder is a parent only if it is another row's topic, as "0" may be."""
+        return [
+            code(parent)
+            for parent in listed[topic].parents
+            if fold(parent) not in _NO_PARENT or (parent in listed and parent != topic)
+        ]
+
     concepts = {
-        topic: concept.model_copy(update={"parents": list(map(code, concept.parents))})
+        topic: concept.model_copy(update={"parents": parents(topic)})
         for topic, concept in listed.items()
     }
     return dict.fromkeys(spellings.values(), Concept()) | concepts

@@ -46,5 +46,5 @@ def _entities(analysis: Analysis) -> list[Entity]:
     for name in analysis.names:
         key = name.text.casefold()
         if key not in entities or entities[key].text.isupper():
-            entities[key] = Entity(text=name.text, type=name.type, name=name.name, id=name.id)
+            entities[key] = Entity(**name.model_dump(exclude={"start", "end"}))
     return list(entities.values())

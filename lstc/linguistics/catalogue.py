@@ -103,6 +103,8 @@ def _mention(parse: Analysis, start: int, end: int, entry: Entry) -> Name:
         type=entry.type or "",
         name=entry.text,
         id=entry.id,
+        other_ids=entry.other_ids,
+        aliases=entry.aliases,
     )
 
 

@@ -1,13 +1,11 @@
 """Which events a subscriber's filter passes."""
 
-import re
 from collections.abc import Iterable
 
 from lstc.result import Entity, Result, Topic
+from lstc.spelling import name_pieces, without_legal_form
 from lstc.value import Value
 from protocol.delivery import Filter
-
-_WORD = re.compile(r"\w+")
 
 
 class Tags(Value, frozen=True):
@@ -55,13 +53,18 @@ def _has_topic(topics: list[Topic], wanted: frozenset[str]) -> bool:
 
 
 def _has_entity(entities: list[Entity], wanted: frozenset[str]) -> bool:
-    """A catalogued name is known exactly. A guessed one has vague edges: "The Cargill Inc"."""
+    """Cataloguing a name only adds ways to ask for it, so that no subscriber loses stories."""
+    wanted_bare = _bare(wanted)
     for entity in entities:
-        spellings = _spaced([entity.text, entity.name, entity.id])
-        if wanted & spellings or (
-            not entity.name and any(name in text for name in wanted for text in spellings)
-        ):
+        # As written, a name has vague edges: "The Cargill Inc".
+        if any(name in text for text in _spaced([entity.text]) for name in wanted):
             return True
+        if entity.name:
+            names = _spaced([entity.text, entity.name, *(entity.aliases or ())])
+            ids = _spaced([entity.id, *(entity.other_ids or ())])
+            # Only one side may drop its legal form: "Merck KGaA" is not "Merck Inc".
+            if wanted & (names | _bare(names) | ids) or wanted_bare & names:
+                return True
     return False
 
 
@@ -71,4 +74,12 @@ def _folded(words: Iterable[str | None]) -> frozenset[str]:
 
 def _spaced(names: Iterable[str | None]) -> frozenset[str]:
     """Each as its words with a space on both sides, so that only whole words match."""
-    return frozenset(f" {' '.join(_WORD.findall(name)) or name} " for name in _folded(names))
+    return frozenset(f" {' '.join(_words(name)) or name} " for name in _folded(names))
+
+
+def _words(name: str) -> list[str]:
+    return [piece for piece in name_pieces(name) if any(map(str.isalnum, piece))]
+
+
+def _bare(spaced: frozenset[str]) -> frozenset[str]:
+    return frozenset(f" {' '.join(without_legal_form(name.split()))} " for name in spaced)

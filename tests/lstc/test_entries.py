@@ -1,3 +1,4 @@
+import gzip
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,14 @@ def read(tmp_path):
                 "utf-16"
             ),
         ),
+        (
+            "c.csv",
+            '# Our "best\nCompany,Symbol,Alias\n# x\n"Nestlé, SA",NESN,Nestlé|Nestle'.encode(),
+        ),
+        (
+            "c.csv.gz",
+            gzip.compress("name;id;alias\nNestlé, SA;NESN;Nestlé|Nestle".encode(), mtime=0),
+        ),
         ("c.jsonl", NESTLE.model_dump_json().encode()),
     ],
 )
@@ -52,6 +61,40 @@ def test_bad_rows_are_placed_and_the_rest_are_read(read):
         errors, [":3: a name needs its 'type'", ":4: 'A' already", ":5: the row"], strict=True
     ):
         assert cause in error
+
+
+def test_list_skips_comments_and_refuses_columns(read):
+    entries, errors = read("t.txt", b"# Ours\nbond issue\t\nAcme\tORG\n", kind="term")
+    assert [entry.text for entry in entries] == ["bond issue"]
+    assert ["t.txt:3: the line has columns" in error for error in errors] == [True]
+
+
+@pytest.mark.parametrize("rest", [b"C,3\n", b'"C",3\n'])
+def test_unclosed_quote_is_placed(read, rest):
+    with pytest.raises(TreviError, match=r"c\.csv:3: a quoted cell"):
+        read("c.csv", b'name,id\nA,1\n"B,2\n' + rest, kind="name", type="ORG")
+
+
+@pytest.mark.parametrize("language", ["english", "eng"])
+def test_language_must_be_a_code(read, language):
+    with pytest.raises(TreviError, match="such as 'en'"):
+        read("t.txt", b"bond issue\n", kind="term", language=language)
+    with pytest.raises(TreviError, match="such as 'en'"):
+        make_entry({"kind": "term", "text": "bond issue", "language": language})
+
+
+def test_default_type_is_only_for_kinds_that_have_one(read):
+    entries, errors = read("c.csv", b"kind,text\nname,Acme\nterm,bond issue\n", type="ORG")
+    assert ([entry.type for entry in entries], errors) == (["ORG", None], [])
+
+
+def test_every_id_column_is_kept(read):
+    table = b"name,company,ticker,wikidata\nA,x,AA,Q1\nB,x,,Q2\n"
+    entries, _ = read("c.csv", table, kind="name", type="ORG")
+    assert [(it.text, it.id, it.other_ids) for it in entries] == [
+        ("A", "AA", ["Q1"]),
+        ("B", "Q2", None),
+    ]
 
 
 def test_list_needs_a_kind(read):

@@ -108,3 +108,30 @@ def test_taxonomy_that_fits_no_label_is_refused(corpus, tmp_path):
     (taxonomy := tmp_path / "topics.csv").write_text("topic,parent\na,b\n")
     with pytest.raises(ModelError, match="No label is in the taxonomy"):
         lstc.train(lstc.read_stories(corpus), taxonomy=taxonomy)
+
+
+@pytest.mark.parametrize("nothing", ["0", "-1", "NULL", "none", "-", "N/A", "\\N"])
+def test_placeholder_is_no_parent(read, nothing):
+    taxonomy = read(f"topic,parent\ntea,crops\ncrops,{nothing}\n")
+    assert taxonomy.topics_for(["tea"]) == list(taxonomy.concepts) == ["tea", "crops"]
+
+
+def test_placeholder_with_a_row_of_its_own_is_a_topic(read):
+    assert read("id,parent\n0,-1\n1,0\n").topics_for(["1"]) == ["1", "0"]
+
+
+def test_name_is_the_topic_where_there_is_no_code(read):
+    assert read("name,parent\ntea,crops\n").topics_for(["tea"]) == ["tea", "crops"]
+
+
+def test_comparison_with_a_flat_model_is_the_same_either_way(corpus, model, tmp_path):
+    stories = list(lstc.read_stories(corpus))
+    (taxonomy := tmp_path / "topics.csv").write_text("code,name,parent\n1,grain,9\n2,crude,9\n")
+    nested = lstc.train(stories, taxonomy=taxonomy, inference="rds")
+    one = lstc.evaluate(model, stories, against=nested).comparison["micro_f1"]
+    other = lstc.evaluate(nested, stories, against=model).comparison["micro_f1"]
+    assert (one.ours, one.theirs, one.p_value) == (other.theirs, other.ours, other.p_value)
+    assert one.ours > 0.9
+
+    with pytest.raises(ModelError, match="different taxonomies"):
+        lstc.evaluate(nested, stories, against=lstc.train(stories, separator="/", inference="rds"))

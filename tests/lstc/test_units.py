@@ -70,6 +70,11 @@ def test_term_matches_its_inflections_and_the_longest_wins():
     assert found == [("bond issues", None), ("convertible bond issue", None)]
 
 
+def test_term_overrides_a_functional_expression():
+    analysis = analysed(term("in order to"), body="They sold in order to buy.")
+    assert ([it.text for it in analysis.terms], analysis.functions) == (["in order to"], [])
+
+
 def test_unit_never_crosses_a_paragraph_or_a_dash():
     assert (
         units("Issue prices fell. A bond - issue fees rose.", term("bond issue"), title="A bond")

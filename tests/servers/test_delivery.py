@@ -97,6 +97,27 @@ def test_filter_mixes_topics_names_exclusions_and_a_least_score(delivery, wanted
     assert "".join(story for (story,) in delivery.replay("id", **wanted)) == expected
 
 
+@pytest.mark.parametrize(
+    ("wanted", "text", "passes"),
+    [
+        ("Big Grain", "Cargill Inc", True),
+        ("Cargill", "Cargill Inc", True),
+        ("Cargill", "Big Grain", True),
+        ("Big Grain Corp.", "Big Grain", True),
+        ("cárgill, inc.", "Big Grain", True),
+        ("Q1", "Big Grain", True),
+        ("Grain", "Big Grain", True),
+        ("Grain", "Cargill Inc", False),
+        ("Cargill GmbH", "Cargill Inc", False),
+    ],
+)
+def test_catalogue_only_adds_ways_to_ask_for_a_name(delivery, wanted, text, passes):
+    known = {"name": "Cargill Inc", "id": "CRG", "other_ids": ["Q1"], "aliases": ["Big Grain"]}
+    result = Result(id="a", entities=[Entity(text=text, type="ORG", **known)])
+    delivery.server.call(messages.Deliver(results=[Stamped(stamp=1, result=result)]))
+    assert bool(delivery.replay("id", entities=[wanted])) == passes
+
+
 def test_notice_does_not_let_an_excluded_story_through(delivery):
     delivery.deliver(version="1", topics=["sport"])
     delivery.deliver(version="2", status="withheld")

@@ -45,3 +45,18 @@ def test_suggested_terms_and_senses_show_in_a_parse(own_cluster, tmp_path):
         }
     ]
     assert (parse["tokens"][2]["lemma"], parse["relations"][0]["object"]) == ("buy", "crude oil")
+
+
+def test_one_alias_is_removed(own_cluster):
+    name = "name", "Acme Corp"
+    own_cluster.run("lexicon", "add", *name, "--type", "ORG", "--alias", "Acme", "--alias", "ACM")
+    own_cluster.run("lexicon", "remove", *name, "--alias", "acm")
+    assert records(own_cluster.run("lexicon", "list").stdout)[0]["aliases"] == ["Acme"]
+    assert "no alias 'ACM'" in own_cluster.mistake("lexicon", "remove", *name, "--alias", "ACM")
+
+
+def test_built_in_expression_is_said_to_stay(own_cluster):
+    expression = "function", "In order to"
+    own_cluster.run("lexicon", "add", *expression)
+    assert "built-in" in own_cluster.run("lexicon", "remove", *expression).stderr
+    assert "is built in" in own_cluster.mistake("lexicon", "remove", *expression)

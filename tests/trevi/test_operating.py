@@ -90,6 +90,7 @@ def test_term_and_alias_reach_running_workers_and_offline_commands(own_cluster, 
     assert [(it.text, it.name, it.id) for it in after.entities] == [
         ("Big Gold", "Golden Grain Corp", "GGC")
     ]
+    assert after.entities[0].aliases == ["Big Gold"]
     assert after.topics[0].topic == "grain"
     assert own_cluster.pids() == pids
 

@@ -10,7 +10,8 @@ import typer
 from deploy.home import Home
 from lstc.errors import TreviError
 from lstc.formats.entries import make_entry, read_entries
-from lstc.lexicon import BESIDE_SENSES, Entry, Kind, Lexicon, key_of
+from lstc.lexicon import BESIDE_SENSES, Entry, Kind, Lexicon, key_of, tidy
+from lstc.linguistics.functional import is_built_in
 from lstc.recipe import DEFAULT_PIPELINE
 from lstc.story import is_readable, primary_language
 from protocol.lexical import EditLexicon
@@ -91,22 +92,37 @@ def remove(
     kind: KindArgument,
     text: Annotated[str | None, typer.Argument(help="The entry's text.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Every entry of the kind.")] = False,
+    alias: Annotated[
+        list[str] | None, typer.Option(help="Only this alias of the name, which stays.")
+    ] = None,
     language: Annotated[str | None, typer.Option(help="Only the entry for this language.")] = None,
     home: HomeOption = None,
 ) -> None:
     """Remove entries. A model keeps those that it was trained with."""
     if every == bool(text):
         raise TreviError("Give either the entry's text or --all.")
-    found, wanted = Home(home), key_of(kind, " ".join((text or "").split()))
-    keys = [
-        entry.key
+    if alias and (every or kind != "name"):
+        raise TreviError("Only a name has aliases; use `remove name TEXT --alias ALIAS`.")
+    found, wanted = Home(home), key_of(kind, tidy(text or ""))
+    entries = [
+        entry
         for entry in lexicon_of(found).of_kinds(kind)
         if (every or key_of(kind, entry.text) == wanted)
         and _tag(language) in (None, entry.language)
     ]
-    if text and not keys:
-        raise TreviError(f"The lexicon has no {kind} {text!r}; see `trevi lexicon list {kind}`.")
-    _edit(found, (EditLexicon(remove=batch) for batch in _batches(keys)))
+    built_in = kind == "function" and is_built_in(tidy(text or ""), _tag(language))
+    if text and not entries:
+        raise TreviError(
+            f"{text!r} is built in, and cannot be removed; add it as a term to make it count."
+            if built_in
+            else f"The lexicon has no {kind} {text!r}; see `trevi lexicon list {kind}`."
+        )
+    if alias:
+        _edit(found, [EditLexicon(add=_without_aliases(entries, alias))])
+    else:
+        _edit(found, (EditLexicon(remove=keys) for keys in _batches([it.key for it in entries])))
+    if built_in or (every and kind == "function"):
+        say("The built-in functional expressions stay; they cannot be removed.")
 
 
 @app.command("list")
@@ -177,6 +193,20 @@ def _made(folder: Path | None) -> Home:
 def _add(home: Home, lexicon: Lexicon, entries: list[Entry]) -> None:
     merged = [(lexicon.get(entry.key) or entry).merged(entry) for entry in entries]
     _edit(home, (EditLexicon(add=batch) for batch in _batches(merged)))
+
+
+def _without_aliases(names: list[Entry], aliases: list[str]) -> list[Entry]:
+    unwanted = {tidy(alias).casefold(): alias for alias in aliases}
+    held = {alias.casefold() for name in names for alias in name.aliases or ()}
+    if missing := [alias for key, alias in unwanted.items() if key not in held]:
+        raise TreviError(
+            f"{names[0].text!r} has no alias {missing[0]!r}; see `trevi lexicon list name`."
+        )
+
+    def kept(name: Entry) -> list[str] | None:
+        return [alias for alias in name.aliases or () if alias.casefold() not in unwanted] or None
+
+    return [name.model_copy(update={"aliases": kept(name)}) for name in names]
 
 
 def _edit(home: Home, edits: Iterable[EditLexicon]) -> None:
