@@ -13,11 +13,16 @@ LEGAL_SUFFIXES = {
 
 _ACCENT = re.compile("[\u0300-\u036f]")
 _STOP_AFTER_INITIAL = re.compile(r"(?<=\b[^\W\d])\.(?=[^\W\d]\b)")
+_SPACE_AMONG_INITIALS = re.compile(r"(?<=\b[^\W\d]\.) (?=[^\W\d]\.)")
 _PIECE = re.compile(r"\w+|[^\w\s.,-]")
 
 
 def unaccented(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
+
+
+def with_initials_joined(text: str) -> str:
+    return _SPACE_AMONG_INITIALS.sub("", text)
 
 
 def name_pieces(text: str) -> list[str]:

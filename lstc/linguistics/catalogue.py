@@ -8,7 +8,7 @@ from lstc.analysis import Analysis, Name, tokens_of
 from lstc.lexicon import Entry
 from lstc.linguistics.phrases import Phrases
 from lstc.linguistics.splitting import split_tokens
-from lstc.spelling import ARTICLES, LEGAL_SUFFIXES, name_pieces, unaccented
+from lstc.spelling import ARTICLES, LEGAL_SUFFIXES, name_pieces, unaccented, with_initials_joined
 
 _HYPHEN = re.compile(r"(?<=[\w.])(-)(?=\w)")
 _POSSESSIVES = {"'s", "’s"}
@@ -20,7 +20,9 @@ class Catalogue:
 
     def add(self, entry: Entry) -> None:
         for spelling in [entry.text, *(entry.aliases or ())]:
-            self._spellings.add(spelling, (spelling, entry))
+            # "J.P." is one token and "J. P." is two.
+            for form in {with_initials_joined(spelling), spelling.replace(".", ". ")}:
+                self._spellings.add(form, (spelling, entry))
 
     def with_names_apart(self, parse: Analysis) -> Analysis:
         """Give a token of its own to each name that a hyphen joins to another word."""

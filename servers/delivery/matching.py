@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from lstc.result import Entity, Result, Topic
-from lstc.spelling import name_pieces, without_legal_form
+from lstc.spelling import name_pieces, with_initials_joined, without_legal_form
 from lstc.value import Value
 from protocol.delivery import Filter
 
@@ -78,7 +78,8 @@ def _spaced(names: Iterable[str | None]) -> frozenset[str]:
 
 
 def _words(name: str) -> list[str]:
-    return [piece for piece in name_pieces(name) if any(map(str.isalnum, piece))]
+    pieces = name_pieces(with_initials_joined(name))
+    return [piece for piece in pieces if any(map(str.isalnum, piece))]
 
 
 def _bare(spaced: frozenset[str]) -> frozenset[str]:

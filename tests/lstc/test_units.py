@@ -52,6 +52,8 @@ def units(body, *entries, title="", guessed=()):
         ("Cargill, Inc.", "Cargill Inc said so.", "Cargill Inc"),
         ("Goldman, Sachs", "Goldman, Sachs said so.", "Goldman, Sachs"),
         ("JP Morgan", "J.P. Morgan said so.", "J.P. Morgan"),
+        ("J. P. Morgan", "J.P. Morgan said so.", "J.P. Morgan"),
+        ("J.P. Morgan", "J. P. Morgan said so.", "J. P. Morgan"),
         ("Washington Post", "In Washington, Post said so.", None),
         ("General Motors", "Ask the General. Motors failed.", None),
         ("General Motors", "Ask the General -- Motors failed.", None),
