@@ -57,11 +57,13 @@ class Forest:
     @classmethod
     def from_parts(cls, parts: Mapping[str, Any]) -> "Forest":
         """Compiled code checks no index, so every one is checked here."""
-        names = "productions", "production", "branch_starts", "branches"
-        productions, production, starts, branches = (parts[f"forest/{name}"] for name in names)
-        counts = sparse_from_parts("forest/counts", parts, columns=len(production))
+        productions = parts["forest/productions"]
+        names = "production", "branch_starts", "branches"
+        production, starts, branches = (parts[f"forest/{name}"].astype(np.int64) for name in names)
+        counts = sparse_from_parts("forest/counts", parts, len(production)).astype(np.float64)
         parents = np.repeat(np.arange(len(production)), np.diff(starts))
         in_range = np.isin(production, range(len(productions))).all() and starts[0] == 0
-        if not (in_range and ((branches >= 0) & (branches < parents)).all()):
+        in_use = np.bincount(counts.indices, minlength=len(production)).all()
+        if not (in_range and in_use and ((branches >= 0) & (branches < parents)).all()):
             raise ValueError("its trees are malformed")
         return cls(productions, production, starts, branches, counts)

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from lstc.learning.arrays import Flags, Floats
-from lstc.learning.inference import relative_differences, typical
+from lstc.learning.inference import positive, relative_differences, typical
 
 # Only a story's likeliest topics are ever shown, so the curve is fitted to those.
 _CANDIDATES = 5
@@ -54,7 +54,10 @@ class Calibration:
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, Any]) -> "Calibration":
-        return cls(*(parts[f"calibration/{field.name}"] for field in fields(cls)))
+        calibration = cls(*(parts[f"calibration/{field.name}"] for field in fields(cls)))
+        if (calibration.unit != positive(calibration.unit)).any():
+            raise ValueError("its calibration would divide by zero")
+        return calibration
 
 
 def _signals(similarities: Floats, unit: Floats) -> Floats:

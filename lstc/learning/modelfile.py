@@ -18,6 +18,7 @@ from lstc.taxonomy import Taxonomy
 
 FORMAT = 1
 _PARTS = "classifier/"
+_LARGEST = 1e100  # Far beyond any trained weight, and small enough to be multiplied.
 
 
 class ModelFile:
@@ -32,7 +33,8 @@ class ModelFile:
                     f"The model {name} has format {manifest['format']!r:.20}, "
                     f"and this TREVI reads {FORMAT}; upgrade TREVI."
                 )
-            self.card = Card.model_validate(manifest["card"])
+            # As JSON again, since only pydantic's parser refuses a lone surrogate.
+            self.card = Card.model_validate_json(json.dumps(manifest["card"]))
             self.lexicon = Lexicon(map(Entry.model_validate, _lines(archive, "lexicon.jsonl")))
             self.taxonomy = Taxonomy.model_validate_json(archive.read("taxonomy.json"))
 
@@ -44,10 +46,7 @@ class ModelFile:
                 if path.startswith(_PARTS):
                     name, _, suffix = path.removeprefix(_PARTS).rpartition(".")
                     stream = io.BytesIO(archive.read(path))
-                    is_array = suffix == "npy"
-                    parts[name] = (
-                        np.load(stream, allow_pickle=False) if is_array else json.load(stream)
-                    )
+                    parts[name] = _numbers(stream, name) if suffix == "npy" else json.load(stream)
         return parts
 
     def examples(self) -> list[Story]:
@@ -94,6 +93,13 @@ def write_model(
         for path, data in members.items():
             archive.writestr(zipfile.ZipInfo(path), data, zipfile.ZIP_DEFLATED)
     return content.getvalue()
+
+
+def _numbers(stream: io.BytesIO, name: str) -> Any:
+    array = np.load(stream, allow_pickle=False)
+    if array.dtype.kind not in "biuf" or not (np.abs(array) < _LARGEST).all():
+        raise ValueError(f"{name} holds something other than ordinary numbers")
+    return array
 
 
 def _to_lines(records: Iterable[object]) -> bytes:

@@ -105,11 +105,15 @@ class TreeClassifier:
     @classmethod
     def from_parts(cls, settings: Mapping[str, Any], parts: Mapping[str, Any]) -> "TreeClassifier":
         recipe = TreeRecipe.model_validate(settings)
+        vocabulary, idf = Vocabulary(parts["features"]), parts["idf"]
+        machines, size = Machines.from_parts("machines", parts), len(vocabulary.features)
+        if machines.weights.shape[0] != size or (idf is not None and idf.shape != (size,)):
+            raise ValueError("its weights are for other features")
         return cls(
             recipe,
-            Vocabulary(parts["features"]),
-            parts["idf"],
-            Machines.from_parts("machines", parts),
+            vocabulary,
+            idf,
+            machines,
             Supports.from_parts(parts, recipe.decay) if "forest/log_norms" in parts else None,
             Verdict.from_parts(parts),
         )
