@@ -1,0 +1,206 @@
+"""Durable subscriptions on the real archive, under any order of events, beside a plain model."""
+
+import contextlib
+import itertools
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    Bundle,
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    multiple,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from deploy.home import Home
+from lstc.result import Result, Topic
+from protocol import delivery as messages
+from protocol.delivery import Cursor, Filter, Stamped
+from protocol.errors import RefusedError
+from protocol.listener import Peer
+from servers.serving import Caller
+from trevi.roles import delivery_server
+
+OWNER, STRANGER = "the owner's key", "another key"
+
+names = st.sampled_from(["desk", "web"])
+wishes = st.sampled_from([None, "grain", "crude"])
+versions = st.tuples(st.sampled_from("abcde"), st.sampled_from(["grain", "crude", "earn"]))
+
+
+@dataclass(frozen=True)
+class Event:
+    seq: int
+    arrival: Stamped
+    topics: set[str]
+    """Those of every version of its story so far."""
+
+
+@dataclass(eq=False)
+class Connection:
+    terms: messages.Subscribed
+    topic: str | None
+    acknowledged: int
+    pulled: int
+
+    @property
+    def name(self):
+        return self.terms.claim.name
+
+    def cursor(self, seq):
+        return Cursor(log=self.terms.cursor.log, seq=seq)
+
+    def pull(self, limit=100):
+        return messages.Pull(**dict(self.terms) | {"cursor": self.cursor(self.pulled)}, limit=limit)
+
+    def ack(self, seq):
+        return messages.Ack(claim=self.terms.claim, cursor=self.cursor(seq))
+
+
+class Cursors(RuleBasedStateMachine):
+    connections = Bundle("connections")
+
+    def __init__(self, folder):
+        super().__init__()
+        self.home, self.stack, self.stamps = Home(folder), contextlib.ExitStack(), itertools.count()
+        self.home.create()
+        self.restart()
+        self.log = []
+        self.latest = {}
+
+    @initialize(target=connections, name=names, topic=wishes, batch=st.lists(versions, max_size=6))
+    def start(self, name, topic, batch):
+        self.deliver(batch)
+        return self.subscribe(name, topic, from_start=True, replace=False)
+
+    @rule()
+    def restart(self):
+        self.stack.close()
+        self.server = self.stack.enter_context(delivery_server(self.home))
+
+    @rule(batch=st.lists(versions, min_size=1, max_size=4))
+    def deliver(self, batch):
+        arrivals = []
+        for story, topic in batch:
+            stamp = next(self.stamps)
+            result = Result(id=story, title=f"Take {stamp}", topics=[Topic(topic=topic, score=1)])
+            earlier = [event.topics for event in self.log if event.arrival.result.id == story]
+            arrivals.append(Stamped(stamp=stamp, result=result))
+            self.log.append(Event(len(self.log) + 1, arrivals[-1], {topic}.union(*earlier)))
+        self.server.call(messages.Deliver(results=arrivals))
+
+    @precondition(lambda self: self.log)
+    @rule(data=st.data(), fed_again=st.booleans())
+    def repeat(self, data, fed_again):
+        arrival = data.draw(st.sampled_from(self.log)).arrival
+        stamp = next(self.stamps) if fed_again else arrival.stamp
+        self.server.call(messages.Deliver(results=[Stamped(stamp=stamp, result=arrival.result)]))
+
+    @rule(
+        target=connections,
+        name=names,
+        topic=wishes,
+        from_start=st.booleans(),
+        replace=st.booleans(),
+    )
+    def subscribe(self, name, topic, from_start, replace):
+        """A name's second connection displaces its first."""
+        wanted = Filter(topics=[topic]) if topic else None
+        request = messages.Subscribe(
+            name=name, filter=wanted, from_start=from_start, replace=replace
+        )
+        before = self.latest.get(name)
+        if before is None:
+            start = 0 if from_start else len(self.log)
+        elif replace:
+            start = 0 if from_start else before.acknowledged
+        elif topic in (None, before.topic):
+            start, topic = before.acknowledged, before.topic
+        else:
+            assert self.refusal(request) == "conflict"
+            return multiple()
+        terms = self.ask(request)
+        assert terms.cursor.seq == start
+        assert before is None or self.refusal(before.pull()) == "displaced"
+        self.latest[name] = Connection(terms, topic, acknowledged=start, pulled=start)
+        return self.latest[name]
+
+    @rule(it=connections, limit=st.integers(1, 4))
+    def pull(self, it, limit):
+        if it is not self.latest[it.name]:
+            assert self.refusal(it.pull(limit)) == "displaced"
+            return
+        page = self.ask(it.pull(limit))
+        assert [(event.seq, event.title) for event in page.events] == [
+            (event.seq, event.arrival.result.title)
+            for event in self.log[it.pulled : page.cursor.seq]
+            if it.topic is None or it.topic in event.topics
+        ]
+        assert len(page.events) <= limit
+        assert page.cursor.seq >= min(it.pulled + 1, len(self.log))
+        assert page.more == (page.cursor.seq < len(self.log))
+        it.pulled = page.cursor.seq
+
+    @rule(it=connections, unflushed=st.integers(0, 3))
+    def ack(self, it, unflushed):
+        seq = max(0, it.pulled - unflushed)
+        if it is not self.latest[it.name]:
+            assert self.refusal(it.ack(seq)) == "displaced"
+            return
+        self.ask(it.ack(seq))
+        it.acknowledged = max(it.acknowledged, seq)
+
+    @rule(it=connections)
+    def ack_what_is_not_in_the_log(self, it):
+        elsewhere = messages.Ack(claim=it.terms.claim, cursor=Cursor(log="?", seq=len(self.log)))
+        for request in (it.ack(len(self.log) + 1), elsewhere):
+            assert self.refusal(request) in ("stale_cursor", "displaced")
+
+    @rule(it=connections)
+    def meddle(self, it):
+        """Another key gets nowhere, even with the owner's claim."""
+        for request in (
+            it.pull(),
+            it.ack(len(self.log)),
+            messages.Subscribe(name=it.name),
+            messages.Subscribe(name=it.name, from_start=True, replace=True),
+            messages.Unsubscribe(name=it.name),
+        ):
+            assert self.refusal(request, STRANGER) in ("forbidden", "displaced")
+
+    @invariant()
+    def cursors_are_where_their_owners_left_them(self):
+        status = self.server.call(messages.GetDeliveryStatus())
+        assert status.tail.seq == len(self.log)
+        assert {it.name: it.seq for it in status.subscriptions} == {
+            name: it.acknowledged for name, it in self.latest.items()
+        }
+
+    def teardown(self):
+        """Whatever has happened, a new connection gets all that was not acknowledged."""
+        with self.stack:
+            for name in list(self.latest):
+                it = self.subscribe(name, None, from_start=False, replace=False)
+                while it.pulled < len(self.log):
+                    self.pull(it, limit=100)
+
+    def ask(self, request, key=OWNER):
+        return self.server.answer(request, Caller(Peer(b"", key), frozenset({"subscribe"})))
+
+    def refusal(self, request, key=OWNER):
+        with pytest.raises(RefusedError) as refusal:
+            self.ask(request, key)
+        return refusal.value.code
+
+
+def test_cursors_agree_with_the_model(tmp_path_factory, monkeypatch):
+    monkeypatch.setattr("servers.delivery.archive._MAX_SCANNED", 5)  # So that some pages are empty.
+    run_state_machine_as_test(
+        lambda: Cursors(tmp_path_factory.mktemp("cursors")), settings=settings(max_examples=40)
+    )
