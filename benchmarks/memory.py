@@ -1,0 +1,137 @@
+"""Whether memory levels off under a feeder that is too fast, and words that are ever new.
+
+    python benchmarks/memory.py [--stories 100000]
+
+A real supervised deployment with the starter model, and a durable subscriber that keeps reading.
+"""
+
+import argparse
+import random
+import string
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import psutil
+import rig
+
+from deploy.home import Home
+from deploy.settings import Settings
+from deploy.supervisor import Supervisor
+from protocol.errors import RefusedError
+from protocol.parser import Feed, GetParserStatus
+from trevi import Client
+
+BATCH = 100
+SAMPLES = 200
+STALLED_AFTER_S = 60
+# Known words earn a topic; new ones come as a name, as a verb and as a noun.
+HEADLINES = (
+    "{} bank {}ed rates on {}s",
+    "{} team {}ed the {} match",
+    "Police in {} {}ed two {}s",
+    "{} doctors {}ed a {} vaccine",
+)
+
+
+def wire(count: int) -> Iterator[list[dict[str, str]]]:
+    chance = random.Random(1)
+
+    def story(number: int) -> dict[str, str]:
+        name, verb, noun = ("".join(chance.choices(string.ascii_lowercase, k=9)) for _ in range(3))
+        return {
+            "id": str(number),
+            "title": chance.choice(HEADLINES).format(name.title(), verb, noun),
+        }
+
+    for first in range(0, count, BATCH):
+        yield [story(number) for number in range(first, min(first + BATCH, count))]
+
+
+@dataclass
+class Feeder:
+    """Sends as fast as it is let."""
+
+    home: Home
+    count: int
+    refusals: int = 0
+    free_rate: float = 0
+    """Stories a second, up to the first refusal."""
+
+    def run(self, stopping: Callable[[], bool]) -> None:
+        start, fed = time.perf_counter(), 0
+        with self.home.proxy("feed", timeout=STALLED_AFTER_S) as servers:
+            for batch in wire(self.count):
+                while not stopping():
+                    try:
+                        servers.call(Feed(stories=batch))
+                        break
+                    except RefusedError as refusal:
+                        if refusal.code != "busy":
+                            raise
+                        self.refusals += 1
+                        time.sleep(0.1)
+                fed += len(batch)
+                if not self.refusals:
+                    self.free_rate = fed / (time.perf_counter() - start)
+
+
+@dataclass(frozen=True)
+class Sample:
+    at: float
+    backlog: int
+    rss: dict[str, int]
+
+
+def watch(home: Home, count: int) -> list[Sample]:
+    """Read every story, and take samples at even steps of the way."""
+    supervised = {it.name: psutil.Process(it.pid) for it in Supervisor(home).processes()}
+    processes = supervised | {"supervisord": psutil.Process(supervised["parser"].ppid())}
+    samples, received = [], 0
+    with Client(home.folder) as client, home.proxy("admin", timeout=STALLED_AFTER_S) as admin:
+        results = client.subscribe("memory", from_start=True, count=count, idle=STALLED_AFTER_S)
+        for received, _ in enumerate(results, start=1):
+            if (count - received) % max(1, count // SAMPLES) == 0:
+                # A restart would hide a leak; this raises if a process has gone.
+                rss = {name: process.memory_info().rss for name, process in processes.items()}
+                backlog = admin.call(GetParserStatus()).backlog
+                samples.append(Sample(time.perf_counter(), backlog, rss))
+    if received < count:
+        raise SystemExit(f"Only {received:,} of {count:,} stories came through.")
+    return samples
+
+
+def report_memory(samples: list[Sample]) -> None:
+    second_half = samples[len(samples) // 2 :]
+    print(f"{'RSS, MB':18}{'first':>8}{'halfway':>9}{'last':>8}  growth over the second half")
+    for name in samples[0].rss:
+        first, halfway, last = (
+            it.rss[name] / 1e6 for it in (samples[0], second_half[0], samples[-1])
+        )
+        growth = max(sample.rss[name] for sample in second_half) / 1e6 / halfway - 1
+        print(f"  {name:16}{first:8.1f}{halfway:9.1f}{last:8.1f}  {growth:6.1%} at its peak")
+    print("  (target: within 10%)")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--stories", type=int, default=100_000)
+    parser.add_argument("--max-backlog", type=int, default=Settings().max_backlog)
+    parser.add_argument("--parser-workers", type=int, default=2)
+    options = parser.parse_args()
+
+    limit = options.max_backlog
+    with rig.deployment(parser_workers=options.parser_workers, max_backlog=limit) as home:
+        feeder, start = Feeder(home, options.stories), time.perf_counter()
+        with rig.in_background(feeder.run):
+            samples = watch(home, options.stories)
+    seconds = samples[-1].at - start
+    rate, peak = options.stories / seconds, max(sample.backlog for sample in samples)
+    print(f"{options.stories:,} stories in {seconds:.0f} s: {rate:.0f} a second")
+    print(f"Until it met back-pressure, the feeder was {feeder.free_rate / rate:.0f} times as fast")
+    print(f"Peak backlog {peak:,}, for a limit of {limit:,}; {feeder.refusals:,} feeds refused")
+    report_memory(samples)
+
+
+if __name__ == "__main__":
+    main()

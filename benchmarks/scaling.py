@@ -1,0 +1,156 @@
+"""How the subject identifier scales, through the real parser, lexical and delivery servers.
+
+    python benchmarks/scaling.py CORPUS_DIR PIPELINE
+
+The folder holds train.jsonl.gz, for an exact tree-kernel model, and test.jsonl.gz, for the wire.
+A stand-in parser worker replays the wire's analyses, so that spaCy takes no core. Each trial is
+timed from a full journal to an empty one, and every identifier adds the same number of stories.
+"""
+
+import argparse
+import contextlib
+import itertools
+import multiprocessing
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import rig
+
+import lstc
+from deploy.home import Home
+from lstc.linguistics.analyser import Analyser
+from protocol.delivery import GetDeliveryStatus
+from protocol.parser import GetParserStatus, WorkerStatus
+from protocol.proxy import Servers
+from trevi import Client
+
+MANY = 16
+FAST, SLOWDOWN = 3, 4  # So many fast identifiers, beside one that takes so many times as long.
+
+
+@dataclass(frozen=True)
+class Trial:
+    rate: float
+    """Stories a second."""
+    done: dict[int, int]
+    """The stories that each identifier took, by its pid."""
+
+
+class Bench:
+    def __init__(
+        self, home: Home, admin: Servers, stories: list[lstc.Story], pipeline: str
+    ) -> None:
+        self._home, self._admin, self._stories = home, admin, stories
+        texts = [(story.title, story.body) for story in stories]
+        analyses = Analyser.for_pipeline(pipeline, None).analyse_corpus(stories)
+        self._analyses = dict(zip(texts, analyses, strict=True))
+        self._ids = map(str, itertools.count())
+
+    @contextlib.contextmanager
+    def real(self, count: int) -> Iterator[None]:
+        rig.trevi("--home", self._home.folder, "scale", f"identifier={count}")
+        yield
+        rig.trevi("--home", self._home.folder, "scale", "identifier=0")
+        rig.wait_until(lambda: not self._identifiers())
+
+    @contextlib.contextmanager
+    def simulated(self, service_times: Sequence[float]) -> Iterator[list[int | None]]:
+        """One process for each service time; yields their pids."""
+        spawn = multiprocessing.get_context("spawn")  # A fork would share ZeroMQ's context.
+        sleepers = [
+            spawn.Process(target=rig.run_sleeper, args=(self._home, seconds), daemon=True)
+            for seconds in service_times
+        ]
+        for sleeper in sleepers:
+            sleeper.start()
+        rig.wait_until(lambda: len(self._identifiers()) == len(sleepers))
+        yield [sleeper.pid for sleeper in sleepers]
+        for sleeper in sleepers:
+            sleeper.terminate()
+        rig.wait_until(lambda: not self._identifiers())
+
+    def trial(self, rounds: int) -> Trial:
+        """Put the wire through so many times, under new ids."""
+        wire = [it.model_copy(update={"id": next(self._ids)}) for it in self._stories * rounds]
+        with Client(self._home.folder) as client:
+            client.feed(wire)
+        before, start = self._delivered(), time.perf_counter()
+        with (
+            self._home.proxy("worker") as servers,
+            rig.in_background(rig.Replayer(servers, self._analyses).run),
+        ):
+            rig.wait_until(lambda: self._admin.call(GetParserStatus()).backlog == 0)
+            seconds = time.perf_counter() - start
+        if missing := len(wire) - (self._delivered() - before):
+            raise SystemExit(f"{missing} of {len(wire)} stories were not delivered.")
+        return Trial(len(wire) / seconds, {it.pid: it.done for it in self._identifiers()})
+
+    def _identifiers(self) -> list[WorkerStatus]:
+        return [it for it in self._admin.call(GetParserStatus()).workers if it.stage == "identify"]
+
+    def _delivered(self) -> int:
+        return self._admin.call(GetDeliveryStatus()).tail.seq
+
+
+def compare_real(bench: Bench, rounds: int) -> None:
+    rates = []
+    for count in (1, 2):
+        with bench.real(count):
+            rates.append(bench.trial(count * rounds).rate)
+    one, two = rates
+    print("Real identifiers, with an exact tree-kernel model")
+    print(f"  1: {one:.1f} stories/s, 2: {two:.1f}: {two / one:.2f} times (target 1.6)")
+
+
+def compare_simulated(bench: Bench, service_s: float) -> None:
+    rates = []
+    for count in (1, MANY):
+        with bench.simulated([service_s] * count):
+            rates.append(bench.trial(count).rate)
+    one, many = rates
+    print(f"Simulated identifiers, of {1000 * service_s:.0f} ms a story")
+    print(f"  1: {one:.1f} stories/s, {MANY}: {many:.1f}: {many / one:.1f} times (target 14)")
+
+
+def compare_shares(bench: Bench, service_s: float) -> None:
+    service_times = [SLOWDOWN * service_s] + FAST * [service_s]
+    with bench.simulated(service_times) as pids:
+        trial = bench.trial(len(pids))
+    slow, *fast = (trial.done[pid] for pid in pids if pid)
+    capacity = sum(1 / seconds for seconds in service_times)
+    print(f"One simulated identifier {SLOWDOWN} times as slow as {FAST} others")
+    print(f"  it took {slow} stories, and they {fast}: {slow * FAST / sum(fast):.2f} of their mean")
+    print(f"  together they ran at {trial.rate / capacity:.2f} of their capacity")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("pipeline")
+    parser.add_argument("--model", type=Path, help="use this one, and train none")
+    parser.add_argument("--stories", type=int, default=400, help="on the wire")
+    parser.add_argument("--rounds", type=int, default=3, help="of the wire, for a real identifier")
+    parser.add_argument("--service", type=float, default=0.1, help="simulated seconds a story")
+    options = parser.parse_args()
+
+    stories = list(lstc.read_stories(options.corpus / "test.jsonl.gz"))[: options.stories]
+    with tempfile.TemporaryDirectory() as folder:
+        model = options.model or Path(folder, "exact.model")
+        if not options.model:
+            recipe = "--representation", "syntax", "--exact", "--pipeline", options.pipeline
+            rig.trevi("train", options.corpus / "train.jsonl.gz", "-o", model, *recipe)
+        with (
+            rig.deployment(model, parser_workers=0, identifiers=0, max_backlog=10**6) as home,
+            home.proxy("admin", timeout=60) as admin,
+        ):
+            bench = Bench(home, admin, stories, options.pipeline)
+            compare_real(bench, options.rounds)
+            compare_simulated(bench, options.service)
+            compare_shares(bench, options.service)
+
+
+if __name__ == "__main__":
+    main()
