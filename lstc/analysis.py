@@ -6,7 +6,7 @@ from typing import Self, TypeVar
 from pydantic import model_validator
 
 from lstc.result import Relation, Sense
-from lstc.value import Value
+from lstc.value import Int64, Value
 
 
 class Span(Value, frozen=True):
@@ -46,14 +46,14 @@ class Analysis(Value, frozen=True):
     lemmas: list[str]
     pos: list[str]
     """Universal part-of-speech tags."""
-    heads: list[int]
+    heads: list[Int64]
     """The token that each one depends on; the root of a sentence is its own head."""
     deps: list[str]
-    finite: list[int] = []
+    finite: list[Int64] = []
     """The tokens that are finite verbs."""
-    breaks: list[int] = []
+    breaks: list[Int64] = []
     """Where each passage after the first starts."""
-    headline_length: int = 0
+    headline_length: Int64 = 0
     names: list[Name] = []
     terms: list[Term] = []
     hidden_terms: list[Term] = []

@@ -53,6 +53,17 @@ def admit(record: object) -> Story:
     return story
 
 
+def check_admitted(story: Story) -> None:
+    """Raise ValueError for a story that cannot have come through `admit`."""
+    if len(story.version or "") > MAX_NAME_LENGTH:
+        raise ValueError(f"has a version of over {MAX_NAME_LENGTH:,} characters")
+    try:
+        if _storable(story.meta) != story.meta:
+            raise ValueError("has a 'meta' that is not plain JSON")
+    except StoryError as error:
+        raise ValueError(str(error)) from None
+
+
 def _sort_fields(record: dict[str, Any]) -> dict[str, Any]:
     """Put each of the record's values under the story's name for it, or else in `meta`."""
     added = _ADDED_BY_RESULTS if _is_result(record) else set()

@@ -69,7 +69,7 @@ class Entry(Value, frozen=True):
         if self.kind == "pattern":
             try:
                 re.compile(self.text)
-            except (re.error, OverflowError) as error:
+            except (re.error, OverflowError, RecursionError) as error:
                 raise ValueError(f"the pattern is not a regular expression ({error})") from None
         return self
 

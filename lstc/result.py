@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, model_serializer
 
 from lstc.story import Story
-from lstc.value import Value
+from lstc.value import Int64, Value
 
 Event = Literal["story", "update", "retag", "kill", "gap"]
 
@@ -54,11 +54,11 @@ class Relation(Value, frozen=True):
 
 
 class Result(Story, frozen=True):
-    seq: int = 0
+    seq: Int64 = 0
     """Its place in the delivery server's log; 0 until it is released."""
     event: Event = "story"
     model: str | None = None
-    lexicon: int | None = None
+    lexicon: Int64 | None = None
     topics: list[Topic] = []
     entities: list[Entity] = []
     relations: list[Relation] = []

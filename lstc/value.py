@@ -1,9 +1,12 @@
 """The base of every plain data type that is stored or sent."""
 
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgpack
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+Int64 = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+"""pydantic reads a text of any length as a number, and msgpack could not write it again."""
 
 
 class Value(BaseModel, frozen=True, defer_build=True):

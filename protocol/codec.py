@@ -6,6 +6,7 @@ from typing import Any
 import msgpack
 from pydantic import ValidationError
 
+from lstc.value import Int64
 from protocol.errors import RefusedError, first_fault
 from protocol.message import Reply, Request, Value
 
@@ -24,7 +25,7 @@ class Envelope(Value, frozen=True):
     """A frame whose contents are not yet checked: a request, a result or an error."""
 
     v: int
-    id: int
+    id: Int64
     method: str = ""
     params: dict[str, Any] = {}
     result: dict[str, Any] = {}

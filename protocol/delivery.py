@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, field_validator
 
+from lstc.intake import check_admitted
 from lstc.result import Result
 from lstc.story import Instant
 from protocol.backup import BackUp
@@ -17,7 +18,7 @@ class Header(Value, frozen=True):
     """What delivery must know of a version even before it arrives."""
 
     stamp: int = Field(ge=0, lt=2**63)
-    version: str | None = None
+    version: str | None = Field(default=None, max_length=1_000)
     embargo: Instant | None = None
 
 
@@ -26,6 +27,12 @@ class Stamped(Value, frozen=True):
     result: Result
     overtaken: list[Header] = []
     """Versions that were fed before this one, and are still queued or parked."""
+
+    @field_validator("result")
+    @classmethod
+    def _was_admitted(cls, result: Result) -> Result:
+        check_admitted(result)
+        return result
 
 
 class Deliver(Request[Done], frozen=True):

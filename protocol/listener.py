@@ -1,5 +1,6 @@
 """The answering side: a bound socket that only listed keys can reach."""
 
+import logging
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from protocol.errors import RefusedError, TreviError
 from protocol.keys import Doorkeeper, KeyPair
 from protocol.message import Done, Request, Role, Value
 
+_log = logging.getLogger(__name__)
 _ZAP_DOMAIN = "trevi"
 # A frame can decode to seventy times its size, and a subscriber has little to say.
 _MAX_SUBSCRIBER_BYTES = 2**20
@@ -34,6 +36,14 @@ class Call:
     roles: frozenset[Role]
     number: int
     request: Request[Any]
+
+
+def refusal_for(error: Exception) -> RefusedError:
+    """One request must never take a server down, whatever it raises."""
+    if isinstance(error, RefusedError):
+        return error
+    _log.error("Failed on a request", exc_info=error)
+    return RefusedError("internal", f"The server failed ({error!a:.200}); see its log.")
 
 
 class Listener:
@@ -88,8 +98,8 @@ class Listener:
             number = envelope.id
             request = envelope.request(self._methods)
             return Call(peer, self.authorise(peer, request), number, request)
-        except RefusedError as refusal:
-            self.reply(peer, number, refusal)
+        except Exception as error:
+            self.reply(peer, number, refusal_for(error))
             return None
 
     def authorise(self, peer: Peer, request: Request[Any]) -> frozenset[Role]:
@@ -106,8 +116,8 @@ class Listener:
         """Send without blocking, and return whether the peer is still connected."""
         try:
             frame = codec.encode_reply(number, reply)
-        except RefusedError as refusal:
-            frame = codec.encode_reply(number, refusal)
+        except Exception as error:
+            frame = codec.encode_reply(number, refusal_for(error))
         try:
             self._socket.send_multipart([peer.route, frame], zmq.DONTWAIT)
         except zmq.Again:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from lstc.analysis import Analysis
 from lstc.story import Story
+from lstc.value import Int64
 from protocol.backup import BackUp
 from protocol.delivery import Header
 from protocol.message import Done, LongPoll, Request, Value
@@ -34,7 +35,7 @@ class Feed(Request[Receipts], frozen=True):
 
 class Worker(Value, frozen=True):
     host: str
-    pid: int
+    pid: Int64
 
 
 class Job(Value, frozen=True):
@@ -79,7 +80,7 @@ class Finish(Request[Done], frozen=True):
     lease: str
     analyses: list[Analysis | None] = []
     """From a parser worker: one a job, in order."""
-    lexicon: int | None = None
+    lexicon: Int64 | None = None
 
 
 class Abandon(Request[Done], frozen=True):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from protocol.backup import BackedUp, BackUp
 from protocol.errors import RefusedError
-from protocol.listener import Call, Listener, Peer
+from protocol.listener import Call, Listener, Peer, refusal_for
 from protocol.message import LongPoll, Reply, Request, Role, Value
 from servers.backup import Copier
 
@@ -121,13 +121,10 @@ class Loop:
             if reply is None:
                 return False
             self._listener.authorise(call.peer, call.request)  # It may have waited.
-        except RefusedError as refusal:
-            reply = refusal
         except sqlite3.OperationalError as error:
             reply = self._storage_failed(error)
-        except Exception as error:  # One request must never take the server down.
-            _log.exception("Failed on %s", call.request.method)
-            reply = RefusedError("internal", f"The server failed ({error!r:.200}); see its log.")
+        except Exception as error:
+            reply = refusal_for(error)
         if not self._listener.reply(call.peer, call.number, reply):
             self._server.departed(call.peer)
         return True

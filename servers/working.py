@@ -21,6 +21,8 @@ _log = logging.getLogger(__name__)
 # Short, because a worker notices that it should stop only between requests.
 _WAIT_S = 1.0
 _PAUSE_S = 0.5
+# A slow worker asks for less, so that it sits on no stories that others could be doing.
+_WORK_IN_HAND_S = 1.0
 # A backstop for leaks in libraries: supervisor starts a fresh process.
 _MAX_GROWTH_KB = 1_500_000
 
@@ -36,6 +38,7 @@ class Worker(ABC):
     def __init__(self, servers: Servers) -> None:
         self._servers = servers
         self._peak_when_ready = 0
+        self._asks_for = 1
 
     @abstractmethod
     def prepare(self, models: set[str], lexicon: int) -> None:
@@ -81,7 +84,7 @@ class Worker(ABC):
 
     def _take_turn(self) -> None:
         me = parser.Worker(host=socket.gethostname(), pid=os.getpid())
-        request = TakeLease(stage=self.stage, worker=me, credit=self.credit, wait=_WAIT_S)
+        request = TakeLease(stage=self.stage, worker=me, credit=self._asks_for, wait=_WAIT_S)
         lease = self._servers.call(request)
         if not lease.jobs:
             return
@@ -90,8 +93,11 @@ class Worker(ABC):
         if not self._servers.call(Begin(lease=lease.id)).held:
             return
         try:
+            began = time.monotonic()
             with _watchdog(lease.deadline):
                 finish = self.work(lease)
+            rate = len(lease.jobs) / max(time.monotonic() - began, 1e-6)
+            self._asks_for = max(1, min(self.credit, int(rate * _WORK_IN_HAND_S)))
             self._servers.call(finish)
         except Exception as error:
             if not _is_the_stories_fault(error):

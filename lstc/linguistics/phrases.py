@@ -17,7 +17,7 @@ def pieces(text: str) -> list[str]:
     return _PIECE.findall(text.replace("’", "'"))
 
 
-@functools.lru_cache(maxsize=100_000)
+@functools.lru_cache(maxsize=20_000)
 def _folded(word: str, cut: Callable[[str], list[str]]) -> str:
     return "".join(f"{piece} " for piece in cut(word.casefold()))
 

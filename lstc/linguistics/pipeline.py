@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # Raise this when the same text and pipeline would give another parse: it empties the cache.
 _REVISION = 2
 _QUANTITIES = {"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}
-_MAX_CACHED_LEMMAS = 50_000
+_MAX_CACHED_LEMMAS = 20_000
 
 
 class Pipeline:

@@ -14,10 +14,12 @@ from servers.working import Worker
 
 class OneLease:
     def __init__(self):
-        self.abandoned = []
+        self.abandoned, self.credits = [], []
 
     def call(self, request):
         job = messages.Job(stamp=1, story=Story(title="A"), language="en")
+        if request.method == "lease":
+            self.credits.append(request.credit)
         if request.method == "abandon":
             self.abandoned.append(request.fault)
         return {
@@ -50,6 +52,22 @@ def test_only_the_stories_own_faults_are_held_against_them(error, fault):
     servers = OneLease()
     Failing(servers).run(stopping=lambda: bool(servers.abandoned))
     assert servers.abandoned == [fault]
+
+
+def test_slow_worker_asks_for_less(monkeypatch, clock):
+    class Timed(Worker):
+        stage, credit, seconds = "identify", 64, [0.001, 0.125, 5]
+
+        def prepare(self, models, lexicon):
+            pass
+
+        def work(self, lease):
+            clock.now += self.seconds[(len(servers.credits) - 1) % 3]
+            return messages.Finish(lease=lease.id)
+
+    monkeypatch.setattr("time.monotonic", clock)
+    Timed(servers := OneLease()).run(stopping=lambda: len(servers.credits) == 4)
+    assert servers.credits == [1, 64, 8, 1]
 
 
 def test_worker_that_has_grown_too_much_makes_way(monkeypatch, caplog):
