@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test acceptance lint install
+.PHONY: demo test acceptance soak lint install
 
 demo: $(INSTALLED)
 	$(BIN)/trevi demo
@@ -12,6 +12,9 @@ test: $(INSTALLED)
 
 acceptance: $(INSTALLED)
 	$(BIN)/pytest -m acceptance -s
+
+soak: $(INSTALLED)
+	$(BIN)/python -m tests.faults --faults 200 $(if $(SEED),--seed $(SEED))
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,0 +1,35 @@
+"""Soak a deployment in faults. Exits with 1 if a promise is broken or a recovery is too slow."""
+
+import argparse
+import random
+import shutil
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.faults.rig import Rig
+from tests.faults.soak import Soak
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m tests.faults", description=__doc__)
+    parser.add_argument("--faults", type=int, default=200, help="how many; by default 200")
+    parser.add_argument(
+        "--seed", type=int, default=random.randrange(10**6), help="fixes the faults, not the timing"
+    )
+    options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the rig is taken down.
+
+    folder = Path(tempfile.mkdtemp(prefix="trevi-soak-"))
+    print(f"Seed {options.seed}.", flush=True)
+    with Rig(folder, options.seed) as rig:
+        soak = Soak(rig)
+        soak.run(options.faults, options.seed)
+        print(*soak.report(), sep="\n")
+    if soak.failures():
+        sys.exit(f"The logs are in {folder / 'logs'}.")
+    shutil.rmtree(folder)
+
+
+main()

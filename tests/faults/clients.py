@@ -1,0 +1,119 @@
+"""The deployment's users, who tell the ledger all that they see."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import zmq
+
+from protocol import codec
+from protocol.delivery import Pull, Subscribe, Unsubscribe
+from protocol.files import read_document
+from protocol.keys import ClientKey
+from tests.support import ROOT
+from trevi import Client
+
+_STORIES_A_SECOND = 8
+# Enough for the replies to fill the kernel's buffers and then the server's own queue.
+_UNREAD_PULLS = 2_500
+
+
+def planted_environment(**extra):
+    path = [Path(__file__).parent / "planted", ROOT]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, path)), **extra}
+
+
+def spawn(home, *arguments, **options):
+    command = [sys.executable, "-m", "trevi", *map(str, arguments), "--home", home.folder]
+    return subprocess.Popen(command, env=planted_environment(), **options)
+
+
+class Feeder(Client):
+    def __init__(self, home, ledger):
+        super().__init__(home.folder)
+        self._ledger = ledger
+
+    def feed(self, stories):
+        self._ledger.offer(stories)
+        super().feed(stories)
+        self._ledger.acknowledge(stories)
+
+
+class Trickle(threading.Thread):
+    """Feeds the wire at a steady rate, whatever is going on, unless someone holds `tap`."""
+
+    def __init__(self, feeder, wire):
+        super().__init__(name="the steady feeder", daemon=True)
+        self.tap = threading.Lock()
+        self._feeder, self._wire = feeder, wire
+        self._closing = threading.Event()
+
+    def run(self):
+        with self._feeder:
+            while not self._closing.wait(1 / _STORIES_A_SECOND):
+                with self.tap:
+                    self._feeder.feed(self._wire.stories(1))
+
+    def close(self):
+        self._closing.set()
+        self.join(timeout=10)  # It would wait for ever on a full disk.
+
+
+class Subscriber:
+    """A `trevi subscribe` process with a durable name."""
+
+    def __init__(self, home, ledger, name, topic):
+        self.name = name
+        self._home, self._ledger = home, ledger
+        self._options = ["--name", name, "--from-start", *(["--topic", topic] if topic else [])]
+
+    def start(self):
+        with (self._home.logs / f"subscriber-{self.name}.txt").open("a") as log:
+            self._process = spawn(
+                self._home, "subscribe", *self._options, stdout=subprocess.PIPE, stderr=log
+            )
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def is_alive(self):
+        return self._reader.is_alive()
+
+    @contextlib.contextmanager
+    def falling_behind(self):
+        self._process.send_signal(signal.SIGSTOP)
+        yield
+        self._process.send_signal(signal.SIGCONT)
+
+    def kill(self):
+        self._process.kill()
+        self._reader.join()
+
+    def _read(self):
+        with self._process:
+            for line in self._process.stdout:
+                if line.endswith(b"\n"):  # A kill may cut the last one short.
+                    self._ledger.receive(self.name, json.loads(line))
+
+
+@contextlib.contextmanager
+def deaf_subscriber(home, name):
+    """Asks for page after page, and reads none. Its name shows once all have been sent."""
+    with home.proxy("subscribe") as servers:
+        pull = Pull(cursor=servers.call(Subscribe(from_start=True)).cursor, limit=3, wait=0)
+    key = read_document(ClientKey, home.folder / "keys" / "subscribe.json")
+    with zmq.Context.instance().socket(zmq.DEALER) as socket:
+        socket.linger, socket.sndhwm, socket.rcvhwm, socket.rcvbuf = 0, 0, 1, 4_096
+        socket.curve_serverkey = key.server_key.encode()
+        socket.curve_publickey = key.public_key.encode()
+        socket.curve_secretkey = key.secret_key.encode()
+        socket.connect(home.settings().addresses()["delivery"])
+        for number, request in enumerate([pull] * _UNREAD_PULLS + [Subscribe(name=name)], 1):
+            socket.send(codec.encode_request(number, request))
+        yield
+    with home.proxy("subscribe") as servers:
+        servers.call(Unsubscribe(name=name))

@@ -1,0 +1,196 @@
+"""The ways to break a deployment.
+
+Each takes the rig and a source of chance, and undoes only what an operator would have to. Those
+that measure a recovery return its seconds.
+"""
+
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import psutil
+
+from deploy.settings import SERVERS
+from protocol.errors import RefusedError
+from protocol.parser import Feed
+from tests.faults.clients import deaf_subscriber, spawn
+from tests.support import lines
+from trevi.client import STORIES_A_FEED
+
+WORKERS = ("parser-worker", "identifier")
+TARGET_S = 10
+
+
+def kill_worker(role, rig, chance):
+    _catch_at_work(role, rig).kill()
+    return _seconds(rig.wait_for_arrears)
+
+
+def kill_server(role, rig, chance):
+    server = rig.processes()[role]
+    _stir(rig, chance)
+    server.kill()
+    return _seconds(rig.wait_for_news)
+
+
+def kill_everything(rig, chance):
+    victims = [process for name, process in rig.processes().items() if name != "supervisord"]
+    _stir(rig, chance)
+    for process in victims:
+        process.kill()
+    return _seconds(rig.wait_for_news)
+
+
+def kill_supervisord(rig, chance):
+    supervisord = rig.processes()["supervisord"]
+    _stir(rig, chance)
+    supervisord.kill()
+    rig.wait_for("the orphans to exit", lambda: not rig.running())
+    rig.up()
+
+
+def restart_in_any_order(rig, chance):
+    names = [*SERVERS, f"{chance.choice(WORKERS)}-1"]
+    _stir(rig, chance)
+    for verb in ("stop", "start"):
+        rig.cluster.run("ctl", verb, *chance.sample(names, len(names)))
+
+
+def freeze_worker(role, rig, chance):
+    """It thaws to find that another has done its work."""
+    worker = _catch_at_work(role, rig)
+    try:
+        return _seconds(rig.wait_for_arrears)
+    finally:
+        worker.resume()
+
+
+def poison(effect, rig, chance):
+    culprit = {**rig.wire.story(role=chance.choice(WORKERS), poison=effect), "body": "Poison."}
+    # Each worker takes half of a batch, so the second story never starts out alone.
+    rig.feeder.feed([rig.wire.story(), culprit, *rig.wire.stories(2)])
+    rig.wait_for("the poison to be parked", lambda: culprit["id"] in rig.parked())
+
+
+def fill_disk(rig, chance):
+    _stir(rig, chance)
+    with rig.disk.full():
+        refusal = _feed_until_refused(rig)
+        assert refusal.code == "unavailable", f"a full disk was refused as {refusal.code}"
+        assert "free" in refusal.message, f"a full disk was explained as: {refusal}"
+        time.sleep(chance.uniform(0.5, 2))  # For the stories in flight to run into it.
+    return _seconds(rig.wait_for_news)
+
+
+def kill_subscriber(rig, chance):
+    """It dies in the middle of a page, with a story in hand that it has not written out."""
+    flaky = rig.subscribers["flaky"]
+    bait, trap = _bait(flaky.name, rig)
+    with flaky.falling_behind():
+        for stories in (rig.wire.stories(chance.randint(4, 8)), [bait]):
+            rig.feeder.feed(stories)
+            rig.wait_for_arrears()
+    rig.wait_for("the subscriber to take the bait", trap.is_symlink)
+    flaky.kill()
+    rig.ledger.rewind(flaky.name, rig.cursors()[flaky.name])
+    flaky.start()
+    rig.wait_for_news(flaky.name)
+
+
+def never_read(rig, chance):
+    with deaf_subscriber(rig.home, "deaf"):
+        rig.wait_for("delivery to answer every pull", lambda: "deaf" in rig.cursors())
+        rig.wait_for_news()
+
+
+def kill_feeder(rig, chance):
+    """It dies with at least one batch acknowledged and one unsent, and starts from the top."""
+    bait, trap = _bait("feeder", rig)
+    stories = [*rig.wire.stories(STORIES_A_FEED + chance.randrange(5)), bait]
+    (file := rig.folder / "feed.jsonl").write_text(lines(stories))
+    rig.ledger.offer(stories)
+    with spawn(rig.home, "feed", file, stderr=subprocess.DEVNULL) as feeder:
+        try:
+            rig.wait_for("the feeder to get part of the way", trap.is_symlink)
+        finally:
+            feeder.kill()
+    rig.cluster.run("feed", file)
+    rig.ledger.acknowledge(stories)
+
+
+def _stir(rig, chance):
+    """Put stories at every stage, so that the fault has something to lose."""
+    rig.feeder.feed(rig.wire.stories(chance.randint(4, 12)))
+    time.sleep(chance.uniform(0, 0.3))
+
+
+def _bait(role, rig):
+    story = rig.wire.story(role=role)
+    trap = rig.folder / f"{story['id']}.trap"
+    story["meta"]["trap"] = str(trap)
+    return story, trap
+
+
+def _catch_at_work(role, rig):
+    """A worker, frozen with a lease in hand. One picked at random would mostly be idle."""
+    bait, trap = _bait(role, rig)
+    rig.feeder.feed([rig.wire.story(), bait, *rig.wire.stories(2)])
+    rig.wait_for(f"{role} to take the bait", trap.is_symlink)
+    process = psutil.Process(int(trap.readlink().name))
+    rig.wait_for(f"{role} to freeze", lambda: process.status() == psutil.STATUS_STOPPED)
+    return process
+
+
+def _feed_until_refused(rig):
+    """SQLite may have room in pages that it already owns. Whatever it accepts, it must keep."""
+    with rig.home.proxy("feed", timeout=30) as servers:
+        for _ in range(1_000):
+            rig.ledger.offer(stories := rig.wire.stories(1))
+            try:
+                servers.call(Feed(stories=stories))
+            except RefusedError as refusal:
+                return refusal
+            rig.ledger.acknowledge(stories)
+    raise AssertionError("intake went on accepting stories on a full disk")
+
+
+def _seconds(wait):
+    start = time.monotonic()
+    wait()
+    return time.monotonic() - start
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    inflict: Callable
+    weight: int = 1
+    """How often a soak deals it. The slow ones come less often."""
+    target_s: float | None = None
+
+    def why_impossible(self, rig):
+        reason = rig.disk.why_not_mounted
+        return reason and self.inflict is fill_disk and f"cannot mount a disk to fill ({reason})"
+
+    def strike(self, rig, chance):
+        """Return once the deployment has healed, with the seconds of any measured recovery."""
+        recovery_s = self.inflict(rig, chance)
+        rig.wait_until_whole()
+        return recovery_s
+
+
+FAULTS = (
+    *(Fault(f"kill {role}", partial(kill_worker, role), 4, TARGET_S) for role in WORKERS),
+    *(Fault(f"kill {role}", partial(kill_server, role), 4, TARGET_S) for role in SERVERS),
+    Fault("kill everything", kill_everything),
+    Fault("kill supervisord", kill_supervisord),
+    Fault("restart in any order", restart_in_any_order),
+    *(Fault(f"freeze {role}", partial(freeze_worker, role)) for role in WORKERS),
+    *(Fault(f"poison that {effect}", partial(poison, effect)) for effect in ("kills", "hangs")),
+    Fault("full disk", fill_disk, 3),
+    Fault("kill subscriber", kill_subscriber, 4),
+    Fault("subscriber never reads", never_read, 3),
+    Fault("kill feeder", kill_feeder, 3),
+)

@@ -1,0 +1,109 @@
+"""What was promised and what was done, compared as sets: repeats make counts mislead."""
+
+import threading
+from collections import defaultdict
+from dataclasses import dataclass
+
+_IDS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    acknowledged: int
+    parked: int
+    redelivered: int
+    breaches: dict[str, set]
+    """The ids, or the sequence numbers, for each way in which a promise was broken."""
+
+    @property
+    def lost(self):
+        return set().union(*(ids for how, ids in self.breaches.items() if how.startswith("lost")))
+
+    def complaints(self):
+        return [
+            f"{len(ids):,} {how}, such as {sorted(ids)[:_IDS_SHOWN]}"
+            for how, ids in self.breaches.items()
+        ]
+
+
+class Ledger:
+    """Written by the clients' threads. `topics` gives each subscriber's filter, or None."""
+
+    def __init__(self, topics):
+        self._topics = topics
+        self._lock = threading.Lock()
+        self._offered, self._acknowledged, self._poison = set(), set(), set()
+        self._received = {name: set() for name in topics}
+        self._cursors = dict.fromkeys(topics, 0)
+        self._on_topic = defaultdict(set)
+        self._seqs_of, self._ids_at = defaultdict(set), defaultdict(set)
+        self._repeated = set()
+        self._redelivered = 0
+
+    def offer(self, stories):
+        with self._lock:
+            self._offered.update(story["id"] for story in stories)
+            self._poison.update(story["id"] for story in stories if "poison" in story["meta"])
+
+    def acknowledge(self, stories):
+        with self._lock:
+            self._acknowledged.update(story["id"] for story in stories)
+
+    def receive(self, name, event):
+        story, seq = event["id"], event["seq"]
+        with self._lock:
+            self._redelivered += story in self._received[name]
+            self._received[name].add(story)
+            if seq <= self._cursors[name]:
+                self._repeated.add(story)
+            self._cursors[name] = seq
+            self._seqs_of[story].add(seq)
+            self._ids_at[seq].add(story)
+            for topic in event["topics"]:
+                self._on_topic[topic["topic"]].add(story)
+
+    def rewind(self, name, seq):
+        """The subscriber died having acknowledged `seq`, so it may see later events again."""
+        with self._lock:
+            self._cursors[name] = seq
+
+    def offered(self):
+        with self._lock:
+            return set(self._offered)
+
+    def received(self, name):
+        with self._lock:
+            return set(self._received[name])
+
+    def owed(self, name):
+        """The acknowledged stories that this subscriber should get, and has not yet."""
+        with self._lock:
+            return self._owed(name)
+
+    def judge(self, parked):
+        """Rule on a deployment that has nothing in flight, and has parked these ids."""
+        with self._lock:
+            breaches = {
+                "parked though harmless": parked - self._poison,
+                "poisoned but not parked": (self._poison & self._acknowledged) - parked,
+                "numbered twice": _ambiguous(self._seqs_of),
+                "sequence numbers used twice": _ambiguous(self._ids_at),
+                "out of order, or sent again once acknowledged": set(self._repeated),
+            }
+            for name, received in self._received.items():
+                breaches[f"lost to {name}"] = self._owed(name) - parked
+                breaches[f"sent to {name} unasked"] = received - self._wanted(name)
+            found = {how: ids for how, ids in breaches.items() if ids}
+            return Verdict(len(self._acknowledged), len(parked), self._redelivered, found)
+
+    def _owed(self, name):
+        return (self._wanted(name) & self._acknowledged) - self._received[name]
+
+    def _wanted(self, name):
+        """A story's topics are known from any subscriber that got it."""
+        topic = self._topics[name]
+        return (self._on_topic[topic] if topic else self._offered) - self._poison
+
+
+def _ambiguous(mapping):
+    return {key for key, values in mapping.items() if len(values) > 1}

@@ -1,0 +1,108 @@
+"""Misbehaviour planted from outside, so that the product needs no hooks for tests.
+
+Python imports this at start-up in every process that has this folder on its PYTHONPATH. It acts on
+the `meta` of the stories that the process is about to work on:
+
+    {"role": ROLE, "poison": "kills" | "hangs"}   every time
+    {"role": ROLE, "trap": FILE}                  once: it leaves its pid there, and freezes
+
+ROLE is that of a worker, or "feeder", or a subscriber's name.
+With SABOTAGE set, the parser server acknowledges stories before it commits them.
+"""
+
+import contextlib
+import os
+import signal
+import sys
+import time
+from collections import deque
+from pathlib import Path
+
+_COMMIT_AFTER_S = 2
+
+
+def spring(role, stories):
+    for meta in (story.meta for story in stories if story.meta):
+        if meta.get("role") != role:
+            continue
+        if meta.get("poison") == "kills":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if meta.get("poison") == "hangs":
+            sum(range(sys.maxsize))  # In C, so it never lets go of the GIL.
+        if "trap" in meta:
+            with contextlib.suppress(FileExistsError):
+                Path(meta["trap"]).symlink_to(str(os.getpid()))  # Atomic, and only once.
+                os.kill(os.getpid(), signal.SIGSTOP)
+
+
+def plant_in_worker(role):
+    from servers.working import Worker
+
+    run = Worker.run
+
+    def run_planted(self, *arguments, **options):
+        work = self.work
+
+        def work_planted(lease):
+            spring(role, [job.story for job in lease.jobs])
+            return work(lease)
+
+        self.work = work_planted
+        return run(self, *arguments, **options)
+
+    Worker.run = run_planted
+
+
+def plant_in_feeder():
+    from trevi.client import Client
+
+    feed = Client.feed
+
+    def feed_planted(self, stories):
+        spring("feeder", stories)
+        return feed(self, stories)
+
+    Client.feed = feed_planted
+
+
+def plant_in_subscriber(name):
+    from trevi.subscription import Subscription
+
+    take = Subscription.__next__
+
+    def take_planted(self):
+        spring(name, [result := take(self)])
+        return result
+
+    Subscription.__next__ = take_planted
+
+
+def acknowledge_before_commit():
+    """A write-behind cache: it loses nothing until the server dies."""
+    from protocol.parser import Receipt, Receipts
+    from servers.parser.server import ParserServer
+
+    feed, tick = ParserServer.feed, ParserServer.tick
+    unwritten = deque()
+
+    def feed_later(self, request, caller):
+        unwritten.append((time.monotonic() + _COMMIT_AFTER_S, request, caller))
+        return Receipts(receipts=[Receipt(id=story["id"]) for story in request.stories])
+
+    def tick_and_commit(self):
+        while unwritten and unwritten[0][0] <= time.monotonic():
+            feed(self, *unwritten.popleft()[1:])
+        tick(self)
+
+    ParserServer.feed, ParserServer.tick = feed_later, tick_and_commit
+
+
+match sys.orig_argv[sys.orig_argv.index("trevi") + 1 :] if "trevi" in sys.orig_argv else []:
+    case ["serve", "parser-worker" | "identifier" as role, *_]:
+        plant_in_worker(role)
+    case ["serve", "parser", *_] if os.environ.get("SABOTAGE"):
+        acknowledge_before_commit()
+    case ["feed", *_]:
+        plant_in_feeder()
+    case ["subscribe", "--name", name, *_]:
+        plant_in_subscriber(name)

@@ -1,0 +1,78 @@
+"""Deal out faults, audit after each, and say how it went."""
+
+import itertools
+import random
+import statistics
+import sys
+import time
+from collections import Counter, defaultdict
+
+from lstc.errors import TreviError
+from tests.faults.faults import FAULTS
+
+
+def deal(faults, seed):
+    """From a deck that is shuffled whenever it runs out, so that every kind comes up."""
+    chance = random.Random(seed)
+    deck = [fault for fault in faults for _ in range(fault.weight)]
+    while True:
+        for fault in chance.sample(deck, len(deck)):
+            yield fault, random.Random(chance.random())
+
+
+class Soak:
+    def __init__(self, rig):
+        self._rig = rig
+        self._left_out = {it.name: why for it in FAULTS if (why := it.why_impossible(rig))}
+        self._dealt = Counter()
+        self._recoveries = defaultdict(list)
+        self._verdict = rig.audit()
+        self._breaches = []
+
+    def run(self, count, seed):
+        """Stop at the first broken promise, while the logs still end with its cause."""
+        possible = [fault for fault in FAULTS if fault.name not in self._left_out]
+        for number, (fault, chance) in enumerate(itertools.islice(deal(possible, seed), count), 1):
+            start = time.monotonic()
+            complaints = self._endure(fault, chance)
+            took = time.monotonic() - start
+            print(f"{number:>4}/{count}  {fault.name:<24}{took:5.1f} s", file=sys.stderr)
+            if complaints:
+                self._breaches = [f"fault {number}, {fault.name}: {it}" for it in complaints]
+                return
+
+    def failures(self):
+        return self._breaches + [
+            f"{fault.name}: recovery took {max(times):.1f} s, over the {fault.target_s} s target"
+            for fault, times in self._recoveries.items()
+            if fault.target_s and max(times) > fault.target_s
+        ]
+
+    def report(self):
+        yield f"{'Fault':<24}{'Count':>6}   Recovery: median   worst  target"
+        for fault in FAULTS:
+            row = f"{fault.name:<24}{self._dealt[fault]:>6}"
+            if times := self._recoveries.get(fault):
+                row += f"{statistics.median(times):17.1f} s{max(times):6.1f} s"
+                row += f"{fault.target_s:6} s" if fault.target_s else ""
+            yield row
+        verdict = self._verdict
+        yield (
+            f"\n{self._dealt.total():,} faults; {verdict.acknowledged:,} stories acknowledged, "
+            f"{len(verdict.lost):,} lost, {verdict.parked:,} parked, "
+            f"{verdict.redelivered:,} redelivered."
+        )
+        yield from (f"Left out {name}: {why}." for name, why in self._left_out.items())
+        yield from (f"FAILED: {failure}." for failure in self.failures())
+        if not self._breaches:
+            yield "Only planted poison was parked, and every event has one sequence number."
+
+    def _endure(self, fault, chance):
+        self._dealt[fault] += 1
+        try:
+            if (recovery_s := fault.strike(self._rig, chance)) is not None:
+                self._recoveries[fault].append(recovery_s)
+            self._verdict = self._rig.audit()
+        except (AssertionError, TreviError) as error:
+            return [f"{error} (the totals are from before it)"]
+        return self._verdict.complaints()
