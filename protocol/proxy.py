@@ -14,6 +14,7 @@ from protocol.message import LongPoll, Reply, Request, ServerName
 
 CURVE_OVERHEAD = 64
 DEFAULT_TIMEOUT_S = 5.0
+_GLANCE_MS = 200
 
 
 class Servers(Protocol):
@@ -48,7 +49,11 @@ class Proxy:
             raise self._give_up(request.server) from None
         wait = request.wait if isinstance(request, LongPoll) else 0
         due = time.monotonic() + wait + self._timeout
-        while socket.poll(max(0, round(1000 * (due - time.monotonic())))):
+        while time.monotonic() < due:
+            if not socket.poll(_GLANCE_MS):
+                if socket.poll(0, zmq.POLLOUT):
+                    continue
+                break  # With IMMEDIATE, that means the connection is gone, and the reply with it.
             envelope = codec.decode(socket.recv())
             # Others are probes, or answer an interrupted call.
             if envelope.id == number or (envelope.id == codec.NO_ID and envelope.error):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from protocol.parser import Stage, Worker
+from protocol.proxy import DEFAULT_TIMEOUT_S
 from servers.parser.queue import Loan, Ticket, WorkQueue
 
 # Analyses wait in memory, so analysis pauses while identifiers are this far behind.
@@ -31,7 +32,8 @@ class Dispatcher:
 
         self.queues: dict[Stage, WorkQueue] = {
             "analyse": WorkQueue(allowance_s, clock),
-            "identify": WorkQueue(allowance_s, clock),
+            # An identifier must have time to find that delivery is down, which is no story's fault.
+            "identify": WorkQueue(lambda size: allowance_s(size) + 2 * DEFAULT_TIMEOUT_S, clock),
         }
         self.hands: dict[Hashable, Hand] = {}
         self.backlog = 0

@@ -9,10 +9,11 @@ from protocol import parser as messages
 from protocol.errors import RefusedError
 from protocol.lexical import Catalogue, LiveModel
 from protocol.listener import Peer
+from protocol.proxy import DEFAULT_TIMEOUT_S
 from servers.database import open_database
 from servers.parser.dispatch import MAX_ANALYSES, MAX_SILENCE_S, Dispatcher
 from servers.parser.journal import MIGRATIONS, Journal
-from servers.parser.queue import MAX_ATTEMPTS
+from servers.parser.queue import MAX_ATTEMPTS, Ticket
 from servers.parser.server import ParserServer
 from servers.serving import Caller
 
@@ -179,6 +180,12 @@ def test_parked_story_outlives_a_restart_blocks_nothing_and_can_be_retried(parse
     assert "it broke" in parked.reason
     assert parser.server.call(messages.Retry(id="1")).count == 1
     assert (parser.status(), ids(parser.work("analyse"))) == ((1, 0), ["1"])
+
+
+def test_identifier_outlasts_a_silent_delivery_however_short_the_deadline(clock):
+    (dispatcher := Dispatcher(0.1, clock)).admit(Ticket(1, ("", "1"), size=0, urgent=True))
+    dispatcher.enlist("a", messages.Worker(host="h", pid=1), "identify")
+    assert dispatcher.lend("a", 1).allowance_s > DEFAULT_TIMEOUT_S + 1
 
 
 def test_late_answer_is_ignored(parser, clock):

@@ -154,6 +154,17 @@ def test_failing_method_is_a_refusal_and_the_server_goes_on(rig):
     assert subscriber.call(Pull(cursor=CURSOR)).events == []
 
 
+def test_caller_does_not_wait_for_a_server_that_has_gone(rig):
+    key = ClientKey.generate(server_key=rig.key.public_key)
+    allowed = Allowed(name="k", public_key=key.public_key, roles=["subscribe"])
+    write_document(AllowList(keys=[allowed]), rig.path)
+    with ThreadPoolExecutor() as pool, rig.listen("tcp://127.0.0.1:*") as doomed:
+        rig.proxies.append(proxy := Proxy({"delivery": doomed.address}, key, timeout=3_600))
+        pulled = pool.submit(proxy.call, Pull(cursor=CURSOR))
+        eventually(lambda: doomed.receive(1))
+    assert isinstance(pulled.exception(), UnreachableError)
+
+
 def test_busy_port_is_explained(rig):
     with pytest.raises(TreviError, match=r"already in use.*--port"):
         rig.listen(rig.listener.address)
