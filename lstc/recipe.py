@@ -61,6 +61,10 @@ class TreeRecipe(Value, frozen=True, extra="forbid"):
     def is_bag(self) -> bool:
         return self.representation in ("bag", "discourse-bag")
 
+    def idle_choices(self) -> set[str]:
+        kernels = {"kernel", "decay", "exact"} if self.is_bag else set()
+        return kernels | (set() if "discourse" in self.representation else {"substitution"})
+
 
 _RECIPES: tuple[type[Recipe | TreeRecipe], ...] = (Recipe, TreeRecipe)
 
@@ -79,6 +83,11 @@ def recipe_for(method: str, choices: Mapping[str, Any]) -> Recipe | TreeRecipe:
                 f"not {kind.method}; leave it out, or change the method."
             )
     try:
-        return kind.model_validate(choices)
+        recipe = kind.model_validate(choices)
     except ValidationError as error:
         raise ModelError(f"Cannot train: {first_fault(error)}.") from None
+    if isinstance(recipe, TreeRecipe) and (idle := recipe.idle_choices() & choices.keys()):
+        raise ModelError(
+            f"The representation {recipe.representation} has no use for {min(idle)}; leave it out."
+        )
+    return recipe

@@ -26,7 +26,7 @@ class Stamped(Value, frozen=True):
     stamp: int = Field(ge=0, lt=2**63)
     result: Result
     overtaken: list[Header] = []
-    """Versions that were fed before this one, and are still queued or parked."""
+    """Versions still queued or parked: those fed before this one, and any under embargo."""
 
     @field_validator("result")
     @classmethod

@@ -90,6 +90,17 @@ class Abandon(Request[Done], frozen=True):
     """What the stories did wrong; None if the worker's own dependencies failed it."""
 
 
+class Cleared(Value, frozen=True):
+    stories: list[tuple[str, str]]
+
+
+class Clear(Request[Cleared], frozen=True):
+    """Which of these (source, id) have no kill, withhold or future embargo in the journal."""
+
+    server, method, roles = "parser", "clear", ("worker",)
+    stories: list[tuple[str, str]] = Field(max_length=1_000)
+
+
 class WorkerStatus(Worker, frozen=True):
     stage: Stage
     done: int
@@ -143,6 +154,7 @@ REQUESTS = (
     Begin,
     Finish,
     Abandon,
+    Clear,
     GetParserStatus,
     ListParked,
     Retry,

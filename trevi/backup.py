@@ -1,11 +1,13 @@
 """Back a deployment up while it runs, and restore it."""
 
+import logging
 import shutil
 import sqlite3
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
+from deploy import keyring
 from deploy.home import Home
 from lstc.atomic import sync
 from protocol.backup import BackUp
@@ -16,10 +18,14 @@ from protocol.lexical import BackUpLexical
 from protocol.parser import BackUpParser
 from servers.backup import copy_database
 from servers.database import is_owned, open_database, owning
+from servers.delivery.archive import Archive
 from servers.delivery.schema import MIGRATIONS as DELIVERY
 from servers.lexical.store import MIGRATIONS as LEXICAL
 from servers.parser.journal import MIGRATIONS as JOURNAL
+from servers.parser.journal import Journal
 from trevi.deployment import is_running
+
+_log = logging.getLogger(__name__)
 
 # A story leaves the journal only once delivery has it, and names only models published before.
 # So in this order, every story acknowledged before the backup began is in it.
@@ -38,6 +44,8 @@ def back_up(home: Home, folder: Path) -> None:
     copy, began = Home(folder), datetime.now(UTC).isoformat(timespec="seconds")
     if copy.folder.exists() and (not copy.folder.is_dir() or any(copy.folder.iterdir())):
         raise TreviError(f"{folder} is not an empty folder; name a new one for each backup.")
+    if copy.folder.is_relative_to(home.keys) or copy.folder.is_relative_to(home.data):
+        raise TreviError(f"{folder} is inside what would be copied; name a folder elsewhere.")
     copy.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         copy.data.mkdir(mode=0o700)
@@ -54,10 +62,9 @@ def back_up(home: Home, folder: Path) -> None:
         raise
 
 
-def restore(home: Home, folder: Path) -> tuple[Manifest, Path | None]:
-    """Also returns where the home's former data went, if it had any."""
+def restore(home: Home, folder: Path) -> None:
     copy = Home(folder)
-    if not (copy.folder / _MANIFEST).exists():
+    if not all(map(Path.exists, [copy.folder / _MANIFEST, copy.settings_file, copy.allow_list])):
         raise TreviError(f"{folder} is no whole backup; name a folder that `trevi backup` wrote.")
     if copy.folder == home.folder or home.is_joined():
         raise TreviError(f"Cannot restore into {home.folder}; name another folder with --home.")
@@ -67,6 +74,7 @@ def restore(home: Home, folder: Path) -> tuple[Manifest, Path | None]:
         if is_running(home):
             raise TreviError(f"The deployment in {home.folder} is running; `trevi down` first.")
         staged = _staged(copy, Home(scratch))
+        embargoed = _park_embargoed(staged, manifest.began)
         # Keys revoked since the backup stay revoked.
         has_its_keys = home.key_file("server").exists() and home.server_key() == copy.server_key()
         parts = [staged.data] if has_its_keys else [staged.data, staged.keys]
@@ -74,7 +82,15 @@ def restore(home: Home, folder: Path) -> tuple[Manifest, Path | None]:
         if not home.exists():
             home.save(copy.settings())
         home.create()
-    return manifest, aside
+    if aside:
+        _log.info("What was there before is in %s.", aside)
+    if not has_its_keys:
+        names = ", ".join(key.name for key in keyring.listed(home))
+        _log.warning("These keys are let in: %s. Revoke again any that you revoked since.", names)
+    _log.info("Restored. Run `trevi up`, and feed again what came after %s.", manifest.began)
+    _log.info("Subscriptions made after that time must be made again before you feed.")
+    if embargoed:
+        _log.warning("Then `trevi parked retry` lets %d embargoed stories go on.", embargoed)
 
 
 def _copy(home: Home, request: BackUp) -> None:
@@ -113,6 +129,16 @@ def _staged(copy: Home, staged: Home) -> Home:
             raise TreviError(f"Cannot restore {source} ({cause}); use another backup.") from error
     sync(*staged.folder.rglob("*"))
     return staged
+
+
+def _park_embargoed(staged: Home, began: str) -> int:
+    """They may have been killed since, and would go out before the kill could be fed again."""
+    with (
+        open_database(staged.database("delivery"), DELIVERY) as archive,
+        open_database(staged.database("parser"), JOURNAL) as journal,
+    ):
+        reason = "it was under embargo in a restored backup; feed any later kills, then retry it"
+        return Journal(journal).park_embargoed(Archive(archive).give_back_held(), began, reason)
 
 
 def _swap(folder: Path, parts: list[Path]) -> Path | None:

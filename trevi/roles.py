@@ -56,6 +56,7 @@ def lexical_server(home: Home) -> Iterator[Server]:
 @contextlib.contextmanager
 def delivery_server(home: Home) -> Iterator[Server]:
     from servers.delivery.archive import Archive
+    from servers.delivery.clearance import Clearance
     from servers.delivery.register import Register
     from servers.delivery.retention import Retention
     from servers.delivery.schema import MIGRATIONS
@@ -67,7 +68,8 @@ def delivery_server(home: Home) -> Iterator[Server]:
         size=settings.retention_mb * 10**6 or math.inf,
     )
     with open_database(home.database("delivery"), MIGRATIONS) as database:
-        yield DeliveryServer(Archive(database), Register(database), time.time, retention)
+        cleared = Clearance(home.proxy("worker")).cleared
+        yield DeliveryServer(Archive(database), Register(database), time.time, retention, cleared)
 
 
 def _worker(role: ProcessRole, home: Home) -> Worker:

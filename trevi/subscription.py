@@ -90,7 +90,10 @@ class Subscription:
         except RefusedError as refusal:
             if refusal.code != "stale_cursor":
                 raise
-        _log.warning("The servers were restored from a backup; events after it may come again.")
+        _log.warning(
+            "The servers were restored from a backup. A subscription that was in it goes back to "
+            "its place there; any other goes on from now, and may have missed some stories."
+        )
         name = self._terms.claim.name if self._terms.claim else None
         self._start(Subscribe(name=name, filter=self._terms.filter, replace=True))
         return None

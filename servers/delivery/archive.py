@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
 from lstc.result import Result
-from lstc.story import digest, identity
+from lstc.story import Story, digest, identity
 from lstc.value import pack, unpack
 from protocol.delivery import Stamped
 from servers.database import path_of
@@ -43,12 +43,28 @@ class Archive:
                 elif result.status == "withheld" and self._standing(result).status == "usable":
                     _log.warning("A repeated withhold left %r live; raise its version.", result.id)
 
-    def release_due(self, now: float) -> None:
-        query = "SELECT result FROM held WHERE release_at <= ? ORDER BY release_at LIMIT ?"
+    def due(self, now: float) -> list[tuple[str, str]]:
+        """The stories whose embargo has ended."""
+        query = (
+            "SELECT source, id FROM held JOIN stories USING (story) "
+            "WHERE release_at <= ? ORDER BY release_at LIMIT ?"
+        )
+        return self._db.execute(query, (now, _MAX_RELEASED)).fetchall()
+
+    def release_held(self, stories: Iterable[tuple[str, str]], now: float) -> None:
+        query = "SELECT result FROM held JOIN stories USING (story) WHERE source = ? AND id = ?"
         with self._db:
-            for (packed,) in self._db.execute(query, (now, _MAX_RELEASED)).fetchall():
-                result = unpack(Result, packed)
+            for story in stories:
+                result = unpack(Result, self._db.execute(query, story).fetchone()[0])
                 self._carry_out(release(self._standing(result), result), result, now)
+
+    def give_back_held(self) -> list[Story]:
+        """Forget the embargoed copy, so that it can be fed again."""
+        with self._db:
+            rows = self._db.execute("DELETE FROM held RETURNING result").fetchall()
+            held = [unpack(Story, packed) for (packed,) in rows]
+            self._db.executemany("DELETE FROM digests WHERE digest = ?", zip(map(digest, held)))
+        return held
 
     def trim(self, retention: Retention, now: float) -> None:
         """Remove the oldest stories' text. Kills and withholds stay, without theirs."""

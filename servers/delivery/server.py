@@ -8,6 +8,7 @@ from protocol.delivery import Claim, Cursor, Filter, Page, Subscribed
 from protocol.errors import RefusedError
 from protocol.message import Done
 from servers.delivery.archive import Archive
+from servers.delivery.clearance import Identity
 from servers.delivery.matching import Matcher
 from servers.delivery.register import Register
 from servers.delivery.retention import Retention
@@ -22,12 +23,14 @@ class DeliveryServer(Server):
         register: Register,
         clock: Callable[[], float],
         retention: Retention | None = None,
+        cleared: Callable[[list[Identity]], list[Identity]] = list,
     ) -> None:
         super().__init__(archive.path)
         self._archive = archive
         self._register = register
         self._clock = clock
         self._retention = retention or Retention()
+        self._cleared = cleared
         self._tail = archive.tail()
 
     def deliver(self, request: messages.Deliver, caller: Caller) -> Done:
@@ -88,9 +91,10 @@ class DeliveryServer(Server):
         return self._tail, self._copier.count_done()
 
     def tick(self) -> None:
-        self._archive.release_due(self._clock())
+        now = self._clock()
+        self._archive.release_held(self._cleared(self._archive.due(now)), now)
         self._tail = self._archive.tail()
-        self._archive.trim(self._retention, self._clock())
+        self._archive.trim(self._retention, now)
 
     def _claimed(self, claim: Claim, caller: Caller) -> Subscription:
         return check_claim(self._register.get(claim.name), claim, caller.peer.key)

@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 from lstc.story import Story, digest, identity
 from lstc.value import pack, unpack
@@ -67,10 +68,26 @@ class Journal:
     def overtaken(self, ticket: Ticket) -> list[Header]:
         rows = self._db.execute(
             "SELECT stamp, version, embargo FROM journal "
-            "WHERE source = ? AND id = ? AND stamp < ? ORDER BY stamp",
-            (*ticket.identity, ticket.stamp),
+            "WHERE source = ? AND id = ? AND stamp != ?3 AND (stamp < ?3 OR embargo > ?) "
+            "ORDER BY stamp",
+            (*ticket.identity, ticket.stamp, _now()),
         )
         return [Header(stamp=stamp, version=version, embargo=end) for stamp, version, end in rows]
+
+    def is_clear(self, story: tuple[str, str]) -> bool:
+        query = "SELECT 1 FROM journal WHERE source = ? AND id = ? AND (urgent OR embargo > ?)"
+        return self._db.execute(query, (*story, _now())).fetchone() is None
+
+    def park_embargoed(self, held: Iterable[Story], since: str, reason: str) -> int:
+        """Park these stories, and those already here that were under embargo at that time."""
+        query = (
+            "UPDATE journal SET parked_for = ? "
+            "WHERE NOT urgent AND parked_for IS NULL AND (embargo > ? OR stamp > ?)"
+        )
+        last = self._last_stamp
+        self.append(held)
+        with self._db:
+            return self._db.execute(query, (reason, since, last)).rowcount
 
     def remove(self, stamps: Iterable[int]) -> None:
         with self._db:
@@ -108,6 +125,11 @@ class Journal:
         # Microseconds, so that stamps keep rising even if the journal is lost or restored.
         self._last_stamp = max(self._last_stamp + 1, time.time_ns() // 1_000)
         return int(self._last_stamp)
+
+
+def _now() -> str:
+    """Times in UTC compare as text."""
+    return datetime.now(UTC).isoformat()
 
 
 def _tickets(rows: Iterable[_Row]) -> list[Ticket]:

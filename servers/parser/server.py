@@ -6,7 +6,7 @@ from typing import cast
 
 from lstc.errors import StoryError
 from lstc.intake import admit
-from lstc.story import language_of
+from lstc.story import identity, language_of
 from protocol import parser as messages
 from protocol.errors import RefusedError
 from protocol.lexical import Catalogue
@@ -49,9 +49,12 @@ class ParserServer(Server):
                 receipts.append(Receipt(id=stories[-1].id))
             except StoryError as error:
                 receipts.append(Receipt(error=str(error)))
-        if any(story.status == "usable" for story in stories):  # A kill waits for nothing.
+        # A kill waits for no room. Its story's other versions go with it, to keep their order.
+        withdrawn = {identity(story) for story in stories if story.status != "usable"}
+        self._dispatch(self._journal.append(it for it in stories if identity(it) in withdrawn))
+        if others := [story for story in stories if identity(story) not in withdrawn]:
             self._check_room()
-        self._dispatch(self._journal.append(stories))
+            self._dispatch(self._journal.append(others))
         return messages.Receipts(receipts=receipts)
 
     def lease(self, request: messages.TakeLease, caller: Caller) -> Lease | None:
@@ -89,6 +92,9 @@ class ParserServer(Server):
         if self._dispatcher.loan(caller.peer, request.lease):
             self._dispatcher.queue_of(caller.peer).take_back(caller.peer, request.fault)
         return Done()
+
+    def clear(self, request: messages.Clear, caller: Caller) -> messages.Cleared:
+        return messages.Cleared(stories=list(filter(self._journal.is_clear, request.stories)))
 
     def status(self, request: messages.GetParserStatus, caller: Caller) -> messages.ParserStatus:
         return messages.ParserStatus(

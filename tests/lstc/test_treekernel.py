@@ -58,6 +58,12 @@ def test_kernel_is_approximated_only_where_it_is_close(stories, caplog):
     assert lstc.train(stories, decay=0.4).card.settings["exact"]
 
 
+@pytest.mark.parametrize("choice", [{"decay": 0.4}, {"substitution": "names"}])
+def test_choice_that_would_do_nothing_is_refused(stories, choice):
+    with pytest.raises(lstc.ModelError, match="no use for"):
+        lstc.train(stories, representation="bag", **choice)
+
+
 def test_same_stories_give_the_same_model(stories):
     assert lstc.train(stories, method="tree-kernel").id == lstc.train(stories, cost=10).id
 

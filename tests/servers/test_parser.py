@@ -134,6 +134,26 @@ def test_full_backlog_refuses_stories_but_takes_kills(parser):
     with pytest.raises(RefusedError, match="trevi scale"):
         parser.feed("3")
     assert parser.feed("1", status="canceled")[0].id == "1"
+    mixed = [{"id": "4", "title": "A"}, {"id": "2", "status": "canceled"}]
+    with pytest.raises(RefusedError):
+        parser.server.call(messages.Feed(stories=mixed))
+    assert ids(parser.work("identify")) == ["1", "2"]
+
+
+def test_story_is_not_clear_while_a_notice_or_a_later_embargo_waits(parser):
+    parser.feed("killed", status="canceled")
+    parser.feed("extended", embargo="2999-01-01T00:00:00Z")
+    parser.feed("corrected", embargo="2000-01-01T00:00:00Z")
+    stories = [("", it) for it in ("killed", "extended", "corrected", "absent")]
+    assert parser.server.call(messages.Clear(stories=stories)).stories == stories[2:]
+
+
+def test_version_carries_the_embargo_that_waits_behind_it(parser):
+    parser.feed("1", version=1, embargo="2000-01-01T00:00:00Z")
+    parser.feed("1", version=2, embargo="2999-01-01T00:00:00Z")
+    parser.feed("1", version=3)
+    parser.work("analyse")
+    assert [it.version for it in parser.work("identify")[0].overtaken] == ["2"]
 
 
 def test_nearly_full_disk_refuses_stories_but_takes_kills_and_drains(parser):

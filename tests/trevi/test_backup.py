@@ -16,11 +16,14 @@ def test_backup_under_load_restores_on_another_host(own_cluster, model, model_fi
     with own_cluster.client() as client, own_cluster.client() as other:
         client.feed(stories("read", 5))
         assert len(list(client.subscribe("desk", from_start=True, count=5))) == 5
-        client.feed(unread := stories("unread", 600))
+        client.feed(GRAIN | {"id": "embargoed", "embargo": "2999-01-01T00:00:00Z"})
+        own_cluster.drain()
+        client.feed(unread := stories("unread", 300))
         with ThreadPoolExecutor() as pool:
             pool.submit(other.feed, iter(stories("meanwhile", 200)))
             own_cluster.run("backup", tmp_path / "backup")
     assert "not an empty folder" in own_cluster.mistake("backup", tmp_path / "backup")
+    assert "elsewhere" in own_cluster.mistake("backup", own_cluster.home.keys / "backup")
     assert "trevi down" in own_cluster.mistake("restore", tmp_path / "backup")
     own_cluster.run("down")
     shutil.rmtree(own_cluster.home.folder)
@@ -29,6 +32,9 @@ def test_backup_under_load_restores_on_another_host(own_cluster, model, model_fi
         restored.run("restore", tmp_path / "backup")
         restored.run("up", "--port", 0)
         restored.drain()
+        assert [it["id"] for it in records(restored.run("parked", "list").stdout)] == ["embargoed"]
+        restored.run("parked", "retry"), restored.drain()
+        assert restored.status()["embargoed"] == 1
         got = records(restored.run("subscribe", "--name", "desk", "--idle", 0).stdout)
     ids = sorted(it["id"] for it in got if not it["id"].startswith("meanwhile"))
     assert ids == sorted(it["id"] for it in unread)

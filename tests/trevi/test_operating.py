@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from lstc.linguistics.fetching import locate
@@ -131,6 +132,22 @@ def test_no_story_is_lost_when_every_process_is_killed(own_cluster, model_file):
     eventually(lambda: not any(map(is_alive, pids)))
     own_cluster.run("up")
     assert own_cluster.status()["events"] == 400
+
+
+def test_embargo_waits_for_what_is_still_in_the_journal(own_cluster, model_file):
+    own_cluster.run("up", "--model", model_file, "--port", 0)
+    embargo = datetime.now(UTC) + timedelta(seconds=12)
+    with own_cluster.client() as client:
+        results = client.subscribe(idle=1)
+        client.feed([GRAIN | {"id": it, "embargo": embargo} for it in ("killed", "later", "due")])
+        own_cluster.drain()
+        own_cluster.run("scale", "identifier=0")
+        client.feed({"id": "killed", "status": "canceled"})
+        client.feed(GRAIN | {"id": "later", "embargo": "2999-01-01T00:00:00Z"})
+        got = eventually(lambda: list(results))
+        own_cluster.run("scale", "identifier=1"), own_cluster.drain()
+        got += results
+    assert [(it.id, it.event) for it in got] == [("due", "story"), ("killed", "kill")]
 
 
 def test_clients_wait_for_a_server_that_is_restarting(own_cluster, model_file):

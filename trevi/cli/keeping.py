@@ -33,10 +33,7 @@ def restore(
     """Put a backup into a stopped or new home. What was there is moved aside."""
     from trevi.backup import restore
 
-    manifest, aside = restore(Home(home), folder)
-    if aside:
-        say(f"What was there before is in {aside}.")
-    say(f"Restored. Run `trevi up`, and feed again what came after {manifest.began}.")
+    restore(Home(home), folder)
 
 
 @parked.command("list")
