@@ -107,7 +107,7 @@ def _tidy(name: str, value: Any) -> Any:
         return "canceled" if status == "cancelled" else status
     if name == "embargo":
         return _instant(value)
-    if name in ("id", "version", "language", "source"):
+    if name in ("id", "shared_id", "version", "language", "source"):
         return _name(name, value)
     return value
 

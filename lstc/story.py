@@ -25,10 +25,12 @@ Instant = Annotated[datetime, AfterValidator(_in_utc), PlainSerializer(datetime.
 
 
 class Story(Value, frozen=True):
-    """One version of a news story. It is identified by (source, id)."""
+    """One version of a news story. It is identified by (source, shared_id or id)."""
 
     id: str = ""
     """With none given, a hash of the title and body."""
+    shared_id: str | None = None
+    """The id that all its versions share, on wires that give each version its own `id`."""
     title: str = ""
     body: str = ""
     source_topics: list[str] | None = None
@@ -51,7 +53,7 @@ class Story(Value, frozen=True):
 
 
 def identity(story: Story) -> tuple[str, str]:
-    return story.source or "", story.id
+    return story.source or "", story.shared_id or story.id
 
 
 def story_fields(story: Story) -> dict[str, Any]:

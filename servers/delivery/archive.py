@@ -146,12 +146,13 @@ class Archive:
         return Standing(*row) if row else Standing()
 
     def _carry_out(self, ruling: Ruling, result: Result, now: float) -> None:
+        source, shared_id = identity(result)
         ((story,),) = self._db.execute(
             "INSERT INTO stories VALUES "
             "(NULL, :source, :id, :version, :stamp, :status, :embargo, :released) "
             "ON CONFLICT (source, id) DO UPDATE SET (version, stamp, status, embargo, released) = "
             "(:version, :stamp, :status, :embargo, :released) RETURNING story",
-            {"source": result.source or "", "id": result.id, **asdict(ruling.standing)},
+            {"source": source, "id": shared_id, **asdict(ruling.standing)},
         )
         if ruling.supersedes:
             self._db.execute("DELETE FROM held WHERE story = ?", (story,))

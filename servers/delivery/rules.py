@@ -89,4 +89,5 @@ def _natural(version: str) -> list[str | int]:
 
 
 def without_text(notice: Result) -> Result:
-    return Result(**notice.model_dump(include={"id", "source", "version", "status", "event"}))
+    kept = {"id", "shared_id", "source", "version", "status", "event"}
+    return Result(**notice.model_dump(include=kept))

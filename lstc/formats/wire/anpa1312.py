@@ -1,0 +1,75 @@
+"""ANPA-1312, the teletype format of North American agencies."""
+
+import re
+
+from lstc.formats.wire.advisories import is_note, status_in
+from lstc.formats.wire.markup import tidy
+from lstc.formats.wire.records import Copy, fingerprint
+
+_HEADER = re.compile(
+    r"(?P<id>[A-Za-z]\d{3,5})[^\n]*\n\s*(?P<priority>[A-Za-z]) (?P<category>[A-Za-z])"
+    r"(?:\x13?[\x11\x12]|\x13)?(?P<slug>.*?)(?:(?P<day>\d\d-\d\d)(?: +\d+)?)? *",
+    re.DOTALL,
+)
+_SENT = re.compile(r"(\d\d-\d\d)-(\d\d) +(\d{4})")
+# What follows the keyword: which version of the story this is.
+_VERSION = re.compile(
+    r"[ ,]+(?=\d+(?:st|nd|rd|th|d)[ -]?(?i:ld|lead|add)|(?i:writethru|adv\d\d)"
+    r"|(?:KILL|WITHHOLD|ELIMINATION|CORRECTION|CORRECTIVE|HFR)\b)|,"
+)
+_LEAD = re.compile(r"(\d+)(?:st|nd|rd|th|d)[ -]?(?:ld|lead)", re.I)
+_ADD = re.compile(r"\d+(?:st|nd|rd|th|d)[ -]?add|take ?\d+", re.I)
+
+
+def read(header: str, text: str, trailer: str) -> Copy | None:
+    if not (head := _HEADER.fullmatch(header)):
+        return None
+    keyword, *versions = _VERSION.split(tidy(head["slug"]))
+    lines, paragraphs = _split(text)
+    slug = ", ".join([keyword, *versions])
+    if lines and (re.match("(BC|AM|PM)-", lines[0]) or (keyword and lines[0].startswith(keyword))):
+        # The header cuts the keyword at 24 characters; this line has all of it.
+        written = re.sub(r", ?\d+$", "", lines.pop(0))
+        keyword = _VERSION.split(written)[0]
+        slug = written if written != keyword else ", ".join([keyword, *versions])
+    bylines = [line for line in lines if re.match("(By|BY) ", line) and line != lines[0]]
+    notes = [line for line in (*lines, *paragraphs[:2]) if is_note(line)]
+    title = next((line for line in lines if line not in notes), "")
+    body = "\n\n".join(it for it in paragraphs if it not in notes)
+    sent, lead, add = _SENT.search(trailer), _LEAD.search(slug), _ADD.search(slug)
+    day = f"{sent[2]}-{head['day'] or sent[1]}" if sent else head["day"]
+    # The counter is new with each version. The keyword is kept, but comes back on other days.
+    shared = f"{keyword} {add[0]}" if add else keyword
+    version = [f"{sent[2]}-{sent[1]} {sent[3]}" if sent else "", f"lead {lead[1]}" if lead else ""]
+    return Copy(
+        source=f"anpa-1312 {day or ''}".strip(),
+        id=head["id"],
+        shared_id=shared if day and keyword else f"{head['id']} {fingerprint(text)}",
+        title=title,
+        body=body,
+        topics=[head["category"]],
+        implied_version=" ".join(filter(None, version)),
+        status=status_in(", ".join([slug, *versions]), title, notes),
+        meta={
+            "byline": " ".join(bylines),
+            "slug": slug,
+            "urgency": head["priority"],
+            "note": " ".join(notes),
+        },
+    )
+
+
+def _split(text: str) -> tuple[list[str], list[str]]:
+    """The display lines that come first, and the paragraphs, each of which is indented."""
+    lines: list[str] = []
+    paragraphs: list[str] = []
+    for block in re.split(r"(?<=[<=]) *\n|\n(?=[\t ^\n])", text):
+        is_display = block.lstrip().startswith("^") or block.rstrip().endswith(("<", "="))
+        if words := _typeset(tidy(block).lstrip("^").rstrip("<= ")):
+            (lines if is_display and not paragraphs else paragraphs).append(words)
+    return lines, paragraphs
+
+
+def _typeset(words: str) -> str:
+    """The wire has no dash and no quotation marks. A row of underscores is a rule."""
+    return "" if not words.strip("_") else re.sub("``|''", '"', words).replace(" _ ", " — ")

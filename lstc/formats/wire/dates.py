@@ -1,0 +1,36 @@
+"""Times as wires write them: ISO 8601, basic or extended, and RFC 822."""
+
+import re
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+# The mail parser forgives too much: it would read "02:00 PM" as two in the morning.
+_RFC_822 = re.compile(
+    r"(\w+, *)?\d\d? \w+ \d{2,4} \d\d?:\d\d(:\d\d)?( [+-]\d{4}| UTC?| GMT| Z| [ECMP][SD]T)?"
+)
+
+
+def moment(written: str) -> datetime | None:
+    """None if it cannot be read, and naive if it names no zone."""
+    try:
+        if _RFC_822.fullmatch(written):
+            read = parsedate_to_datetime(written)
+        else:
+            read = datetime.fromisoformat(written.upper())
+        return read.astimezone(UTC) if read.tzinfo else read
+    except (ValueError, OverflowError):
+        return None
+
+
+def timestamp(written: str) -> str:
+    """ISO 8601 where it can be read, and otherwise as written."""
+    read = moment(written)
+    return read.isoformat() if read else written
+
+
+def as_version(written: str) -> str:
+    """Text that sorts as the times do, or nothing."""
+    read = moment(written)
+    if read is None or read.tzinfo is None:
+        return ""
+    return read.isoformat(timespec="milliseconds").replace("+00:00", "Z")

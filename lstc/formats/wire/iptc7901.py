@@ -1,0 +1,46 @@
+"""IPTC 7901, the teletype format of European agencies."""
+
+import re
+
+from lstc.formats.wire.advisories import is_note, status_in
+from lstc.formats.wire.markup import tidy
+from lstc.formats.wire.records import Copy, fingerprint
+
+_HEADER = re.compile(
+    r"(?P<id>[A-Za-z]{1,5} ?\d{2,5}) +(?P<priority>\d) +(?P<category>\S{1,4})[^\n]*(?P<slug>.*)",
+    re.DOTALL,
+)
+_SENT = re.compile(r"(\d\d)\d{4} *(?:[A-Za-z]{2,4} +)?([^\W\d]{3}) *(\d{2,4})")
+_END_OF_COPY = re.compile(
+    r"^\W*(\w+ NOTEBOOK|Notizblock|The following information is not (intended )?for publication"
+    r"|(Die )?folgenden? Informationen sind nicht zur Ver\w+ bestimmt|not for publication\W*$)",
+    re.I | re.M,
+)
+
+
+def read(header: str, text: str, trailer: str) -> Copy | None:
+    if not (head := _HEADER.fullmatch(header)):
+        return None
+    end = _END_OF_COPY.search(text)
+    copy, notebook = (text[: end.start()], text[end.start() :]) if end else (text, "")
+    # Lines are wrapped; a paragraph is indented, and a headline ends with "=".
+    blocks = re.split(r"\n(?=[ \t\n])|(?<==) *\n", copy)
+    paragraphs = [words for block in blocks if (words := tidy(block))]
+    notes = [it.rstrip("= ") for it in paragraphs[:4] if is_note(it)]
+    paragraphs = [it for it in paragraphs if it.rstrip("= ") not in notes]
+    has_headline = len(paragraphs) > 1 or any(it.endswith("=") for it in paragraphs)
+    title = paragraphs.pop(0).rstrip("= ") if has_headline else ""
+    slug, sent = tidy(head["slug"]), _SENT.search(trailer)
+    day = " ".join(sent.groups()) if sent else ""
+    advice = [*notes, *map(tidy, notebook.splitlines())]
+    return Copy(
+        source=f"iptc-7901 {day}".strip(),
+        id=head["id"],
+        # The counter may come round within a day. Keywords are too broad to name a story alone.
+        shared_id=f"{head['id']} {slug if day and slug else fingerprint(text)}",
+        title=title,
+        body="\n\n".join(paragraphs),
+        topics=[head["category"]],
+        status=status_in(slug, title, advice),
+        meta={"slug": slug, "urgency": head["priority"], "note": " ".join(notes)},
+    )

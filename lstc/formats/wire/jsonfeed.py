@@ -1,0 +1,46 @@
+"""JSON Feed 1 and 1.1."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lstc.errors import StoryError
+from lstc.formats.wire.dates import as_version
+from lstc.formats.wire.markup import plain, text_of
+from lstc.formats.wire.records import Copy, Item, feed_source, to_item, topic
+from lstc.formats.wire.values import first, listed, text
+
+
+def claims(document: dict[str, Any]) -> bool:
+    return "jsonfeed.org/version/" in text(document.get("version"))
+
+
+def items(feed: dict[str, Any]) -> Iterator[Item]:
+    source = feed_source(*(first(feed, key) for key in ("feed_url", "home_page_url", "title")))
+    for entry in listed(feed.get("items")):
+        if isinstance(entry, dict):
+            yield _item(entry, source, first(feed, "language"))
+        else:
+            yield StoryError(f"the feed has the item {entry!r:.40}; make each item an object")
+
+
+def _item(entry: dict[str, Any], source: str, language: str) -> Item:
+    title = first(entry, "title")
+    body = text_of(text(entry.get("content_html"))) or plain(text(entry.get("content_text")))
+    body = body or first(entry, "summary")
+    is_media = not (title or body) and (entry.get("image") or entry.get("attachments"))
+    authors = listed(entry.get("authors") or entry.get("author"))
+    names = (first(author, "name") for author in authors if isinstance(author, dict))
+    return to_item(
+        Copy(
+            source=source,
+            id=first(entry, "id", "url"),
+            kind="media" if is_media else "text",
+            title=title,
+            body=body,
+            topics=(topic([text(tag).strip()]) for tag in listed(entry.get("tags"))),
+            implied_version=as_version(first(entry, "date_modified")),
+            language=first(entry, "language") or language,
+            published=first(entry, "date_published"),
+            meta={"link": first(entry, "url"), "byline": ", ".join(filter(None, names))},
+        )
+    )

@@ -1,0 +1,148 @@
+"""NewsML 1.0 to 1.2."""
+
+import re
+from collections.abc import Iterator
+
+from lstc.errors import StoryError
+from lstc.formats.wire import nitf
+from lstc.formats.wire.markup import Element, attribute, field, find, find_all, language_in
+from lstc.formats.wire.records import Copy, Item, is_notice, issuer, status_of, to_item, topic
+
+_BODY_ROLES = {"body", "main", "maintext", "mainbody", "article", "story", "text", "principal"}
+_OTHER_ROLES = re.compile(
+    "stylesheet|headline|title|logo|contact|caption|thumbnail|preview|quicklook|note"
+)
+_KINDS = {"photo": "picture", "image": "picture", "application": "data"}
+
+
+def items(item: Element) -> Iterator[Item]:
+    naming, management = find(item, "Identification/NewsIdentifier"), find(item, "NewsManagement")
+    revision = field(naming, "RevisionId")
+    identifier, shared = _identifiers(naming, revision)
+    status = _formal(management, "Status")
+    if is_notice(instruction := _formal(management, "Instruction")) and not is_notice(status):
+        status = instruction
+    if find(item, "Update") is not None and not is_notice(status):
+        yield StoryError(
+            f"{identifier!r:.100} holds only changes to an earlier revision; "
+            "ask the provider for whole revisions"
+        )
+        return
+    parts = _text_parts(item)
+    body = "\n\n".join(filter(None, map(nitf.body, parts)))
+    # The lines nearest to the text are its own; others may be a picture's.
+    scopes = [*(parts[0].iterancestors("{*}NewsComponent") if parts else ()), *_components(item)]
+
+    def nearest(path: str) -> str:
+        return next(filter(None, (field(scope, path) for scope in scopes)), "")
+
+    languages = (_formal(scope, "DescriptiveMetadata/Language") for scope in scopes)
+    yield to_item(
+        Copy(
+            source=issuer(identifier) or field(naming, "ProviderId") or "newsml",
+            id=identifier,
+            shared_id=shared,
+            kind="text" if parts else _kind(item),
+            title=nearest("NewsLines/HeadLine") or nitf.headline(parts[0] if parts else None),
+            body=body,
+            topics=_topics(item),
+            version=revision,
+            status=status,
+            embargo=_embargo(management),
+            language=next(filter(None, languages), "") or language_in((parts or [item])[0]),
+            published=field(management, "ThisRevisionCreated"),
+            meta={
+                "byline": nearest("NewsLines/ByLine"),
+                "slug": nearest("NewsLines/SlugLine") or field(item, "Identification/NameLabel"),
+                "urgency": _formal(management, "Urgency"),
+                "note": _note(scopes),
+            },
+        )
+    )
+
+
+def _formal(element: Element | None, path: str) -> str:
+    return attribute(find(element, path), "FormalName")
+
+
+def _identifiers(naming: Element | None, revision: str) -> tuple[str, str]:
+    """The id of this revision, and the part of it that all revisions share."""
+    parts = [field(naming, tag) for tag in ("ProviderId", "DateId", "NewsItemId")]
+    built = ":".join(["urn:newsml", *parts, revision or "1"]) if parts[-1] else ""
+    public = field(naming, "PublicIdentifier") or built
+    # Some leave the revision out, and then a number at the end is the item's own.
+    ending = r"\d+" if public.count(":") >= 5 else re.escape(revision)
+    return public, re.sub(rf":{ending}[AUN]?$", "", public)
+
+
+def _embargo(management: Element | None) -> str | None:
+    for change in find_all(management, "StatusWillChange"):
+        if status_of(_formal(change, "FutureStatus")) == "usable":
+            return field(change, "DateAndTime")
+    return None
+
+
+def _components(parent: Element) -> Iterator[Element]:
+    """Not those of a nested NewsItem, which is read for itself."""
+    for component in find_all(parent, "NewsComponent"):
+        yield component
+        yield from _components(component)
+
+
+def _role(component: Element) -> str:
+    return _formal(component, "Role").lower().replace(" ", "")
+
+
+def _medium(content: Element) -> str:
+    mime_type = _formal(content, "MimeType").lower()
+    by_type = "text" if mime_type.endswith("xml") else mime_type.partition("/")[0]
+    medium = _formal(content, "MediaType").lower() or by_type or "text"
+    return _KINDS.get(medium, medium)
+
+
+def _text_parts(item: Element) -> list[Element]:
+    """The data of the body: of the components that are called so, if any are."""
+    parts: dict[Element, Element] = {}
+    for component in _components(item):
+        lineage = [component, *component.iterancestors("{*}NewsComponent")]
+        if any(_OTHER_ROLES.search(_role(it)) for it in lineage):
+            continue
+        texts = (it for it in find_all(component, "ContentItem") if _medium(it) == "text")
+        data = (it for text in texts for it in find_all(text, "DataContent") if nitf.body(it))
+        # Several in one component are formats of the same text.
+        if (first := next(data, None)) is not None:
+            parts[component] = first
+    chosen = [it for it in parts if _role(it) in _BODY_ROLES] or [*parts][:1]
+    parent = chosen[0].getparent() if chosen else None
+    if attribute(parent, "EquivalentsList") == "yes":
+        return [parts[chosen[0]]]
+    leads = [it for it in parts if _role(it) == "lead" and it not in chosen]
+    return [parts[it] for it in (*leads, *chosen) if it.getparent() is parent]
+
+
+def _kind(item: Element) -> str:
+    """Of an item with no body. It may still be a flash, which is all headline."""
+    media = (_medium(it) for part in _components(item) for it in find_all(part, "ContentItem"))
+    if other := next((medium for medium in media if medium != "text"), None):
+        return other
+    if find(item, "TopicSet") is not None:
+        return "concept"
+    links = (find(part, tag) for part in _components(item) for tag in ("NewsItemRef", "NewsItem"))
+    return "package" if any(link is not None for link in links) else "text"
+
+
+def _topics(item: Element) -> Iterator[str]:
+    for component in _components(item):
+        for code in find_all(component, "DescriptiveMetadata/SubjectCode"):
+            subjects = code.iterchildren("{*}Subject", "{*}SubjectMatter", "{*}SubjectDetail")
+            yield from (topic([attribute(subject, "FormalName")]) for subject in subjects)
+
+
+def _note(scopes: list[Element]) -> str:
+    notes = (
+        field(line, "NewsLineText")
+        for scope in scopes
+        for line in find_all(scope, "NewsLines/NewsLine")
+        if re.search("advisory|note", _formal(line, "NewsLineType"), re.I)
+    )
+    return " ".join(dict.fromkeys(notes))

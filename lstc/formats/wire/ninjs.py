@@ -1,0 +1,116 @@
+"""ninjs 1 to 3. Keys are read in lower case, which undoes most of what version 3 changed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lstc.formats.wire.dates import as_version
+from lstc.formats.wire.markup import any_text, plain, text_of
+from lstc.formats.wire.records import Copy, Item, is_notice, issuer, to_item, topic
+from lstc.formats.wire.values import first, listed, lowered, text
+
+_EMBARGOES = ("embargoeduntil", "embargoed")
+_MARKS = {"versioncreated", "firstcreated", "headline", "slugline", "renditions", "associations"}
+_TYPES = {"text", "audio", "video", "picture", "graphic", "composite", "component"}
+_PLAIN_KEYS = {"body", "text", "content", "topics", "source_topics", "labels", "status", "embargo"}
+
+
+def claims(document: dict[str, Any]) -> bool:
+    """A plain record may well have a 'headline', a 'uri' or a 'type', so one sign is too few."""
+    news = lowered(document)
+    is_named = bool(first(news, "uri", "guid"))
+    if is_named and news.keys() & {"pubstatus", *_EMBARGOES}:
+        return True  # As a plain record, a kill or an embargoed story would go out.
+    if news.keys() & _PLAIN_KEYS:
+        return False
+    if any("value" in it for key in ("headlines", "bodies") for it in _objects(news.get(key))):
+        return True
+    is_marked = any(key in _MARKS or key.startswith("body_") for key in news)
+    return is_named and (is_marked or first(news, "type") in _TYPES)
+
+
+def items(document: dict[str, Any]) -> Iterator[Item]:
+    news = lowered(document)
+    copy = _copy(news)
+    yield to_item(copy)
+    if copy.kind == "package" and not is_notice(copy.status):
+        members = news.get("associations")
+        for member in _objects([*members.values()] if isinstance(members, dict) else members):
+            # The package's embargo covers what it holds, unless that has its own.
+            inherited = {} if _embargo(member) else {key: news.get(key) for key in _EMBARGOES}
+            inner = _copy({"language": copy.language} | member | inherited)
+            if inner.body or is_notice(inner.status):  # The rest are only references.
+                yield to_item(inner)
+
+
+def _copy(news: dict[str, Any]) -> Copy:
+    identifier, kind = first(news, "uri", "guid"), first(news, "type").lower()
+    title, body = _title(news), _rendition(news, "bodies", "body")
+    if kind in ("composite", "component"):
+        kind = "text" if body else "package"
+    elif not kind:
+        kind = "media" if news.get("renditions") and not body else "text"
+    subjects = _objects(news.get("subjects") or news.get("subject"), bare="name")
+    return Copy(
+        source=issuer(identifier) or "ninjs",
+        id=identifier,
+        kind=kind,
+        title=title,
+        body=body or ("" if title else _rendition(news, "descriptions", "description")),
+        topics=map(_topic, subjects),
+        version=first(news, "version"),
+        implied_version=as_version(first(news, "versioncreated")),
+        status=first(news, "pubstatus", "status"),
+        embargo=_embargo(news),
+        language=first(news, "language"),
+        published=first(news, "versioncreated"),
+        meta={
+            "byline": first(news, "by", "byline"),
+            "slug": first(news, "slugline"),
+            "urgency": first(news, "urgency"),
+            "note": first(news, "ednote"),
+        },
+    )
+
+
+def _objects(value: object, bare: str = "") -> list[dict[str, Any]]:
+    """With `bare`, a value that should have been an object is taken as that key of one."""
+    return [lowered(it) if isinstance(it, dict) else {bare: it} for it in listed(value)]
+
+
+def _title(news: dict[str, Any]) -> str:
+    headlines = _objects(news.get("headlines"), bare="value")
+    headlines.sort(key=lambda it: first(it, "role").lower() not in ("main", ""))
+    titles = [*map(_value, headlines), any_text(first(news, "headline", "title"))]
+    return " ".join(next(filter(None, titles), "").split())
+
+
+def _rendition(news: dict[str, Any], plural: str, singular: str) -> str:
+    """One of the forms of a text: the main one, else the longest, as others may be teasers."""
+    forms = _objects(news.get(plural), bare="value")
+    for key, value in news.items():
+        if key.partition("_")[0] == singular:
+            forms.append({"contenttype": key.partition("_")[2], "value": value})
+    texts = [(first(form, "role") == "main", _value(form)) for form in forms]
+    ranked = ((is_main, len(text), text) for is_main, text in texts if text)
+    return max(ranked, default=(False, 0, ""))[2]
+
+
+def _value(form: dict[str, Any]) -> str:
+    value, media_type = text(form.get("value")), first(form, "contenttype").lower()
+    if any(sign in media_type for sign in ("html", "xml", "nitf")):
+        return text_of(value)
+    return plain(value) if media_type in ("text", "text/plain") else any_text(value)
+
+
+def _embargo(news: dict[str, Any]) -> str | None:
+    for key in (*_EMBARGOES, "embargo"):
+        if (value := news.get(key)) is True:
+            return ""
+        if value is not None and value is not False:
+            return first(news, key) or repr(value)  # Which is no time, and so is refused.
+    return None
+
+
+def _topic(subject: dict[str, Any]) -> str:
+    codes = (first(subject, key) for key in ("uri", "qcode", "code", "literal"))
+    return topic(codes, first(subject, "name"))

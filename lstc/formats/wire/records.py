@@ -1,0 +1,171 @@
+"""What every format shares: how its status, embargo, subjects and ids become ours."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta, timezone
+from typing import Any, TypeAlias
+
+from lstc.errors import StoryError
+from lstc.formats.wire.dates import moment, timestamp
+from lstc.formats.wire.markup import without_headline
+
+_STATUSES = {
+    **dict.fromkeys(["", "usable", "useable", "published", "corrected"], "usable"),
+    **dict.fromkeys(["withheld", "withhold"], "withheld"),
+    **dict.fromkeys(["canceled", "cancelled", "cancel", "killed", "kill"], "canceled"),
+    "embargoed": "embargoed",
+}
+_LAST_ZONE = timezone(timedelta(hours=-12))
+_IPTC_CODE = re.compile(
+    r"(?:medtop:|subj:|https?://cv\.iptc\.org/newscodes/(?:mediatopic|subjectcode)/)?"
+    r"((?:0[1-9]|1[0-7])\d{6}|200\d{5})"
+)
+_ISSUER = re.compile(r"(?:urn:newsml:|tag:|https?://(?:[^/@]*@)?(?:www\.)?)([^/:,?#]+)", re.I)
+_MAX_META_LENGTH = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class NotAStory:
+    """A picture, a package or the like, for the caller to skip and count."""
+
+    kind: str
+
+
+Item: TypeAlias = dict[str, Any] | NotAStory | StoryError
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Copy:
+    """An item in its provider's words. What it does not state is empty."""
+
+    source: str
+    id: str = ""
+    shared_id: str = ""
+    kind: str = "text"
+    title: str = ""
+    body: str = ""
+    topics: Iterable[str] = ()
+    version: str = ""
+    implied_version: str = ""
+    """Orders stories that state no version. Never a notice, which must not lose by it."""
+    status: str = ""
+    embargo: str | None = None
+    """Empty for an embargo that is declared without a time."""
+    language: str = ""
+    published: str = ""
+    meta: dict[str, str] = field(default_factory=dict)
+
+
+def to_item(copy: Copy) -> Item:
+    if copy.kind != "text" and not is_notice(copy.status):
+        return NotAStory(copy.kind)
+    try:
+        return _record(copy)
+    except StoryError as error:
+        return StoryError(f"in {copy.id!r:.100}, {error}") if copy.id else error
+
+
+def status_of(written: str) -> str | None:
+    """A status may be a word, a QCode or a URI."""
+    return _STATUSES.get(last_part(written).lower())
+
+
+def is_notice(status: str) -> bool:
+    return status_of(status) in ("canceled", "withheld")
+
+
+def last_part(code: str) -> str:
+    return re.split("[/:#]", code.rstrip("/"))[-1]
+
+
+def topic(codes: Iterable[str], name: str = "") -> str:
+    """IPTC's code for a subject; else its name, which says more than a provider's own code."""
+    given = [code for code in codes if code]
+    for code in given:
+        if match := _IPTC_CODE.fullmatch(code):
+            # Media Topics kept the numbers of the seventeen top Subject Codes, and no others.
+            is_media_topic = match[1].startswith("2") or match[1].endswith("000000")
+            return f"{'medtop' if is_media_topic else 'subj'}:{match[1]}"
+    return name or next(iter(given), "")
+
+
+def issuer(identifier: str) -> str:
+    """Who a global id names as its issuer. Unlike a provider field, a kill cannot omit it."""
+    match = _ISSUER.match(identifier)
+    return match[1].lower() if match else ""
+
+
+def feed_source(address: str, site: str, title: str) -> str:
+    """A name for a feed: its own address, or else its site's with its title."""
+    named = address or site
+    # A private feed's address holds its key, which subscribers must not see.
+    public = re.sub(r"(?<=//)[^/@]*@|\?.*", "", named)
+    if public != named:
+        public += f"#{fingerprint(named)}"
+    return (public if address else f"{public} {title}".strip())[:500] or "feed"
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+def _record(copy: Copy) -> dict[str, Any]:
+    status, embargo = _terms(copy)
+    meta = {"published": timestamp(copy.published), **copy.meta}
+    record = {
+        "id": copy.id,
+        "shared_id": copy.shared_id if copy.shared_id != copy.id else "",
+        "source": copy.source,
+        "version": copy.version or (copy.implied_version if status == "usable" else ""),
+        "status": status,
+        "embargo": embargo,
+        "language": copy.language,
+    }
+    text = {
+        "title": copy.title,
+        "body": without_headline(copy.body, copy.title),
+        "source_topics": list(dict.fromkeys(filter(None, copy.topics))),
+        "meta": {key: value[:_MAX_META_LENGTH] for key, value in meta.items() if value},
+    }
+    # Delivery hides the text of an embargoed kill only if it is told the time.
+    if status == "canceled" and copy.embargo is not None and not embargo:
+        text = {}
+    stated = {key: value for key, value in (record | text).items() if value}
+    return {"title": "", "body": ""} | stated
+
+
+def _terms(copy: Copy) -> tuple[str, str]:
+    """Our status and embargo. No doubt about either lets a story out."""
+    status = status_of(copy.status)
+    if status is None:
+        raise StoryError(
+            f"the status is {copy.status!r:.40}; make it usable, embargoed, withheld or canceled"
+        )
+    release = _release(copy.embargo or "")
+    if is_notice(status):
+        return status, release
+    if release or (status == "usable" and copy.embargo is None):
+        return "usable", release
+    if copy.embargo:
+        raise StoryError(
+            f"the embargo {copy.embargo!r:.40} is not a time with a zone; "
+            "write it as in 2030-01-31T09:00:00Z"
+        )
+    if not copy.id:
+        raise StoryError("the story is embargoed with no time; give one, or feed it when released")
+    return "withheld", ""
+
+
+def _release(written: str) -> str:
+    """A time with no zone will do once it has passed in every zone, as in an archive."""
+    read = moment(written)
+    if read is None:
+        return ""
+    if read.tzinfo:
+        return read.isoformat()
+    latest = read.replace(tzinfo=_LAST_ZONE)
+    if ":" not in written and "T" not in written.upper():  # A bare date may mean any hour of it.
+        latest = latest.replace(hour=23, minute=59, second=59)
+    return latest.isoformat() if latest < datetime.now(UTC) else ""
