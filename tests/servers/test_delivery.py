@@ -31,6 +31,14 @@ def test_story_is_its_source_and_its_id(delivery):
     assert delivery.replay("event") == [("story",), ("story",)]
 
 
+def test_revisions_with_their_own_ids_are_one_story_by_their_shared_id(delivery):
+    delivery.deliver(id="a:1", shared_id="a", version="1")
+    delivery.deliver(id="a:2", shared_id="a", version="2")
+    assert delivery.replay("id", "event") == [("a:1", "story"), ("a:2", "update")]
+    delivery.deliver(id="a:3", shared_id="a", version="3", status="withheld")
+    assert delivery.replay("id", "shared_id", "title") == [("a:3", "a", "")]
+
+
 @pytest.mark.parametrize(("older", "newer"), [("9", "10"), ("1.25", "1.5"), ("rev9", "rev10")])
 def test_older_version_that_comes_late_is_not_delivered(delivery, older, newer):
     delivery.deliver(version=newer)

@@ -8,11 +8,14 @@ _ORDERS = {
     "withheld": "WITHHOLD|WITHHELD",
 }
 _EMBARGO = (
-    r"(?:embargoed|embargo(?= ?:| until| till| to \d| \d| *[,/)]| *$)|hold for release|hfr|adv\d\d"
-    r"|advance for|for release (?:at|on|after|\d)|sperrfrist|sous embargo)"
+    # The word alone may be the news: "Embargoed oil reaches port", "Cuba/Embargo/".
+    r"(?:embargo(?:ed)?(?= ?:| - | until| till| to \d| \d)|embargoed(?= for| *[,./)]| *$)"
+    r"|(?-i:EMBARGO)(?= *[,)]| *$)|hold for release|hfr\b|adv\d\d|advance for (?:use|release)"
+    r"|for release (?:at|on|after|\d)|sperrfrist|sous embargo)"
 )
 _NOTE = re.compile(
-    r"[(\[]?(eds?|editors?|editor'?s'? note|note to editors|attn|attention|achtung)\b ?[:.-]", re.I
+    r"[(\[]?(eds?|editors?|editor'?s'? note|note to editors|attn|attention|achtung)( ?:| [-—] )",
+    re.I,
 )
 _OPENS_WITH_EMBARGO = re.compile(rf"\W*{_EMBARGO}", re.I)
 
@@ -32,6 +35,6 @@ def status_in(slug: str, headline: str, notes: Iterable[str]) -> str:
     is_embargoed = (
         re.search(rf"[,/(] *{_EMBARGO}", slug, re.I)
         or _OPENS_WITH_EMBARGO.match(headline)
-        or any(re.search(rf"\b{_EMBARGO}", note, re.I) for note in notes)
+        or any(re.search(rf"\b(embargoed|{_EMBARGO})", note, re.I) for note in notes)
     )
     return "embargoed" if is_embargoed else ""

@@ -17,6 +17,7 @@ _VERSION = re.compile(
     r"[ ,]+(?=\d+(?:st|nd|rd|th|d)[ -]?(?i:ld|lead|add)|(?i:writethru|adv\d\d)"
     r"|(?:KILL|WITHHOLD|ELIMINATION|CORRECTION|CORRECTIVE|HFR)\b)|,"
 )
+_TYPESETTING = re.compile(r"\^\*\d+< *")
 _LEAD = re.compile(r"(\d+)(?:st|nd|rd|th|d)[ -]?(?:ld|lead)", re.I)
 _ADD = re.compile(r"\d+(?:st|nd|rd|th|d)[ -]?add|take ?\d+", re.I)
 
@@ -35,7 +36,8 @@ def read(header: str, text: str, trailer: str) -> Copy | None:
     bylines = [line for line in lines if re.match("(By|BY) ", line) and line != lines[0]]
     notes = [line for line in (*lines, *paragraphs[:2]) if is_note(line)]
     title = next((line for line in lines if line not in notes), "")
-    body = "\n\n".join(it for it in paragraphs if it not in notes)
+    # A digest is all display lines.
+    body = "\n\n".join(it for it in paragraphs or lines if it not in (*notes, title))
     sent, lead, add = _SENT.search(trailer), _LEAD.search(slug), _ADD.search(slug)
     day = f"{sent[2]}-{head['day'] or sent[1]}" if sent else head["day"]
     # The counter is new with each version. The keyword is kept, but comes back on other days.
@@ -63,8 +65,9 @@ def _split(text: str) -> tuple[list[str], list[str]]:
     """The display lines that come first, and the paragraphs, each of which is indented."""
     lines: list[str] = []
     paragraphs: list[str] = []
-    for block in re.split(r"(?<=[<=]) *\n|\n(?=[\t ^\n])", text):
-        is_display = block.lstrip().startswith("^") or block.rstrip().endswith(("<", "="))
+    for block in re.split(r"(?<=[<=]) *\n|\n(?=[\t ^\n])", _TYPESETTING.sub("", text)):
+        is_closed = block.rstrip().endswith(("<", "=")) and not block.startswith(("\t", " "))
+        is_display = is_closed or (block.startswith("^") and len(lines) < 2)
         if words := _typeset(tidy(block).lstrip("^").rstrip("<= ")):
             (lines if is_display and not paragraphs else paragraphs).append(words)
     return lines, paragraphs

@@ -25,6 +25,7 @@ _FORMATS: dict[str, tuple[Callable[[Element], Iterator[Item]], tuple[str, ...]]]
     **dict.fromkeys(["feed", "entry", "deleted-entry"], (atom.items, ("entry", "deleted-entry"))),
 }
 _HOLDERS = {"", "itemSet", "newsMessage", "NewsML", "NewsComponent", "channel", "RDF", "feed"}
+_BAD_END_TAG = (73, 76)  # libxml2's ERR_GT_REQUIRED and ERR_TAG_NAME_MISMATCH
 _CHUNK_BYTES = 2**16
 # A feed may name itself after its items, so reading lags this many items behind parsing.
 _LAG = 200
@@ -103,14 +104,16 @@ def _events(stream: BinaryIO) -> Iterator[tuple[str, Any]]:
         remove_comments=True,
         remove_pis=True,
     )
-    try:
-        for text in _decoded(stream):
+    for text in _decoded(stream):
+        try:
             parser.feed(_ENTITY.sub(_by_number, text).encode(errors="replace"))
-            yield from parser.read_events()
-        parser.close()
-    except etree.XMLSyntaxError:
+        except etree.XMLSyntaxError as error:
+            events = [*parser.read_events()]
+            # A wrong end tag still ends the open element, which may be half an item.
+            yield from events[:-1] if getattr(error, "code", 0) in _BAD_END_TAG else events
+            raise
         yield from parser.read_events()
-        raise
+    parser.close()  # If this fails, its events only end what was cut short.
     yield from parser.read_events()
 
 

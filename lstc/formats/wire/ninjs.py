@@ -11,6 +11,7 @@ from lstc.formats.wire.values import first, listed, lowered, text
 _EMBARGOES = ("embargoeduntil", "embargoed")
 _MARKS = {"versioncreated", "firstcreated", "headline", "slugline", "renditions", "associations"}
 _TYPES = {"text", "audio", "video", "picture", "graphic", "composite", "component"}
+_PLAIN_TYPES = ("text", "text/plain")
 _PLAIN_KEYS = {"body", "text", "content", "topics", "source_topics", "labels", "status", "embargo"}
 
 
@@ -90,16 +91,22 @@ def _rendition(news: dict[str, Any], plural: str, singular: str) -> str:
     for key, value in news.items():
         if key.partition("_")[0] == singular:
             forms.append({"contenttype": key.partition("_")[2], "value": value})
-    texts = [(first(form, "role") == "main", _value(form)) for form in forms]
-    ranked = ((is_main, len(text), text) for is_main, text in texts if text)
-    return max(ranked, default=(False, 0, ""))[2]
+    texts = [(form, words) for form in forms if (words := _value(form))]
+    return max(texts, key=lambda it: (*_merits(it[0]), len(it[1])), default=({}, ""))[1]
+
+
+def _merits(form: dict[str, Any]) -> tuple[bool, bool]:
+    """A provider's own XML mixes the text with metadata, so it is the last resort."""
+    media_type = first(form, "contenttype").lower()
+    is_familiar = "html" in media_type or media_type in ("", *_PLAIN_TYPES)
+    return first(form, "role") == "main", is_familiar
 
 
 def _value(form: dict[str, Any]) -> str:
     value, media_type = text(form.get("value")), first(form, "contenttype").lower()
     if any(sign in media_type for sign in ("html", "xml", "nitf")):
         return text_of(value)
-    return plain(value) if media_type in ("text", "text/plain") else any_text(value)
+    return plain(value) if media_type in _PLAIN_TYPES else any_text(value)
 
 
 def _embargo(news: dict[str, Any]) -> str | None:

@@ -1,0 +1,24 @@
+"""Read a sample as a caller would."""
+
+import io
+
+from lstc.formats.wire import json_items, teletype_items, xml_items
+from lstc.intake import admit
+
+
+def xml(content):
+    return admitted(
+        xml_items(io.BytesIO(content.encode() if isinstance(content, str) else content))
+    )
+
+
+def parsed(document):
+    return admitted(json_items(document))
+
+
+def teletype(*messages):
+    return admitted(teletype_items("".join(messages).encode("cp1252")))
+
+
+def admitted(items):
+    return [admit(item) if isinstance(item, dict) else item for item in items]
