@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from lstc.errors import StoryError, first_fault
+from lstc.names import field_keys, field_named, is_blank
 from lstc.result import Result
 from lstc.story import Story
 from lstc.value import pack
@@ -17,16 +19,7 @@ MAX_STORY_BYTES = 500_000
 MAX_NAME_LENGTH = 1_000
 MAX_NESTING = 32
 
-_OTHER_NAMES = {
-    "headline": "title",
-    "text": "body",
-    "content": "body",
-    "topics": "source_topics",
-    "topic": "source_topics",
-    "labels": "source_topics",
-    "label": "source_topics",
-}
-_ADDED_BY_RESULTS = Result.model_fields.keys() - Story.model_fields.keys()
+ADDED_BY_RESULTS = Result.model_fields.keys() - Story.model_fields.keys()
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -66,17 +59,11 @@ def check_admitted(story: Story) -> None:
 
 def _sort_fields(record: dict[str, Any]) -> dict[str, Any]:
     """Put each of the record's values under the story's name for it, or else in `meta`."""
-    added = _ADDED_BY_RESULTS if _is_result(record) else set()
+    added = ADDED_BY_RESULTS if _is_result(record) else set()
     given = {key: value for key, value in record.items() if key not in added}
-    fields: dict[str, Any] = {}
-    others: dict[str, Any] = {}
-    # Where a record has both `body` and `text`, the story's own name wins.
-    for key in sorted(given, key=lambda key: key.strip().lower() not in Story.model_fields):
-        name = _OTHER_NAMES.get(key.strip().lower(), key.strip().lower())
-        if name not in Story.model_fields or name in fields:
-            others[key] = given[key]
-        elif not _is_blank(given[key]):
-            fields[name] = given[key]
+    keys = field_keys(given)
+    fields = {field: given.pop(key) for field, key in keys.items()}
+    others = {key: it for key, it in given.items() if not (field_named(key) and is_blank(it))}
     if others and isinstance(meta := fields.get("meta", {}), dict):
         if clashes := others.keys() & meta.keys():
             raise StoryError(f"{min(clashes)!r} is both a field and in 'meta'; rename one")
@@ -93,15 +80,12 @@ def _is_result(record: dict[str, Any]) -> bool:
     )
 
 
-def _is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
-
-
 def _tidy(name: str, value: Any) -> Any:
     if name == "source_topics":
         labels = value if isinstance(value, list) else [value]
-        labels = [_name(name, label) for label in labels if not _is_blank(label)]
-        return list(dict.fromkeys(labels))
+        labels = [_name(name, label) for label in labels if not is_blank(label)]
+        # macOS spells "é" as two characters, which would make one topic two.
+        return list(dict.fromkeys(unicodedata.normalize("NFC", label) for label in labels))
     if name == "status":
         status = _name(name, value).lower()
         return "canceled" if status == "cancelled" else status

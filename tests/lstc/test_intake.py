@@ -51,6 +51,16 @@ def test_result_fed_again_is_the_same_story(topics):
     assert admit(json.loads(json.dumps(result.to_record()))) == story
 
 
+def test_label_is_one_however_its_accents_are_stored():
+    assert admit({"title": "A", "topics": ["cafe\u0301", "café"]}).source_topics == ["café"]
+
+
+def test_common_word_is_a_field_only_if_its_value_suits():
+    story = admit({"fullText": "B", "summary": "S", "tags": [{"name": "x"}], "story": 5})
+    assert (story.body, story.source_topics) == ("B", None)
+    assert story.meta.keys() == {"summary", "tags", "story"}
+
+
 def test_lone_surrogate_is_replaced():
     assert admit(json.loads('{"title": "a\\ud800b"}')).title == "a\ufffdb"
 
