@@ -11,6 +11,10 @@ class StoryError(TreviError):
     """A record is not a story that can be taken in."""
 
 
+class AmbiguousLabelsError(StoryError):
+    """A cell may hold one label or several, and only the user can say which."""
+
+
 class ModelError(TreviError):
     """A model cannot be trained, read or used."""
 

@@ -4,16 +4,16 @@ import functools
 import importlib.util
 import logging
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from lstc.errors import TreviError, first_fault
-from lstc.formats import wordnet
-from lstc.formats.reading import STANDARD_INPUT, read_records
-from lstc.formats.table import read_table, read_text, with_stand_in, without_comments
+from lstc.formats import jsontext, wordnet
+from lstc.formats.source import STANDARD_INPUT, Placed, opened, read_text
+from lstc.formats.table import read_table, with_stand_in, without_comments
 from lstc.lexicon import WITH_TYPE, Entry
 from lstc.story import primary_language
 
@@ -29,8 +29,6 @@ _COLUMNS = {
 }
 _BETWEEN_ITEMS = re.compile("[|;]")
 _FROM_SUGGEST = {"stories", "score"}
-
-Placed = Iterator[tuple[str, object]]
 
 
 def make_entry(fields: Mapping[str, Any]) -> Entry:
@@ -106,10 +104,15 @@ def _spacy_languages() -> set[str]:
 def _records(path: Path) -> Placed:
     name = path.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
-    if suffix in (".csv", ".tsv"):
+    if suffix in (".csv", ".tsv", ".xlsx"):
         return _rows(path)
     is_json = suffix in (".jsonl", ".json") or (name.endswith(".gz") and suffix != ".txt")
-    return read_records(str(path)) if is_json or str(path) == STANDARD_INPUT else _lines(path)
+    return _objects(path) if is_json or str(path) == STANDARD_INPUT else _lines(path)
+
+
+def _objects(path: Path) -> Placed:
+    with opened(path) as source:
+        yield from jsontext.records(source)
 
 
 def _lines(path: Path) -> Placed:

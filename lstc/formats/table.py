@@ -1,18 +1,22 @@
-"""Small tables, as spreadsheets save them: comma, semicolon or tab separated."""
+"""Tables as spreadsheets save them: with commas, semicolons or tabs, or as an Excel workbook."""
 
 import csv
-import gzip
-import io
+import itertools
 import re
 import unicodedata
-import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
+from lstc.errors import StoryError
+from lstc.formats import workbook
+from lstc.formats.source import MAX_LINE, Source, opened
+from lstc.names import plain_name
 
-from lstc.errors import TreviError
+Row = tuple[int, list[str]]
+"""A line's number and its cells, without the spaces around them."""
+NameOf = Callable[[str], str | None]
+"""Our name for a header cell, if we know it."""
 
 _DELIMITERS = "\t;,"
 _HEADER_WITHIN_ROWS = 20
@@ -23,29 +27,11 @@ _COMMENT = re.compile(rf"^ *#(?![{_DELIMITERS}])[^\r\n]*", re.MULTILINE)
 @dataclass(frozen=True)
 class Table:
     columns: list[str] | None
-    """The header's cells, by our names where we know them; None if there is no header."""
-    rows: list[tuple[int, list[str]]]
-    """With their line numbers. Empty rows, and empty cells at a row's end, are left out."""
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        content = path.read_bytes()
-        return gzip.decompress(content) if path.suffix.lower() == ".gz" else content
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise TreviError(f"{path} is not whole gzip data; copy it again.") from error
-    except OSError as error:
-        raise TreviError(f"Cannot read {path} ({error.strerror}); check the path.") from error
-
-
-def read_text(path: Path) -> str:
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_bytes(
-        read_bytes(path), cp_isolation=encodings, threshold=1
-    ).best()
-    if text is None or "\0" in str(text):
-        raise TreviError(f"{path} is not text; save it as CSV or plain text, in UTF-8.")
-    return unicodedata.normalize("NFC", str(text))
+    """The header's cells; None if there is no header."""
+    rows: Iterable[Row]
+    """Those that are not empty."""
+    known: int = 0
+    """How many of our names the header has."""
 
 
 def without_comments(text: str) -> str:
@@ -54,48 +40,69 @@ def without_comments(text: str) -> str:
 
 
 def read_table(path: Path, names: Mapping[str, str], comments: bool = False) -> Table:
-    """`names` gives our name for each header cell that we know, in lower case."""
-    text = without_comments(read_text(path)) if comments else read_text(path)
+    """A small table, whole, with its columns by our `names` and no empty cell at a row's end."""
+    ours = {plain_name(theirs): name for theirs, name in names.items()}
 
-    def fit(delimiter: str) -> tuple[int, int]:
-        table = _headed(_rows(path, text, delimiter, strict=False), names)
-        known = sum(column in names.values() for column in table.columns or ())
-        return known, sum(len(cells) > 1 for _, cells in table.rows)
+    def name_of(cell: str) -> str | None:
+        return ours.get(plain_name(cell))
 
-    # Only the right delimiter can be strict: under the others, good quotation marks look bad.
-    return _headed(_rows(path, text, max(_DELIMITERS, key=fit), strict=True), names)
+    def tidy(line: int, cells: list[str]) -> Row:
+        if source.fault_in("".join(cells), "row"):
+            raise StoryError(f"{path}:{line}: the row is not text; save the file in UTF-8.")
+        return line, [unicodedata.normalize("NFC", " ".join(it.split())) for it in trimmed(cells)]
 
-
-def _rows(path: Path, text: str, delimiter: str, strict: bool) -> list[tuple[int, list[str]]]:
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    rows, line = [], 0
-    try:
-        for row in reader:
-            line, cells = reader.line_num, [" ".join(cell.split()) for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                rows.append((line, cells))
-    except csv.Error as error:
-        raise TreviError(
-            f"{path}:{line + 1}: a quoted cell does not end properly ({error}); "
-            "close its quotation marks, and double any inside it."
-        ) from error
-    return rows
+    with opened(path) as source:
+        if workbook.is_workbook(source.head):
+            table = in_workbook(source, name_of)
+        else:
+            table = in_text(source, name_of, comments)
+        columns = table.columns and [name_of(cell) or cell for cell in table.columns]
+        return Table(columns, [tidy(*row) for row in table.rows], table.known)
 
 
-def _headed(rows: list[tuple[int, list[str]]], names: Mapping[str, str]) -> Table:
-    def known(at: int) -> int:
-        return len({names[key] for cell in rows[at][1] if (key := _key(cell)) in names})
+def in_text(source: Source, name_of: NameOf, comments: bool = False, tabs: bool = False) -> Table:
+    """Its rows are read as they are asked for."""
+    beginning, lines = source.beginning, source.lines()
+    if comments:
+        beginning, lines = without_comments(beginning), map(without_comments, lines)
+    delimiter = "\t" if tabs else preview(beginning, name_of)[0]
+    return _headed(_rows(source.name, lines, delimiter), name_of)
 
-    # Whatever stands above the header is a title.
-    header = max(range(min(len(rows), _HEADER_WITHIN_ROWS)), key=known, default=None)
-    # One known word among several cells, below the first row, is more likely data.
-    if header is None or known(header) < (1 if header == 0 or len(rows[header][1]) == 1 else 2):
-        return Table(None, rows)
-    columns = [names.get(_key(cell), cell) for cell in rows[header][1]]
-    return Table(columns, rows[header + 1 :])
+
+def preview(beginning: str, name_of: NameOf) -> tuple[str, Table]:
+    """The delimiter that fits a text best, and the table that it gives."""
+
+    def under(delimiter: str) -> tuple[str, Table]:
+        # Not strict: under the wrong delimiter, good quotation marks look bad.
+        reader = csv.reader(
+            re.findall(".*\n|.+", beginning), delimiter=delimiter, skipinitialspace=True
+        )
+        rows = enumerate(([cell.strip() for cell in row] for row in reader), start=1)
+        table = _headed(itertools.islice(rows, 5 * _HEADER_WITHIN_ROWS), name_of)
+        return delimiter, Table(table.columns, list(table.rows), table.known)
+
+    def fit(tried: tuple[str, Table]) -> tuple[int, int]:
+        return tried[1].known, sum(len(cells) > 1 for _, cells in tried[1].rows)
+
+    return max(map(under, _DELIMITERS), key=fit)
+
+
+def in_workbook(source: Source, name_of: NameOf, sheet: str | None = None) -> Table:
+    """The sheet of that name, or else the only one with a header that we know."""
+    tables = {name: _headed(rows, name_of) for name, rows in workbook.sheets(source, sheet)}
+    # One known word may just be a note's heading.
+    likely = [name for name, table in tables.items() if table.known > 1]
+    likely = likely or [name for name, table in tables.items() if table.known]
+    if len(likely) > 1:
+        raise StoryError(
+            f"{source.name} has tables on the sheets {', '.join(map(repr, likely))}; "
+            "choose one with --sheet, or save it as a file of its own."
+        )
+    return tables[likely[0]] if likely else next(iter(tables.values()), Table(None, []))
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    return cells[: max((at + 1 for at, cell in enumerate(cells) if cell), default=0)]
 
 
 def with_stand_in(columns: list[str], wanted: str, stand_in: str) -> list[str]:
@@ -103,5 +110,36 @@ def with_stand_in(columns: list[str], wanted: str, stand_in: str) -> list[str]:
     return columns if wanted in columns else [wanted if it == stand_in else it for it in columns]
 
 
-def _key(cell: str) -> str:
-    return cell.lower().replace("_", " ").replace("-", " ")
+def _rows(name: str, lines: Iterator[str], delimiter: str) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    last_line = ""
+    remembered = (last_line := line for line in lines)
+    reader = csv.reader(remembered, delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        line = reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if delimiter != "\t" or reader.line_num > line or "expected after" not in str(error):
+                raise StoryError(
+                    f"{name}:{line}: a quoted cell does not end properly ({error}); "
+                    "close its quotation marks, and double any inside it."
+                ) from error
+            # Most programs quote nothing between tabs, so this text just begins with a quotation.
+            cells = last_line.split("\t")
+        yield line, [cell.strip() for cell in cells]
+
+
+def _headed(rows: Iterator[Row], name_of: NameOf) -> Table:
+    rows = (row for row in rows if any(row[1]))
+    top = list(itertools.islice(rows, _HEADER_WITHIN_ROWS))
+    known = [len({name_of(cell) for cell in cells} - {None}) for _, cells in top]
+    # Whatever stands above the header is a title.
+    header = max(range(len(top)), key=known.__getitem__, default=0)
+    widths = [len(list(filter(None, cells))) for _, cells in top[: header + 1]]
+    # One known word among several cells, below other such rows, is more likely data.
+    if not any(known) or (known[header] == 1 and widths[-1] > 1 and max([0, *widths[:-1]]) > 1):
+        return Table(None, itertools.chain(top, rows))
+    return Table(trimmed(top[header][1]), itertools.chain(top[header + 1 :], rows), known[header])

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from lstc.errors import TreviError
-from lstc.formats.table import Table, read_bytes, read_table, read_text, with_stand_in
+from lstc.formats.source import read_bytes, read_text
+from lstc.formats.table import Table, read_table, with_stand_in
 from lstc.story import primary_language
 from lstc.taxonomy import Concept, Taxonomy, fold
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lstc.errors import TreviError
-from lstc.formats.table import read_text
+from lstc.formats.source import read_text
 from lstc.lexicon import Entry
 
 INDEX = "index.sense"

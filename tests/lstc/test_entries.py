@@ -1,6 +1,7 @@
 import gzip
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from lstc import TreviError
@@ -50,6 +51,14 @@ def read(tmp_path):
 )
 def test_catalogue_as_people_save_it(read, name, content):
     assert read(name, content, kind="name", type="ORG") == ([NESTLE], [])
+
+
+def test_catalogue_in_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Name", "Ticker", "Aliases"])
+    book.active.append(["Nestlé, SA", "NESN", "Nestlé|Nestle"])
+    book.save(path := tmp_path / "c.xlsx")
+    assert read_entries(path, {"kind": "name", "type": "ORG"}, pytest.fail) == [NESTLE]
 
 
 def test_bad_rows_are_placed_and_the_rest_are_read(read):

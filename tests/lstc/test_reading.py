@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from lstc import StoryError, read_stories
-from lstc.formats.jsonl import MAX_LINE
+from lstc.formats.source import MAX_LINE
 
 CLEAN = '{"id": "1", "title": "Café\u2028society"}\n{"id": "2", "title": "B"}\n'.encode()
 BOM = b"\xef\xbb\xbf"
