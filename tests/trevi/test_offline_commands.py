@@ -5,8 +5,11 @@ import subprocess
 import sys
 
 import pytest
+import typer
 
+from lstc.formats.layout import Layout
 from tests.support import GRAIN, lines, mistake, records, trevi
+from trevi.cli import app
 
 
 def on_a_terminal(*arguments):
@@ -20,7 +23,8 @@ def on_a_terminal(*arguments):
 
 
 def test_help_and_the_client_load_no_heavy_library():
-    script = "import sys, trevi, trevi.cli; print({'spacy', 'sklearn', 'numpy'} & set(sys.modules))"
+    heavy = {"spacy", "sklearn", "numpy", "lxml", "openpyxl", "ftfy"}
+    script = f"import sys, trevi, trevi.cli; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
     assert "subscribe" in trevi("--help").stdout
 
@@ -35,8 +39,42 @@ def test_read_passes_good_stories_and_says_that_some_were_not():
 
 
 def test_wrong_kind_of_file_does_not_flood_the_screen():
-    done = trevi("read", "-", input="nonsense\n" * 5_000, check=False)
+    done = trevi("read", "--input-format", "json", "-", input="nonsense\n" * 5_000, check=False)
     assert done.stderr.splitlines()[10:] == ["The next 4,990 were refused too."]
+
+
+def test_read_gives_each_line_of_a_pipe_as_it_arrives():
+    command = [sys.executable, "-m", "trevi", "read", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        for title in ("A", "B"):
+            os.write(process.stdin.fileno(), lines([{"title": title}]).encode())
+            assert json.loads(process.stdout.readline())["title"] == title
+
+
+def test_read_counts_what_is_not_a_story_and_succeeds():
+    done = trevi("read", "-", input=lines([{"event": "gap"}, {"title": "A"}, {"event": "gap"}]))
+    assert done.stderr == "Skipped 2 items that are not stories (gap: 2).\n"
+
+
+def test_options_say_how_to_read_a_table():
+    options = "--column", "text=Copy", "--column", "topics=Desk", "--label-separator", ","
+    (story,) = records(trevi("read", "-", *options, input='Copy,Desk\nB,"x, y"\n').stdout)
+    assert (story["body"], story["source_topics"]) == ("B", ["x", "y"])
+
+
+@pytest.mark.parametrize(
+    "command", ["read", "feed", "classify", "train", "evaluate", "parse", "lexicon suggest"]
+)
+def test_every_command_that_reads_takes_every_setting_of_a_layout(command):
+    found = typer.main.get_command(app)
+    for word in command.split():
+        found = found.commands[word]
+    assert {it.name for it in found.params} >= Layout.model_fields.keys() - {"columns"} | {"column"}
+
+
+def test_training_stops_at_ambiguous_labels(tmp_path):
+    (table := tmp_path / "t.csv").write_text('text,tags\nA,x\nB,"x, y"\nC,"y, z"\n')
+    assert "t.csv:3: 'x, y' may be" in mistake("train", table, "-o", tmp_path / "m.model")
 
 
 @pytest.mark.parametrize(("redirection", "cause"), [(">/dev/full", "No space"), (">&-", "closed")])
@@ -87,6 +125,8 @@ def test_terminal_gets_a_table_in_which_text_stays_text(model_file, tmp_path):
     ("arguments", "cause"),
     [
         ("read absent.jsonl", "absent.jsonl: No such file"),
+        ("read {corpus} --column colour=x", "FIELD=NAME"),
+        ("read {corpus} --encoding klingon", "utf-8 or cp1252"),
         ("classify --model absent.model {corpus}", "trevi train"),
         ("evaluate {corpus} {corpus}", "not a TREVI model"),
         ("train {corpus} -o {corpus}", "overwrite the input"),

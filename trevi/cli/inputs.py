@@ -1,5 +1,6 @@
 """Read a command's files, reporting bad input and carrying on past it."""
 
+import collections
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -7,11 +8,12 @@ from pathlib import Path
 import typer
 
 from deploy.home import Home
-from lstc.errors import TreviError
+from lstc.errors import AmbiguousLabelsError, StoryError, TreviError
+from lstc.formats.layout import Layout
 from lstc.formats.reading import read_stories
 from lstc.lexicon import Lexicon
 from lstc.story import Story
-from trevi.cli.output import say
+from trevi.cli.output import count_of, say
 from trevi.lexical import lexicon_of
 
 _SHOWN_IN_A_ROW = 10  # A file of the wrong kind fails on every line.
@@ -39,21 +41,42 @@ class Refusals:
 
 
 @contextlib.contextmanager
-def stories_in(files: Sequence[str], labelled: bool = False) -> Iterator[Iterator[Story]]:
+def stories_in(
+    files: Sequence[str], layout: Layout, labelled: bool = False
+) -> Iterator[Iterator[Story]]:
     """The good stories. If there was anything else, the command ends with status 1."""
-    refusals = Refusals()
+    refusals, skipped = Refusals(), collections.Counter[str]()
+
+    def refuse(error: StoryError) -> None:
+        if labelled and isinstance(error, AmbiguousLabelsError):
+            raise error  # What is left would be a sample with no story on several topics.
+        refusals.add(error)
 
     def stories() -> Iterator[Story]:
         story = None
-        for story in read_stories(*files, labelled=labelled, on_error=refusals.add):
+        for story in read_stories(
+            *files,
+            labelled=labelled,
+            on_error=refuse,
+            on_skip=lambda kind: skipped.update([kind]),
+            **layout.to_record(),
+        ):
             refusals.sum_up()
             yield story
         refusals.sum_up()
+        if skipped:
+            say(skips_in_words(skipped))
         if story is None:
             refusals.exit_if_any()  # With nothing to work on, any other error would be noise.
 
     yield stories()
     refusals.exit_if_any()
+
+
+def skips_in_words(skipped: collections.Counter[str]) -> str:
+    items = count_of(skipped.total(), "item that is not a story", "items that are not stories")
+    kinds = ", ".join(f"{kind}: {count:,}" for kind, count in skipped.most_common())
+    return f"Skipped {items} ({kinds})."
 
 
 def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:

@@ -10,13 +10,14 @@ import typer
 from deploy.home import Home
 from lstc.errors import TreviError
 from lstc.formats.entries import make_entry, read_entries
+from lstc.formats.layout import Layout
 from lstc.lexicon import BESIDE_SENSES, Entry, Kind, Lexicon, key_of, tidy
 from lstc.linguistics.functional import is_built_in
 from lstc.recipe import DEFAULT_PIPELINE
 from lstc.story import is_readable, primary_language
 from protocol.lexical import EditLexicon
 from trevi.cli.inputs import Refusals, stories_in
-from trevi.cli.options import AsJson, Files, HomeOption, PipelineOption
+from trevi.cli.options import AsJson, Files, HomeOption, PipelineOption, with_layout
 from trevi.cli.output import analysing, count_of, say, wants_table, write_json
 from trevi.cli.tables import show_table
 from trevi.lexical import lexical_access, lexicon_of
@@ -68,7 +69,7 @@ def add(
 @app.command("import")
 def import_(
     file: Annotated[
-        Path, typer.Argument(help="JSON Lines, CSV, a list with one a line, or WordNet's folder.")
+        Path, typer.Argument(help="JSON, a table, a list with one a line, or WordNet's folder.")
     ],
     kind: Annotated[Kind | None, typer.Option(help="For entries that do not say.")] = None,
     name_type: NameType = None,
@@ -151,8 +152,10 @@ def export(home: HomeOption = None) -> None:
 
 
 @app.command()
+@with_layout
 def suggest(
     corpus: Files,
+    layout: Layout,
     top: Annotated[int, typer.Option(min=1, help="How many to propose.")] = 100,
     min_stories: Annotated[int, typer.Option(min=1, help="The fewest that a term must be in.")] = 3,
     pipeline: PipelineOption = DEFAULT_PIPELINE,
@@ -166,7 +169,7 @@ def suggest(
     found = Home(home)
     analyser = Analyser.for_pipeline(pipeline, lexicon_of(found) if found.exists() else None)
     language = analyser.pipeline.language
-    with stories_in(corpus) as given:
+    with stories_in(corpus, layout) as given:
         stories = [story for story in given if is_readable(story, language)]
         analyses = analysing(analyser.analyse_corpus(stories), len(stories))
         terms = suggest_terms(analyses, language, min_stories)[:top]

@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from lstc.atomic import write_atomically
+from lstc.formats.layout import Layout
 from trevi.batching import STORIES_AT_ONCE, ready_batches
 from trevi.cli.inputs import check_output, named_lexicon, stories_in
-from trevi.cli.options import AsJson, Corpus, Files, HomeOption
+from trevi.cli.options import AsJson, Corpus, Files, HomeOption, with_layout
 from trevi.cli.output import analysing, say, wants_table, write_json
 from trevi.cli.tables import result_writer, show_evaluation, story_writer
 
@@ -21,17 +22,20 @@ WholeBatch = Annotated[
 ]
 
 
-def read(files: Files, as_json: AsJson = False) -> None:
+@with_layout
+def read(files: Files, layout: Layout, as_json: AsJson = False) -> None:
     """Show the stories as TREVI understands them."""
     write = story_writer(as_json)
-    with stories_in(files) as stories:
+    with stories_in(files, layout) as stories:
         for story in stories:
             write(story)
 
 
+@with_layout
 def evaluate(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `trevi train`.")],
     corpus: Corpus,
+    layout: Layout,
     against: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Test the difference from another model.")
     ] = None,
@@ -51,7 +55,7 @@ def evaluate(
         check_output(report, [*corpus, model, against])
     files = [model, against] if against else [model]
     models = [load_model(file) for file in files]
-    with stories_in(corpus, labelled=True) as given:
+    with stories_in(corpus, layout, labelled=True) as given:
         stories = list(given)
         outcomes = offline.outcomes(
             models,
@@ -72,8 +76,10 @@ def evaluate(
             write_json(evaluation.to_record())
 
 
+@with_layout
 def classify(
     files: Files,
+    layout: Layout,
     model: Annotated[
         Path | None, typer.Option("--model", metavar="MODEL", help="By default, the starter model.")
     ] = None,
@@ -88,7 +94,7 @@ def classify(
 
     tagger = Tagger(load_model(model) if model else starter_model(analysing), named_lexicon(home))
     write, numbers = result_writer(as_json), itertools.count(1)
-    with stories_in(files) as stories:
+    with stories_in(files, layout) as stories:
         for batch in [list(stories)] if whole_batch else ready_batches(stories, STORIES_AT_ONCE):
             for result in tagger.classify(batch, whole_batch):
                 write(result.model_copy(update={"seq": next(numbers)}))

@@ -1,9 +1,17 @@
 """Options that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 import typer
+
+from lstc.errors import TreviError
+from lstc.formats.layout import InputFormat, Layout, StoryField
+from lstc.formats.reading import make_layout
+from lstc.names import field_named
 
 HomeOption = Annotated[
     Path | None,
@@ -17,11 +25,11 @@ KeyOption = Annotated[
 ]
 Files = Annotated[
     list[str],
-    typer.Argument(metavar="FILE...", help="JSON Lines, gzipped or not; - is standard input."),
+    typer.Argument(metavar="FILE...", help="Wire files, archives or folders; - is standard input."),
 ]
 Corpus = Annotated[
     list[str],
-    typer.Argument(metavar="CORPUS...", help="JSON Lines of stories, each with its 'topics'."),
+    typer.Argument(metavar="CORPUS...", help="Stories with their topics, or a folder per topic."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Write JSON, as when piped.")]
 Models = Annotated[
@@ -31,3 +39,67 @@ Models = Annotated[
 PipelineOption = Annotated[
     str, typer.Option(metavar="NAME|DIR", help="The spaCy pipeline for the stories' language.")
 ]
+
+
+def _reading(text: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=text, metavar=metavar, rich_help_panel="Reading the files")
+
+
+def _layout(
+    input_format: Annotated[
+        InputFormat | None,
+        _reading(
+            f"{', '.join(get_args(InputFormat))}; by default, what each file shows.", "FORMAT"
+        ),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        _reading("The column or key of a field, as in body=Story; repeat for more.", "FIELD=NAME"),
+    ] = None,
+    label_separator: Annotated[
+        str | None, _reading("What stands between the labels in a cell, or none.", "TEXT")
+    ] = None,
+    sheet: Annotated[str | None, _reading("The workbook's sheet.", "NAME")] = None,
+    encoding: Annotated[
+        str | None, _reading("By default, UTF-8, UTF-16 or Windows-1252.", "NAME")
+    ] = None,
+    time_zone: Annotated[
+        str | None, _reading("That of embargoes that name none, such as Europe/Rome.", "ZONE")
+    ] = None,
+) -> Layout:
+    return make_layout(
+        input_format=input_format,
+        columns=dict(map(_field_and_name, column or ())),
+        label_separator=label_separator,
+        sheet=sheet,
+        encoding=encoding,
+        time_zone=time_zone,
+    )
+
+
+def _field_and_name(option: str) -> tuple[str, str]:
+    given, equals, name = option.partition("=")
+    field = (field_named(given) or "").removeprefix("source_")
+    if not equals or field not in get_args(StoryField):
+        raise TreviError(
+            f"--column takes FIELD=NAME, not {option!r}; "
+            f"the fields are {', '.join(get_args(StoryField))}."
+        )
+    return field, name.strip()
+
+
+def with_layout(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options for reading files, which reach it as its `layout`.
+
+    Typer has no groups of options: it reads each command's from its signature.
+    """
+    shared = inspect.signature(_layout).parameters
+    own = [it for it in inspect.signature(command).parameters.values() if it.name != "layout"]
+
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        layout = _layout(**{name: options.pop(name) for name in shared})
+        command(layout=layout, **options)
+
+    run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    return run

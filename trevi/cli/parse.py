@@ -8,6 +8,7 @@ import typer
 from deploy.home import Home
 from lstc.analysis import Analysis, Name, Span, Term
 from lstc.errors import TreviError
+from lstc.formats.layout import Layout
 from lstc.recipe import DEFAULT_PIPELINE
 from lstc.story import is_readable
 from lstc.trees.discourse import discourse_tree
@@ -17,7 +18,7 @@ from lstc.trees.syntax import syntactic_tree
 from trevi.batching import STORIES_AT_ONCE, ready_batches
 from trevi.cli.drawing import draw_drs, draw_tree
 from trevi.cli.inputs import stories_in
-from trevi.cli.options import AsJson, Files, HomeOption, PipelineOption
+from trevi.cli.options import AsJson, Files, HomeOption, PipelineOption, with_layout
 from trevi.cli.output import printable, say, wants_table, write_json
 from trevi.cli.tables import show_table
 from trevi.lexical import lexicon_of
@@ -26,8 +27,10 @@ if TYPE_CHECKING:
     from lstc.linguistics.analyser import Analyser
 
 
+@with_layout
 def parse(
     files: Files,
+    layout: Layout,
     model: Annotated[
         Path | None,
         typer.Option("--model", metavar="MODEL", help="Use this model's pipeline and lexicon."),
@@ -53,7 +56,7 @@ def parse(
     else:
         analyser = Analyser.for_pipeline(pipeline, lexicon)
     language = analyser.pipeline.language
-    with stories_in(files) as stories:
+    with stories_in(files, layout) as stories:
         for batch in ready_batches(stories, STORIES_AT_ONCE):
             readable = [story for story in batch if is_readable(story, language)]
             analyses = iter(list(analyser.analyse_corpus(readable)))

@@ -7,19 +7,22 @@ from typing import Annotated
 import typer
 
 from deploy.home import Home
+from lstc.formats.layout import Layout
 from protocol.delivery import Unsubscribe
 from protocol.errors import TreviError
 from protocol.lexical import GetCatalogue
 from trevi.batching import ready_batches
 from trevi.cli.inputs import stories_in
-from trevi.cli.options import AsJson, Files, HomeOption, KeyOption
+from trevi.cli.options import AsJson, Files, HomeOption, KeyOption, with_layout
 from trevi.cli.output import count_of, say
 from trevi.cli.tables import result_writer
 from trevi.client import STORIES_A_FEED, Client
 
 
+@with_layout
 def feed(
     files: Files,
+    layout: Layout,
     language: Annotated[
         str | None, typer.Option(help="That of the stories that declare none, such as pt.")
     ] = None,
@@ -29,7 +32,7 @@ def feed(
     """Send stories to the servers. Exits with 0 once every one is safely on disk."""
     Home(home, key).addresses()  # With no deployment, fail before waiting for input.
     fed = 0
-    with Client(home, key=key) as client, stories_in(files) as stories:
+    with Client(home, key=key) as client, stories_in(files, layout) as stories:
         try:
             for batch in ready_batches(stories, STORIES_A_FEED):
                 spoken = [

@@ -7,8 +7,9 @@ import typer
 
 from lstc import recipe
 from lstc.errors import TreviError
+from lstc.formats.layout import Layout
 from trevi.cli.inputs import check_output, named_lexicon, stories_in
-from trevi.cli.options import Corpus, HomeOption, PipelineOption
+from trevi.cli.options import Corpus, HomeOption, PipelineOption, with_layout
 from trevi.cli.output import analysing, count_of, say
 
 
@@ -20,8 +21,10 @@ def _trees(text: str, *names: str, **limits: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="--method tree-kernel", **limits)
 
 
+@with_layout
 def train(
     corpus: Corpus,
+    layout: Layout,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to write the model.")
     ],
@@ -89,7 +92,7 @@ def train(
         "cost": cost,
         "exact": exact or None,
     }
-    with stories_in(corpus, labelled=True) as stories:
+    with stories_in(corpus, layout, labelled=True) as stories:
         model = training.train(
             stories,
             method=method,
