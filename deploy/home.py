@@ -60,7 +60,7 @@ class Home:
     def processes(self, settings: Settings) -> dict[str, ProcessRole]:
         """Each one's name and role."""
         servers: dict[str, ProcessRole] = {server: server for server in SERVERS}
-        return settings.workers() if self.is_joined() else servers | settings.workers()
+        return settings.workers() | ({} if self.is_joined() else servers | settings.connectors())
 
     def exists(self) -> bool:
         return self.settings_file.exists()

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from deploy.settings import role_of
+
 _TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}")
 
 
@@ -22,7 +24,7 @@ class LogReader:
         return [
             file
             for file in sorted(self._folder.glob("*.log"))
-            if self._prefix in ("", file.stem, file.stem.rstrip("-0123456789"))
+            if self._prefix in ("", file.stem, role_of(file.stem))
         ]
 
     def read(self, last: int | None = None) -> list[tuple[str, str]]:

@@ -8,11 +8,14 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from deploy.connections import Name, Output, Source
 from protocol.errors import TreviError
 from protocol.files import Document
 from protocol.message import ServerName
 
-ProcessRole = Literal["parser", "parser-worker", "lexical", "identifier", "delivery"]
+ProcessRole = Literal[
+    "parser", "parser-worker", "lexical", "identifier", "delivery", "source", "output"
+]
 
 SERVERS: tuple[ServerName, ...] = ("parser", "lexical", "delivery")
 """In the order of their ports."""
@@ -41,6 +44,8 @@ class Settings(Document, frozen=True, extra="forbid"):
     retention_days: float = Field(default=30, ge=0, allow_inf_nan=False)
     retention_mb: float = Field(default=10_000, ge=0, allow_inf_nan=False)
     """For both, 0 sets no limit."""
+    sources: dict[Name, Source] = {}
+    outputs: dict[Name, Output] = {}
 
     def bind_address(self, server: ServerName) -> str:
         return f"tcp://{self.host}:{self.port + SERVERS.index(server)}"
@@ -58,6 +63,15 @@ class Settings(Document, frozen=True, extra="forbid"):
         for number in range(1, self.identifiers + 1):
             processes[f"identifier-{number}"] = "identifier"
         return processes
+
+    def connectors(self) -> dict[str, ProcessRole]:
+        sources: dict[str, ProcessRole] = {f"source-{name}": "source" for name in self.sources}
+        return sources | {f"output-{name}": "output" for name in self.outputs}
+
+
+def role_of(process: str) -> str:
+    kind = process.partition("-")[0]
+    return kind if kind in ("source", "output") else process.rstrip("-0123456789")
 
 
 def check_ports(host: str, first: int, count: int = len(SERVERS)) -> None:

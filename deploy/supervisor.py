@@ -18,7 +18,7 @@ from supervisor.xmlrpc import SupervisorTransport
 
 from deploy.configuration import render
 from deploy.home import Home
-from deploy.settings import SERVERS, Settings
+from deploy.settings import SERVERS, Settings, role_of
 from protocol.errors import TreviError
 from protocol.files import write_atomically
 
@@ -75,9 +75,7 @@ class Supervisor:
         with self._rpc() as rpc:
             found = rpc.getAllProcessInfo()
         processes = [
-            Process(
-                it["name"], it["name"].rstrip("-0123456789"), it["pid"] or None, it["statename"]
-            )
+            Process(it["name"], role_of(it["name"]), it["pid"] or None, it["statename"])
             for it in found
         ]
         return sorted(

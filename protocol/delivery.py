@@ -89,6 +89,8 @@ class Page(Value, frozen=True):
     """Past these events, and past those that the filter left out."""
     more: bool
     """Whether the log goes on past the cursor."""
+    again: Result | None = None
+    """An event that was set aside, and that an operator has asked to retry."""
 
 
 class Pull(LongPoll[Page], frozen=True):
@@ -97,12 +99,48 @@ class Pull(LongPoll[Page], frozen=True):
     filter: Filter = Filter()
     claim: Claim | None = None
     limit: int = Field(default=100, ge=1, le=1_000)
+    retries: bool = False
 
 
 class Ack(Request[Done], frozen=True):
     server, method, roles = "delivery", "ack", ("subscribe",)
     claim: Claim
     cursor: Cursor
+
+
+class SetAside(Request[Done], frozen=True):
+    server, method, roles = "delivery", "set_aside", ("subscribe",)
+    claim: Claim
+    cursor: Cursor
+    """The event's own."""
+    reason: Word | None = None
+    """None says that its retry has succeeded."""
+
+
+class Refused(Value, frozen=True):
+    stamp: int
+    subscription: str
+    source: str
+    id: str
+    reason: str
+
+
+class Refusals(Value, frozen=True):
+    stories: list[Refused]
+
+
+class ListRefused(Request[Refusals], frozen=True):
+    server, method, roles = "delivery", "parked", ("admin",)
+    after: int = Field(default=0, ge=0, lt=2**63)
+
+
+class Retried(Value, frozen=True):
+    count: int
+
+
+class RetryRefused(Request[Retried], frozen=True):
+    server, method, roles = "delivery", "retry", ("admin",)
+    id: str | None = None
 
 
 class Unsubscribe(Request[Done], frozen=True):
@@ -119,6 +157,7 @@ class SubscriptionStatus(Value, frozen=True):
 class DeliveryStatus(Value, frozen=True):
     tail: Cursor
     embargoed: int
+    parked: int
     subscriptions: list[SubscriptionStatus]
 
 
@@ -130,4 +169,15 @@ class BackUpDelivery(BackUp, frozen=True):
     server = "delivery"
 
 
-REQUESTS = (Deliver, Subscribe, Pull, Ack, Unsubscribe, GetDeliveryStatus, BackUpDelivery)
+REQUESTS = (
+    Deliver,
+    Subscribe,
+    Pull,
+    Ack,
+    SetAside,
+    ListRefused,
+    RetryRefused,
+    Unsubscribe,
+    GetDeliveryStatus,
+    BackUpDelivery,
+)

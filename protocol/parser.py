@@ -8,7 +8,7 @@ from lstc.analysis import Analysis
 from lstc.story import Story
 from lstc.value import Int64
 from protocol.backup import BackUp
-from protocol.delivery import Header
+from protocol.delivery import Header, Retried
 from protocol.message import Done, LongPoll, Request, Value
 
 Stage = Literal["analyse", "identify"]
@@ -132,10 +132,6 @@ class ListParked(Request[Parked], frozen=True):
 
     server, method, roles = "parser", "parked", ("admin",)
     after: int = Field(default=0, ge=0, lt=2**63)
-
-
-class Retried(Value, frozen=True):
-    count: int
 
 
 class Retry(Request[Retried], frozen=True):

@@ -22,6 +22,7 @@ from protocol.files import read_document
 from protocol.keys import Invitation
 from protocol.lexical import GetCatalogue
 from protocol.snapshots import publish_model
+from trevi.connectors import standing
 from trevi.lexical import lexical_access
 from trevi.status import Status, running_servers, survey
 
@@ -46,6 +47,7 @@ def up(home: Home, models: Sequence["Model"], progress: "Progress", **changes: A
             changes["port"] = free_ports(_changed(home.settings(), changes | {"port": None}).host)
         settings = _changed(home.settings(), changes)
         check_ports(settings.host, settings.port)
+        standing.get_ready(home, settings)
         return _start(home, publish(home, settings, models, progress))
 
 

@@ -7,10 +7,9 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 from deploy.home import Home
-from deploy.settings import ProcessRole
 from protocol import delivery, lexical, parser
 from protocol.keys import Doorkeeper
 from protocol.listener import Listener
@@ -20,6 +19,7 @@ from servers.serving import Loop, Server
 from servers.working import Worker
 
 STARTER_LANGUAGE = "en"
+WorkerRole = Literal["parser-worker", "identifier"]
 
 # Each role imports its own code only when it runs: the others' libraries would cost it memory.
 
@@ -72,7 +72,7 @@ def delivery_server(home: Home) -> Iterator[Server]:
         yield DeliveryServer(Archive(database), Register(database), time.time, retention, cleared)
 
 
-def _worker(role: ProcessRole, home: Home) -> Worker:
+def _worker(role: WorkerRole, home: Home) -> Worker:
     if role == "parser-worker":
         from servers.parser_worker.worker import ParserWorker
 
@@ -90,7 +90,7 @@ _SERVERS: dict[ServerName, tuple[_Opener, Iterable[type[Request[Any]]]]] = {
 }
 
 
-def serve(role: ProcessRole, home: Home, stopping: Callable[[], bool]) -> None:
+def serve(role: ServerName | WorkerRole, home: Home, stopping: Callable[[], bool]) -> None:
     if role == "parser-worker" or role == "identifier":
         _worker(role, home).run(stopping)
         return

@@ -91,7 +91,7 @@ def survey(home: Home) -> Status:
         home=str(home.folder),
         processes=_processes(supervised, answering, parser.workers if parser else []),
         backlog=parser and parser.backlog,
-        parked=parser and parser.parked,
+        parked=parser and parser.parked + (delivery.parked if delivery else 0),
         events=delivery and delivery.tail.seq,
         embargoed=delivery and delivery.embargoed,
         subscriptions=subscribers,
@@ -109,7 +109,8 @@ def _processes(
     processes = []
     for it in supervised:
         worker = connected.pop((socket.gethostname(), it.pid or 0), None)
-        ready = it.state in ("RUNNING", "UNSUPERVISED") and bool(worker or it.name in answering)
+        is_heard = bool(worker or it.name in answering or it.role in ("source", "output"))
+        ready = it.state in ("RUNNING", "UNSUPERVISED") and is_heard
         done = worker.done if worker else None
         processes.append(
             ProcessStatus(

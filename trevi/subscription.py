@@ -8,7 +8,7 @@ from typing import Self
 
 from deploy.home import Home
 from lstc.result import Result
-from protocol.delivery import Ack, Cursor, Pull, Subscribe
+from protocol.delivery import Ack, Cursor, Page, Pull, SetAside, Subscribe
 from protocol.errors import RefusedError, TreviError
 from protocol.message import Reply, Request
 from trevi.patience import PATIENCE_S, PatientProxy
@@ -43,6 +43,8 @@ class Subscription:
         self._terms = self._servers.call(request)
         self._page: deque[Result] = deque()
         self._pulled = self._terms.cursor
+        self._retry: Result | None = None
+        self._in_hand = 0
         self._handed = self._done = self._saved = self._pulled.seq
         self._saved_at = time.monotonic()
 
@@ -50,13 +52,13 @@ class Subscription:
         return self
 
     def __next__(self) -> Result:
-        self._done = self._handed
+        self._finish()
         if not self._page or not self._remaining:
             self._save()
         if not (self._remaining and (self._page or self._fill())):
             raise StopIteration
         result = self._page.popleft()
-        self._handed = result.seq
+        self._in_hand, self._handed = result.seq, max(self._handed, result.seq)
         self._remaining -= 1
         if result.event == "gap":
             _log.warning("%s", result.reason)
@@ -64,8 +66,20 @@ class Subscription:
 
     def ack(self) -> None:
         """Record now that every result handed over so far is dealt with."""
-        self._done = self._handed
+        self._finish()
         self._save()
+
+    def set_aside(self, reason: str) -> None:
+        """Pass over the result in hand. `trevi parked` lists it, and can have it sent again."""
+        if self._terms.claim is None:
+            raise TreviError("Only a durable subscription can set a result aside; give it a name.")
+        self._report(reason.strip()[:1_000] or "no reason was given")
+
+    def upcoming(self) -> list[Result]:
+        """Some of the results that wait behind the one in hand. They will still come in turn."""
+        if len(self._page) < _PAGE and (page := self._pull(_PAGE, wait=0, retries=False)):
+            self._page.extend(page.events)
+        return list(self._page)
 
     def close(self) -> None:
         try:
@@ -102,20 +116,12 @@ class Subscription:
         """Wait for the next page with results in it; False if the idle time passes first."""
         due = time.monotonic() + self._idle
         while True:
-            page = self._call(
-                Pull(
-                    cursor=self._pulled,
-                    filter=self._terms.filter,
-                    claim=self._terms.claim,
-                    limit=int(min(_PAGE, self._remaining)),
-                    wait=min(_WAIT_S, max(0, due - time.monotonic())),
-                )
-            )
-            if page is None:
+            wait = min(_WAIT_S, max(0, due - time.monotonic()))
+            if not (page := self._pull(int(min(_PAGE, self._remaining)), wait, retries=True)):
                 continue
-            self._pulled = page.cursor
-            self._page.extend(page.events)
-            if page.events:
+            self._retry = page.again
+            self._page.extend([page.again, *page.events] if page.again else page.events)
+            if self._page:
                 return True
             self._handed = self._done = page.cursor.seq
             is_idle = not page.more and time.monotonic() >= due
@@ -123,6 +129,22 @@ class Subscription:
                 self._save()
             if is_idle:
                 return False
+
+    def _pull(self, limit: int, wait: float, retries: bool) -> Page | None:
+        terms = dict(self._terms) | {"cursor": self._pulled}
+        if page := self._call(Pull(**terms, limit=limit, wait=wait, retries=retries)):
+            self._pulled = page.cursor
+        return page
+
+    def _finish(self) -> None:
+        if self._retry:
+            self._report(None)
+        self._done = self._handed
+
+    def _report(self, reason: str | None) -> None:
+        assert self._terms.claim
+        cursor, self._retry = Cursor(log=self._pulled.log, seq=self._in_hand), None
+        self._call(SetAside(claim=self._terms.claim, cursor=cursor, reason=reason))
 
     def _save(self) -> None:
         if (ack := self._due_ack()) and self._call(ack):

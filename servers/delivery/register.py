@@ -4,12 +4,14 @@ import sqlite3
 
 from lstc.value import pack, unpack
 from protocol.delivery import Filter
+from servers.delivery.siding import Siding
 from servers.delivery.subscriptions import Subscription
 
 
 class Register:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
+        self.siding = Siding(database)
 
     def get(self, name: str) -> Subscription | None:
         return next(iter(self._select("WHERE name = ?", name)), None)
@@ -23,6 +25,7 @@ class Register:
             self._db.execute("REPLACE INTO subscriptions VALUES (?, ?, ?, ?, ?)", row)
 
     def remove(self, name: str) -> None:
+        self.siding.clear(name)
         with self._db:
             self._db.execute("DELETE FROM subscriptions WHERE name = ?", (name,))
 

@@ -46,6 +46,21 @@ MIGRATIONS = (
         token TEXT NOT NULL,
         filter BLOB NOT NULL,
         seq INTEGER NOT NULL
-    )
+    );
+
+    CREATE TABLE set_aside (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL,
+        seq INTEGER NOT NULL REFERENCES events,
+        story INTEGER NOT NULL REFERENCES stories,
+        reason TEXT NOT NULL,
+        due INTEGER NOT NULL,
+        UNIQUE (name, seq)
+    );
+    CREATE INDEX set_aside_by_story ON set_aside (story);
+    CREATE INDEX set_aside_due ON set_aside (name, seq) WHERE due;
+    CREATE TRIGGER superseded AFTER INSERT ON events BEGIN
+        DELETE FROM set_aside WHERE story = new.story;
+    END
     """,
 )

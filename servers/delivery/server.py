@@ -50,18 +50,29 @@ class DeliveryServer(Server):
 
     def pull(self, request: messages.Pull, caller: Caller) -> Page | None:
         after, tail = self._position(request.cursor), self._tail
-        if request.claim:
-            self._claimed(request.claim, caller)
-        if after == tail and caller.can_wait:
+        name = self._claimed(request.claim, caller).name if request.claim else None
+        again = self._register.siding.next_due(name) if name and request.retries else None
+        if after == tail and caller.can_wait and not again:
             return None
         events, seq = self._archive.read(after, Matcher(request.filter), request.limit)
-        return Page(events=events, cursor=self._cursor(seq), more=seq < tail)
+        return Page(events=events, cursor=self._cursor(seq), more=seq < tail, again=again)
 
     def ack(self, request: messages.Ack, caller: Caller) -> Done:
         seq, durable = self._position(request.cursor), self._claimed(request.claim, caller)
         if seq > durable.seq:
             self._register.put(replace(durable, seq=seq))
         return Done()
+
+    def set_aside(self, request: messages.SetAside, caller: Caller) -> Done:
+        seq, durable = self._position(request.cursor), self._claimed(request.claim, caller)
+        self._register.siding.put(durable.name, seq, request.reason)
+        return Done()
+
+    def parked(self, request: messages.ListRefused, caller: Caller) -> messages.Refusals:
+        return messages.Refusals(stories=self._register.siding.listed(request.after))
+
+    def retry(self, request: messages.RetryRefused, caller: Caller) -> messages.Retried:
+        return messages.Retried(count=self._register.siding.retry(request.id))
 
     def unsubscribe(self, request: messages.Unsubscribe, caller: Caller) -> Done:
         durable = self._register.get(request.name)
@@ -81,6 +92,7 @@ class DeliveryServer(Server):
         return messages.DeliveryStatus(
             tail=self._cursor(self._tail),
             embargoed=self._archive.count_held(),
+            parked=self._register.siding.count(),
             subscriptions=[
                 messages.SubscriptionStatus(name=each.name, filter=each.filter, seq=each.seq)
                 for each in self._register.all()

@@ -8,6 +8,7 @@ from lstc.errors import StoryError
 from lstc.intake import admit
 from lstc.story import identity, language_of
 from protocol import parser as messages
+from protocol.delivery import Retried
 from protocol.errors import RefusedError
 from protocol.lexical import Catalogue
 from protocol.listener import Peer
@@ -109,10 +110,10 @@ class ParserServer(Server):
     def parked(self, request: messages.ListParked, caller: Caller) -> messages.Parked:
         return messages.Parked(stories=self._journal.parked(request.after))
 
-    def retry(self, request: messages.Retry, caller: Caller) -> messages.Retried:
+    def retry(self, request: messages.Retry, caller: Caller) -> Retried:
         tickets = self._journal.unpark(request.id)
         self._dispatch(tickets)
-        return messages.Retried(count=len(tickets))
+        return Retried(count=len(tickets))
 
     def tick(self) -> None:
         self._dispatcher.expire()

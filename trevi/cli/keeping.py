@@ -7,12 +7,13 @@ import typer
 
 from deploy.home import Home
 from lstc.errors import TreviError
+from protocol.delivery import ListRefused, Refused, RetryRefused
 from protocol.parser import ListParked, ParkedStory, Retry
 from trevi.cli.options import AsJson, HomeOption
 from trevi.cli.output import count_of, say, wants_table, write_json
 from trevi.cli.tables import show_table
 
-parked = typer.Typer(help="Stories that could not be processed, and were set aside.")
+parked = typer.Typer(help="Stories that could not be analysed, or that a webhook refused.")
 
 
 def backup(
@@ -39,12 +40,16 @@ def restore(
 @parked.command("list")
 def list_parked(as_json: AsJson = False, home: HomeOption = None) -> None:
     """Show each parked story, and why it was parked."""
-    stories: list[ParkedStory] = []
+    stories: list[ParkedStory | Refused] = []
     with Home(home).proxy("admin") as servers:
-        while page := servers.call(ListParked(after=stories[-1].stamp if stories else 0)).stories:
-            stories += page
+        for listing in (ListParked, ListRefused):
+            after = 0
+            while page := servers.call(listing(after=after)).stories:
+                stories += page
+                after = page[-1].stamp
     if wants_table(as_json):
-        show_table(["Id", "Source", "Reason"], [(it.id, it.source, it.reason) for it in stories])
+        rows = [(it.id, it.source, getattr(it, "subscription", "all"), it.reason) for it in stories]
+        show_table(["Id", "Source", "Kept from", "Reason"], rows)
     else:
         for story in stories:
             write_json(story.to_record())
@@ -57,7 +62,7 @@ def retry(
 ) -> None:
     """Put parked stories back in the queue."""
     with Home(home).proxy("admin") as servers:
-        count = servers.call(Retry(id=story)).count
+        count = servers.call(Retry(id=story)).count + servers.call(RetryRefused(id=story)).count
     if story and not count:
         raise TreviError(f"No parked story has the id {story!r}; see `trevi parked list`.")
     say(f"Retrying {count_of(count)}.")

@@ -21,6 +21,7 @@ from trevi import deployment, roles
 from trevi.cli.options import AsJson, HomeOption, Models
 from trevi.cli.output import analysing, printable, say, wants_table, write_json
 from trevi.cli.tables import show_status
+from trevi.connectors import standing
 from trevi.status import survey
 
 if TYPE_CHECKING:
@@ -171,6 +172,7 @@ def ctl(context: typer.Context, home: HomeOption = None) -> None:
 def serve(
     role: Annotated[ProcessRole, typer.Argument(help="Which process to be.")],
     model: Models = None,
+    name: Annotated[str, typer.Option(help="Which source or output of the settings.")] = "",
     supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
     home: HomeOption = None,
 ) -> None:
@@ -186,7 +188,12 @@ def serve(
             deployment.publish(found, found.settings(), _load(model), analysing)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", force=True)
     try:
-        roles.serve(role, found, roles.stop_on_signals())
+        if role == "source":
+            standing.run_source(found, name)
+        elif role == "output":
+            standing.run_output(found, name)
+        else:
+            roles.serve(role, found, roles.stop_on_signals())
     except TreviError as error:
         logging.error("%s", error)
         raise typer.Exit(1) from error

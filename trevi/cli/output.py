@@ -1,6 +1,5 @@
 """Results go to standard output, and everything else to standard error."""
 
-import json
 import logging
 import os
 import re
@@ -11,12 +10,12 @@ from typing import TypeVar
 import rich.progress
 from rich.console import Console
 
+from trevi.connectors.rendering import json_line
+
 T = TypeVar("T")
 
 # A story must not be able to move the cursor, recolour the terminal or reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-# JSON may leave these as they are, but some readers end a line at them and terminals obey them.
-_BEST_ESCAPED = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 def printable(text: str) -> str:
@@ -37,10 +36,12 @@ def wants_table(as_json: bool) -> bool:
 
 
 def write_json(record: Mapping[str, object]) -> None:
-    """Write one line, and return only when it has left this process."""
-    line = json.dumps(record, ensure_ascii=False)
-    line = _BEST_ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
-    unwritten = memoryview(f"{line}\n".encode())
+    write_bytes(json_line(record))
+
+
+def write_bytes(content: bytes) -> None:
+    """Return only when it has left this process."""
+    unwritten = memoryview(content)
     while unwritten:
         unwritten = unwritten[os.write(sys.stdout.fileno(), unwritten) :]
 

@@ -8,9 +8,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from deploy.connections import Format
 from lstc.result import Result
 from lstc.story import Story
-from trevi.cli.output import count_of, printable, wants_table, write_json
+from trevi.cli.output import count_of, printable, wants_table, write_bytes, write_json
+from trevi.connectors.rendering import heading, render
 from trevi.status import Status
 
 if TYPE_CHECKING:
@@ -61,9 +63,10 @@ def story_writer(as_json: bool) -> Callable[[Story], None]:
     )
 
 
-def result_writer(as_json: bool) -> Callable[[Result], None]:
-    if not wants_table(as_json):
-        return lambda result: write_json(result.to_record())
+def result_writer(as_json: bool, form: Format | None = None) -> Callable[[Result], None]:
+    if form or not wants_table(as_json):
+        write_bytes(heading(form or "json"))
+        return lambda result: write_bytes(render(result, form or "json"))
     table = RollingTable(Seq=2, Headline=8, Topics=8, Because=6)
 
     def show(result: Result) -> None:

@@ -1,4 +1,4 @@
-"""The commands that put stories on the wire and take them off."""
+"""The commands that take stories off the wire."""
 
 import contextlib
 import difflib
@@ -6,44 +6,16 @@ from typing import Annotated
 
 import typer
 
+from deploy.connections import Format, Output
 from deploy.home import Home
-from lstc.formats.layout import Layout
 from protocol.delivery import Unsubscribe
 from protocol.errors import TreviError
 from protocol.lexical import GetCatalogue
-from trevi.batching import ready_batches
-from trevi.cli.inputs import stories_in
-from trevi.cli.options import AsJson, Files, HomeOption, KeyOption, with_layout
-from trevi.cli.output import count_of, say
+from trevi.cli.options import AsJson, HomeOption, KeyOption
+from trevi.cli.output import say
 from trevi.cli.tables import result_writer
-from trevi.client import STORIES_A_FEED, Client
-
-
-@with_layout
-def feed(
-    files: Files,
-    layout: Layout,
-    language: Annotated[
-        str | None, typer.Option(help="That of the stories that declare none, such as pt.")
-    ] = None,
-    key: KeyOption = None,
-    home: HomeOption = None,
-) -> None:
-    """Send stories to the servers. Exits with 0 once every one is safely on disk."""
-    Home(home, key).addresses()  # With no deployment, fail before waiting for input.
-    fed = 0
-    with Client(home, key=key) as client, stories_in(files, layout) as stories:
-        try:
-            for batch in ready_batches(stories, STORIES_A_FEED):
-                spoken = [
-                    it.model_copy(update={"language": it.language or language}) for it in batch
-                ]
-                fed += client.feed(spoken)
-        except (TreviError, KeyboardInterrupt):
-            if fed:
-                say(f"Stopped after {count_of(fed)}; feeding them all again is harmless.")
-            raise
-        say(f"{count_of(fed)} acknowledged.")
+from trevi.client import Client
+from trevi.connectors import outputs
 
 
 def subscribe(
@@ -72,12 +44,31 @@ def subscribe(
     idle: Annotated[
         float | None, typer.Option(min=0, metavar="SECONDS", help="Stop after this long with none.")
     ] = None,
+    form: Annotated[
+        Format | None, typer.Option("--format", help="json is TREVI's own; ninjs is version 3.1.")
+    ] = None,
+    to_dir: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Write each event to a file here.")
+    ] = None,
+    webhook: Annotated[
+        str | None, typer.Option(metavar="URL", help="Post each event here, signed.")
+    ] = None,
+    secret: Annotated[
+        str | None,
+        typer.Option(envvar="TREVI_WEBHOOK_SECRET", help="The webhook's; by default, one is made."),
+    ] = None,
     as_json: AsJson = False,
     key: KeyOption = None,
     home: HomeOption = None,
 ) -> None:
     """Receive stories with their topics, names and relations."""
-    write = result_writer(as_json)
+    if to_dir and webhook:
+        raise TreviError("A subscription has one destination; give --to-dir or --webhook.")
+    output = None
+    if to_dir or webhook:
+        wanted = Output(to_dir=to_dir, webhook=webhook, secret=secret, format=form or "json")
+        output = outputs.prepare(wanted, Home(home, key))
+        name = name or (outputs.default_name(webhook) if webhook else None)
     with Client(home, key=key) as client:
         results = client.subscribe(
             name,
@@ -94,6 +85,10 @@ def subscribe(
         say(f"Subscribed as {name}." if name else "Subscribed.")
         if topics := [*(topic or ()), *(not_topic or ())]:
             _point_out_unknown(topics, Home(home, key))
+        if output:
+            outputs.run(output, results)
+            return
+        write = result_writer(as_json, form)
         for result in results:
             write(result)
 

@@ -1,0 +1,76 @@
+"""Feed stories from a watched folder or a web address."""
+
+import logging
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+from lstc.formats.layout import Layout
+from pydantic import ValidationError
+
+from deploy.connections import Source
+from lstc.errors import StoryError, TreviError, first_fault
+from lstc.formats.reading import read_stories, read_stream
+from lstc.story import Story
+from protocol.errors import UnreachableError
+from trevi.batching import ready_batches
+from trevi.client import STORIES_A_FEED, Client
+
+_log = logging.getLogger(__name__)
+_SHOWN_A_POLL = 10
+
+
+def with_defaults(story: Story, language: str | None, source: str | None) -> Story:
+    update = {"language": story.language or language, "source": story.source or source}
+    return story.model_copy(update=update)
+
+
+def prepare(source: Source) -> Layout:
+    """Find any mistake before it runs."""
+    if source.url:
+        from trevi.connectors.web import shown
+
+        shown(source.url)
+    elif not Path(source.watch or "").is_dir():
+        raise TreviError(f"There is no folder {source.watch} to watch; make it first.")
+    try:
+        return Layout.model_validate(source.layout)
+    except ValidationError as error:
+        raise TreviError(f"Cannot use the layout: {first_fault(error)}.") from None
+
+
+def run(source: Source, client: Client) -> None:
+    """For ever. Only a story's acknowledgement lets a file be moved, or a fetch count as done."""
+    layout = prepare(source)
+
+    def feed(stories: Iterable[Story]) -> int:
+        filled = (with_defaults(it, source.language, source.source) for it in stories)
+        return sum(_insist(client, batch) for batch in ready_batches(filled, STORIES_A_FEED))
+
+    def read(file: Path, on_error: Callable[[StoryError], None]) -> Iterable[Story]:
+        return read_stories(file, on_error=on_error, **layout.to_record())
+
+    def take(content: BinaryIO, name: str) -> None:
+        faults: list[StoryError] = []
+        fed = feed(read_stream(content, name, layout, faults.append, None))
+        for fault in faults[:_SHOWN_A_POLL]:
+            _log.warning("%s", fault)
+        _log.info("%s: %d acknowledged, %d refused.", name, fed, len(faults))
+
+    if source.url:
+        from trevi.connectors.polling import Poller
+
+        Poller(source.url, take).run(source.every)
+    else:
+        from trevi.connectors.watching import Watcher
+
+        Watcher(Path(source.watch or ""), read, feed).run()
+
+
+def _insist(client: Client, batch: list[Story]) -> int:
+    """A standing source outlasts any outage. Each try itself waits for some seconds."""
+    while True:
+        try:
+            return client.feed(batch)
+        except UnreachableError as error:
+            _log.warning("Waiting: %s", error)
