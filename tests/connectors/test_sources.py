@@ -1,10 +1,13 @@
 """The watcher and the poller, with real files and a real web server."""
 
+import subprocess
+import sys
+
 import pytest
 
 import lstc
 from protocol.errors import UnreachableError
-from tests.support import GRAIN, lines
+from tests.support import GRAIN, eventually, lines, records, trevi
 from trevi.connectors import polling
 from trevi.connectors.polling import FetchError, Poller
 from trevi.connectors.watching import BROKEN_AFTER_S, SETTLED_S, Watcher
@@ -15,8 +18,8 @@ class Watched:
         self.folder, self.fed, self.now, self.is_up = folder, [], 0, True
         self.watcher = Watcher(folder, self.read, self.feed, lambda: self.now)
 
-    def read(self, file, on_error):
-        return lstc.read_stories(file, on_error=on_error)
+    def read(self, file, on_error, on_skip):
+        return lstc.read_stories(file, on_error=on_error, on_skip=on_skip)
 
     def feed(self, stories):
         if not self.is_up:
@@ -111,3 +114,20 @@ def test_answer_past_the_limit_is_refused(site, monkeypatch):
     site.answer = lambda *_: (200, {}, b"x" * 11)
     with pytest.raises(FetchError, match="is over"):
         Poller(site.url, pytest.fail).poll()
+
+
+def test_commands_read_an_address_once_or_again_and_again(cluster, site):
+    items = ["<item><guid>1</guid><title>Wheat exports rise</title></item>"]
+    feed = "<rss version='2.0'><channel><link>http://a.example</link>{}</channel></rss>"
+    site.answer = lambda *_: (200, {}, feed.format("".join(items)).encode())
+    assert [it["id"] for it in records(trevi("read", site.url).stdout)] == ["1"]
+    command = [sys.executable, "-m", "trevi", "--home", cluster.home.folder, "feed", site.url]
+    with cluster.client() as client:
+        results = client.subscribe(count=2)
+        with subprocess.Popen([*command, "--every", "0.2"]) as poller:
+            try:
+                eventually(lambda: len(site.requests) > 3)
+                items.append("<item><guid>2</guid><title>Corn harvest ends</title></item>")
+                assert [it.id for it in results] == ["1", "2"]
+            finally:
+                poller.terminate()

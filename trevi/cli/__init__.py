@@ -13,6 +13,7 @@ import typer
 from lstc.errors import TreviError
 from trevi.cli import (
     demo,
+    feeding,
     keeping,
     keys,
     lexicon,
@@ -20,7 +21,6 @@ from trevi.cli import (
     operating,
     parse,
     reproduce,
-    streaming,
     subscribing,
     train,
 )
@@ -40,7 +40,7 @@ _add("With no servers", offline.read, train.train, offline.evaluate, offline.cla
 app.add_typer(reproduce.app, name="reproduce", rich_help_panel="With no servers")
 _add("Language", parse.parse)
 app.add_typer(lexicon.app, name="lexicon", rich_help_panel="Language")
-_add("The wire", streaming.feed, subscribing.subscribe, subscribing.unsubscribe)
+_add("The wire", feeding.feed, subscribing.subscribe, subscribing.unsubscribe)
 _add("The servers", operating.up, operating.status, operating.scale, operating.logs)
 _add("The servers", operating.down, operating.serve, operating.systemd)
 app.command(rich_help_panel="The servers", context_settings=operating.PASS_ON)(operating.ctl)

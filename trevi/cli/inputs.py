@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import typer
 from deploy.home import Home
 from lstc.errors import AmbiguousLabelsError, StoryError, TreviError
 from lstc.formats.layout import Layout
-from lstc.formats.reading import read_stories
+from lstc.formats.reading import read_stories, read_stream
 from lstc.lexicon import Lexicon
 from lstc.story import Story
 from trevi.cli.output import count_of, say
@@ -52,15 +53,20 @@ def stories_in(
             raise error  # What is left would be a sample with no story on several topics.
         refusals.add(error)
 
+    def skip(kind: str) -> None:
+        skipped[kind] += 1
+
+    def read(file: str) -> Iterator[Story]:
+        if not is_url(file):
+            options = layout.to_record()
+            return read_stories(file, labelled=labelled, on_error=refuse, on_skip=skip, **options)
+        from trevi.connectors.polling import fetch
+
+        return read_stream(*fetch(file), layout, refuse, skip)
+
     def stories() -> Iterator[Story]:
         story = None
-        for story in read_stories(
-            *files,
-            labelled=labelled,
-            on_error=refuse,
-            on_skip=lambda kind: skipped.update([kind]),
-            **layout.to_record(),
-        ):
+        for story in itertools.chain.from_iterable(map(read, files)):
             refusals.sum_up()
             yield story
         refusals.sum_up()
@@ -77,6 +83,10 @@ def skips_in_words(skipped: collections.Counter[str]) -> str:
     items = count_of(skipped.total(), "item that is not a story", "items that are not stories")
     kinds = ", ".join(f"{kind}: {count:,}" for kind, count in skipped.most_common())
     return f"Skipped {items} ({kinds})."
+
+
+def is_url(file: str) -> bool:
+    return file.lower().startswith(("http://", "https://"))
 
 
 def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:

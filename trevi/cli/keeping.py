@@ -1,5 +1,6 @@
 """The commands that keep stories safe: backups, and what was parked."""
 
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -42,11 +43,8 @@ def list_parked(as_json: AsJson = False, home: HomeOption = None) -> None:
     """Show each parked story, and why it was parked."""
     stories: list[ParkedStory | Refused] = []
     with Home(home).proxy("admin") as servers:
-        for listing in (ListParked, ListRefused):
-            after = 0
-            while page := servers.call(listing(after=after)).stories:
-                stories += page
-                after = page[-1].stamp
+        stories += _every(lambda after: servers.call(ListParked(after=after)).stories)
+        stories += _every(lambda after: servers.call(ListRefused(after=after)).stories)
     if wants_table(as_json):
         rows = [(it.id, it.source, getattr(it, "subscription", "all"), it.reason) for it in stories]
         show_table(["Id", "Source", "Kept from", "Reason"], rows)
@@ -66,3 +64,12 @@ def retry(
     if story and not count:
         raise TreviError(f"No parked story has the id {story!r}; see `trevi parked list`.")
     say(f"Retrying {count_of(count)}.")
+
+
+def _every(
+    page_after: Callable[[int], Sequence[ParkedStory | Refused]],
+) -> Iterator[ParkedStory | Refused]:
+    after = 0
+    while page := page_after(after):
+        yield from page
+        after = page[-1].stamp

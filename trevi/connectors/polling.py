@@ -24,13 +24,20 @@ class FetchError(TreviError):
         self.retry_after_s = retry_after_s
 
 
+def fetch(url: str) -> tuple[BinaryIO, str]:
+    """The document, and its address without secrets."""
+    fetched: list[tuple[BinaryIO, str]] = []
+    Poller(url, lambda content, name: fetched.append((content, name))).poll()
+    return fetched[0]
+
+
 class Poller:
     """`take` feeds a document, and returns when its stories are acknowledged."""
 
     def __init__(self, url: str, take: Callable[[BinaryIO, str], None]) -> None:
         self._url, self._name, self._take = url, shown(url), take
         self._client = open_client(follow_redirects=True)
-        self._conditions: dict[str, bytes] = {}
+        self._conditions: dict[bytes, bytes] = {}
 
     def run(self, every_s: float, sleep: Callable[[float], None] = time.sleep) -> None:
         failures = 0
@@ -48,7 +55,7 @@ class Poller:
     def poll(self) -> None:
         try:
             with self._client.stream("GET", self._url, headers=self._conditions) as answer:
-                if answer.status_code == httpx.codes.NOT_MODIFIED:
+                if answer.status_code == httpx.codes.NOT_MODIFIED and self._conditions:
                     return
                 content = self._content(answer)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -57,7 +64,7 @@ class Poller:
         self._take(content, self._name)
         # Only now, or a failure to feed would be answered with "not modified".
         self._conditions = {
-            condition: answer.headers[validator].encode(answer.headers.encoding)
+            condition.encode(): answer.headers[validator].encode(answer.headers.encoding)
             for validator, condition in _CONDITIONS.items()
             if validator in answer.headers
         }

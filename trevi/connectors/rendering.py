@@ -11,7 +11,18 @@ from lstc.result import Result
 from trevi.connectors.ninjs import to_ninjs
 
 _STATUS_KEYS = {"ninjs": "pubStatus", "ninjs-2.1": "pubstatus"}
-_OWN_COLUMNS = ("seq", "event", "id", "source", "version", "status", "language", "title", "body")
+_OWN_COLUMNS = (
+    "seq",
+    "event",
+    "id",
+    "shared_id",
+    "source",
+    "version",
+    "status",
+    "language",
+    "title",
+    "body",
+)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 # JSON may leave these as they are, but some readers end a line at them and terminals obey them.
 _BEST_ESCAPED = re.compile("[\x7f-\x9f\u2028\u2029]")

@@ -1,16 +1,16 @@
 """Feed stories from a watched folder or a web address."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
-from lstc.formats.layout import Layout
 from pydantic import ValidationError
 
 from deploy.connections import Source
 from lstc.errors import StoryError, TreviError, first_fault
-from lstc.formats.reading import read_stories, read_stream
+from lstc.formats.layout import Layout
+from lstc.formats.reading import OnError, OnSkip, read_stories, read_stream
 from lstc.story import Story
 from protocol.errors import UnreachableError
 from trevi.batching import ready_batches
@@ -47,15 +47,18 @@ def run(source: Source, client: Client) -> None:
         filled = (with_defaults(it, source.language, source.source) for it in stories)
         return sum(_insist(client, batch) for batch in ready_batches(filled, STORIES_A_FEED))
 
-    def read(file: Path, on_error: Callable[[StoryError], None]) -> Iterable[Story]:
-        return read_stories(file, on_error=on_error, **layout.to_record())
+    def read(file: Path, on_error: OnError, on_skip: OnSkip) -> Iterable[Story]:
+        return read_stories(file, on_error=on_error, on_skip=on_skip, **layout.to_record())
 
     def take(content: BinaryIO, name: str) -> None:
         faults: list[StoryError] = []
-        fed = feed(read_stream(content, name, layout, faults.append, None))
+        skipped: list[str] = []
+        fed = feed(read_stream(content, name, layout, faults.append, skipped.append))
         for fault in faults[:_SHOWN_A_POLL]:
             _log.warning("%s", fault)
-        _log.info("%s: %d acknowledged, %d refused.", name, fed, len(faults))
+        _log.info(
+            "%s: %d acknowledged, %d skipped, %d refused.", name, fed, len(skipped), len(faults)
+        )
 
     if source.url:
         from trevi.connectors.polling import Poller

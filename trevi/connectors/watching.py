@@ -13,6 +13,7 @@ from pathlib import Path
 import filelock
 
 from lstc.errors import StoryError, TreviError
+from lstc.formats.reading import OnError, OnSkip
 from lstc.story import Story
 
 _log = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ BROKEN_AFTER_S = 10
 _UNFINISHED = (".part", ".partial", ".filepart", ".tmp", ".crdownload", "~")
 _MAX_REASONS = 100
 
-Read = Callable[[Path, Callable[[StoryError], None]], Iterable[Story]]
+Read = Callable[[Path, OnError, OnSkip], Iterable[Story]]
 Feed = Callable[[Iterable[Story]], int]
 _State = tuple[int, int, int]
 
@@ -70,17 +71,20 @@ class Watcher:
             return False
         if still_s < BROKEN_AFTER_S and (file, state) not in self._doubtful:
             faults: list[StoryError] = []
-            if not sum(1 for _ in self._read(file, faults.append)) or faults:
+            skipped: list[str] = []
+            stories = sum(1 for _ in self._read(file, faults.append, skipped.append))
+            if faults or not (stories or skipped):
                 self._doubtful.add((file, state))
         return still_s >= BROKEN_AFTER_S or (file, state) not in self._doubtful
 
     def _take(self, file: Path, state: _State) -> None:
         reasons: list[str] = []
+        skipped: list[str] = []
 
         def note(error: StoryError) -> None:
             reasons.extend([str(error)][: _MAX_REASONS - len(reasons)])
 
-        fed = self._feed(self._read(file, note))
+        fed = self._feed(self._read(file, note, skipped.append))
         if _state(file) != state:
             return  # It grew meanwhile, and is read again; what was fed is then a repeat.
         target = _free_name(self._folder / ("rejected" if reasons else "done"), file.name)
@@ -90,7 +94,7 @@ class Watcher:
             reason.write_text("\n".join(account), errors="replace")
             _log.warning("Rejected, with %d stories acknowledged: %s", fed, reasons[0])
         else:
-            _log.info("%s: %d acknowledged.", file.name, fed)
+            _log.info("%s: %d acknowledged, %d skipped.", file.name, fed, len(skipped))
         file.rename(target)
 
 
