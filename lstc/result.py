@@ -7,6 +7,9 @@ from pydantic import Field, model_serializer
 from lstc.story import Story
 from lstc.value import Int64, Value
 
+CREATOR = "trevi"
+"""What marks our own topics in a wire format."""
+
 Event = Literal["story", "update", "retag", "kill", "gap"]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from deploy.home import Home
 from deploy.supervisor import Supervisor
 from lstc.analysis import Analysis
+from protocol.parser import GetParserStatus
 from trevi import Client
 
 ROOT = Path(__file__).parent.parent
@@ -97,7 +98,8 @@ class Cluster:
         return {process.name: process.pid for process in Supervisor(self.home).processes()}
 
     def drain(self):
-        eventually(lambda: self.status()["backlog"] == 0, within=600)
+        with self.home.proxy("admin") as servers:
+            eventually(lambda: servers.call(GetParserStatus()).backlog == 0, within=600)
 
     def __enter__(self):
         return self

@@ -42,9 +42,10 @@ def check(document, version, data):
 
 
 def test_ninjs_is_valid_and_marks_our_subjects(data):
-    story = json.loads(render(STORY, "ninjs"))
+    story = json.loads(render(STORY.model_copy(update={"title": "Trigo"}), "ninjs"))
     for form, version, key in [("ninjs", "3.1", "pubStatus"), ("ninjs-2.1", "2.1", "pubstatus")]:
         check(story, version, data)
+        check(json.loads(render(STORY, form)), version, data)
         check(kill := json.loads(render(KILL, form)), version, data)
         assert (kill["uri"], kill[key]) == ("urn:agency:1", "canceled")
     theirs, ours, _ = story["subjects"]
@@ -62,6 +63,11 @@ def test_files_have_safe_names_and_read_back(form, tmp_path):
     assert all(re.fullmatch(r"[0-9][\w-]+\.(csv|json)", it.name, re.ASCII) for it in files)
     read = [(it.title, it.body, it.status) for it in lstc.read_stories(*files)]
     assert read == [(STORY.title, STORY.body, "usable"), ("", "", "canceled")]
+
+
+def test_our_own_subjects_do_not_come_back_as_labels(tmp_path):
+    write_file(tmp_path, STORY, "ninjs")
+    assert [story.source_topics for story in lstc.read_stories(tmp_path)] == [["eco"]]
 
 
 @given(st.text('=+-@\t\r\n ,;"a1', min_size=1))

@@ -20,7 +20,7 @@ def courier(cluster, site, request):
             results = client.subscribe(name, idle=0)
             for story in stories:
                 client.feed(GRAIN | {"source": name} | story)
-            cluster.drain()
+                cluster.drain()  # So that they are in the log in this order.
             Courier(results, Receiver(site.url, key_of(secret), "json").post, lambda _: None).run()
         for _, headers, body in site.requests:
             Webhook(secret).verify(body, dict(headers))

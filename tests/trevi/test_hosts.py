@@ -24,6 +24,9 @@ class Host(Cluster):
     def run(self, *arguments, **options):
         return super().run(*arguments, within=["ip", "netns", "exec", self.namespace], **options)
 
+    def drain(self):
+        eventually(lambda: self.status()["backlog"] == 0)
+
     def cable(self, state):
         ip("-n", self.namespace, "link", "set", "wire", state)
 

@@ -1,14 +1,15 @@
 """A result as IPTC's News in JSON."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 
-from lstc.result import Entity, Result, Topic
+from lstc.result import CREATOR, Entity, Result, Topic
 from lstc.story import identity
 
-CREATOR = "trevi"
 _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:([\w.~:/?@!$&'()*+,;=-]|%[0-9A-Fa-f]{2})+", re.ASCII)
+_MARKUP = re.compile(r"<\S|&\S+;")
 _MEDIA_TOPIC = re.compile(r"medtop:([0-9]{8})")
 _NAME_LISTS = {
     **dict.fromkeys(["PERSON", "PER"], "people"),
@@ -17,16 +18,21 @@ _NAME_LISTS = {
 }
 
 
-def to_ninjs(result: Result, status_key: str) -> dict[str, Any]:
-    """The status is all that 2.1 and 3.1 spell differently here, and "usable" is its default."""
+def to_ninjs(result: Result, spell: Callable[[str], str]) -> dict[str, Any]:
+    """2.1 spells its keys in lower case. Those that differ are left out wherever they can be."""
+
+    def texts(text: str) -> list[dict[str, str]]:
+        could_be_markup = {spell("contentType"): "text/plain"} if _MARKUP.search(text) else {}
+        return [{"role": "main", **could_be_markup, "value": text}] if text else []
+
     document: dict[str, Any] = {
         "uri": _uri(*identity(result)),
         "type": "text",
         "version": result.version,
-        status_key: None if result.status == "usable" else result.status,
+        spell("pubStatus"): None if result.status == "usable" else result.status,
         "language": result.language,
-        "headlines": [{"role": "main", "value": result.title}] if result.title else None,
-        "bodies": [{"role": "main", "value": result.body}] if result.body else None,
+        "headlines": texts(result.title),
+        "bodies": texts(result.body),
         "subjects": [*map(_concept, result.source_topics or ()), *map(_subject, result.topics)],
     }
     for entity in result.entities:

@@ -10,7 +10,6 @@ from deploy.connections import Format
 from lstc.result import Result
 from trevi.connectors.ninjs import to_ninjs
 
-_STATUS_KEYS = {"ninjs": "pubStatus", "ninjs-2.1": "pubstatus"}
 _OWN_COLUMNS = (
     "seq",
     "event",
@@ -44,7 +43,8 @@ def render(result: Result, form: Format) -> bytes:
     if form == "json":
         return json_line(result.to_record())
     if form != "csv":
-        return b"" if result.event == "gap" else json_line(to_ninjs(result, _STATUS_KEYS[form]))
+        spell = str.lower if form == "ninjs-2.1" else str
+        return b"" if result.event == "gap" else json_line(to_ninjs(result, spell))
     lists = (
         [topic.topic for topic in result.topics],
         [str(topic.score) for topic in result.topics],

@@ -7,6 +7,7 @@ from lstc.formats.wire.dates import as_version
 from lstc.formats.wire.markup import any_text, plain, text_of
 from lstc.formats.wire.records import Copy, Item, is_notice, issuer, to_item, topic
 from lstc.formats.wire.values import first, listed, lowered, text
+from lstc.result import CREATOR
 
 _EMBARGOES = ("embargoeduntil", "embargoed")
 _MARKS = {"versioncreated", "firstcreated", "headline", "slugline", "renditions", "associations"}
@@ -57,7 +58,7 @@ def _copy(news: dict[str, Any]) -> Copy:
         kind=kind,
         title=title,
         body=body or ("" if title else _rendition(news, "descriptions", "description")),
-        topics=map(_topic, subjects),
+        topics=[_topic(it) for it in subjects if it.get("creator") != CREATOR],
         version=first(news, "version"),
         implied_version=as_version(first(news, "versioncreated")),
         status=first(news, "pubstatus", "status"),
