@@ -1,9 +1,9 @@
 """The choices that each method leaves open."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from lstc.errors import ModelError, first_fault
 from lstc.value import Value
@@ -18,7 +18,7 @@ Substitution = Literal["names", "properties"]
 Sentences = Literal["all", "finite"]
 Kernel = Literal["subset", "subtree"]
 
-Method = Literal["lstc", "tree-kernel"]
+Method = Literal["svm", "lstc", "tree-kernel", "definitions"]
 
 DEFAULT_PIPELINE = "en_core_web_sm"
 DEFAULT_MAX_FEATURES = 5_000
@@ -66,10 +66,33 @@ class TreeRecipe(Value, frozen=True, extra="forbid"):
         return kernels | (set() if "discourse" in self.representation else {"substitution"})
 
 
-_RECIPES: tuple[type[Recipe | TreeRecipe], ...] = (Recipe, TreeRecipe)
+class SvmRecipe(Value, frozen=True, extra="forbid"):
+    method: ClassVar[Method] = "svm"
+
+    encoder: str | None = None
+    """A name, a folder or "none". None means the language's own, if the extra is installed."""
+    precision: float | None = Field(default=None, gt=0, le=1)
+    recall: float | None = Field(default=None, gt=0, le=1)
+    """With neither, the threshold is that of the best micro-F1."""
+
+    @model_validator(mode="after")
+    def _has_one_aim(self) -> Self:
+        if self.precision and self.recall:
+            raise ValueError("one threshold cannot set both precision and recall; ask for one")
+        return self
 
 
-def recipe_for(method: str, choices: Mapping[str, Any]) -> Recipe | TreeRecipe:
+class DefinitionsRecipe(Value, frozen=True, extra="forbid"):
+    method: ClassVar[Method] = "definitions"
+
+    encoder: str | None = None
+
+
+AnyRecipe = SvmRecipe | Recipe | TreeRecipe | DefinitionsRecipe
+_RECIPES: tuple[type[AnyRecipe], ...] = (SvmRecipe, Recipe, TreeRecipe, DefinitionsRecipe)
+
+
+def recipe_for(method: str, choices: Mapping[str, Any]) -> AnyRecipe:
     """Under "auto", a choice that only one method has names that method."""
     allowed = [it for it in _RECIPES if method in ("auto", it.method)]
     if not allowed:

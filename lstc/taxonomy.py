@@ -16,6 +16,7 @@ def fold(name: str) -> str:
 
 class Concept(Value, frozen=True):
     label: str | None = None
+    definition: str | None = None
     uri: str | None = None
     parents: list[str] = []
     retired: bool = False
@@ -33,6 +34,9 @@ class Taxonomy(Value, frozen=True):
         codes = [self.code(label) for label in labels]
         implied = [topic for code in codes for topic in (code, *self.ancestors(code))]
         return [topic for topic in dict.fromkeys(implied) if not self._concept(topic).retired]
+
+    def live(self) -> list[str]:
+        return [code for code, concept in self.concepts.items() if not concept.retired]
 
     def ancestors(self, code: str) -> list[str]:
         found = self._parents(code)

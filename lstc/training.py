@@ -10,25 +10,20 @@ from lstc.card import Card
 from lstc.errors import ModelError
 from lstc.examples import Examples, Progress, unseen
 from lstc.formats.taxonomies import read_taxonomy
-from lstc.learning.classifier import Lstc
-from lstc.learning.fitting import fit_lstc
-from lstc.learning.hierarchy import Hierarchy
+from lstc.learning.choosing import Lessons, fit
 from lstc.learning.model import Model
 from lstc.learning.modelfile import write_model
-from lstc.learning.treefitting import fit_trees
-from lstc.learning.treekernel import TreeClassifier
 from lstc.lexicon import BESIDE_SENSES, Lexicon
 from lstc.linguistics.analyser import Analyser
-from lstc.recipe import DEFAULT_PIPELINE, Method, TreeRecipe, recipe_for
+from lstc.recipe import DEFAULT_PIPELINE, Method, recipe_for
 from lstc.story import Story
 from lstc.taxonomy import Taxonomy
-from lstc.trees.representations import selected
 
 _log = logging.getLogger(__name__)
 
 
 def train(
-    stories: Iterable[Story],
+    stories: Iterable[Story] = (),
     *,
     method: Method | Literal["auto"] = "auto",
     pipeline: str | os.PathLike[str] = DEFAULT_PIPELINE,
@@ -46,29 +41,20 @@ def train(
     scheme = Taxonomy(concepts=concepts, separator=separator or None)
     examples = Examples(stories, language, scheme)
     _check_fit(examples.topics, scheme)
-    truth = examples.truth(examples.topics)
-    if truth.all():
-        raise ModelError(
-            "There is nothing to tell apart: every story has the same topics; "
-            "add stories on other topics."
-        )
 
     def analyses() -> Iterable[Analysis]:
         return progress(analyser.analyse_corpus(examples.stories), len(examples.stories))
 
-    classifier: Lstc | TreeClassifier
-    if isinstance(recipe, TreeRecipe):
-        classifier = fit_trees(lambda: (selected(it, recipe) for it in analyses()), truth, recipe)
-    else:
-        classifier = fit_lstc(analyses(), truth, recipe, Hierarchy(examples.topics, scheme))
+    is_open = method == "auto" and choices.keys() <= {"encoder"}
+    topics, classifier = fit(Lessons(examples, scheme, language, analyses), recipe, is_open)
     card = Card(
-        method=recipe.method,
+        method=classifier.recipe.method,
         language=language,
         pipeline=analyser.pipeline.name,
         pipeline_version=analyser.pipeline.version,
         examples=len(examples.stories),
-        topics=examples.topics,
-        labels={topic: label for topic in examples.topics if (label := scheme.label(topic))},
+        topics=topics,
+        labels={topic: label for topic in topics if (label := scheme.label(topic))},
         settings=classifier.recipe.to_record(),
     )
     # Senses change no feature, and an ontology would dwarf the model.
@@ -79,7 +65,7 @@ def train(
 
 def _check_fit(topics: list[str], taxonomy: Taxonomy) -> None:
     outside = [topic for topic in topics if topic not in taxonomy.concepts]
-    if taxonomy.concepts and len(outside) == len(topics):
+    if taxonomy.concepts and 0 < len(outside) == len(topics):
         raise ModelError(
             f"No label is in the taxonomy: the stories have such as {outside[0]!r}, and it has "
             f"such as {next(iter(taxonomy.concepts))!r}; label them with its codes or names."

@@ -27,6 +27,7 @@ def isolated(tmp_path_factory):
             cache = tmp_path_factory.mktemp("cache")
             (cache / "pipelines").symlink_to(cache_folder("pipelines"))
             patch.setenv("TREVI_CACHE", str(cache))
+        patch.setenv("TREVI_ENCODER", "none")  # Tests of the encoder name it.
         patch.delenv("TREVI_HOME", raising=False)
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
         yield

@@ -21,6 +21,7 @@ _COLUMNS = {
     **dict.fromkeys(["topic", "child", "subtopic", "narrower", "code", "id"], "topic"),
     **dict.fromkeys(["parent", "broader", "parent topic", "parent code", "parent id"], "parent"),
     **dict.fromkeys(["label", "name"], "label"),
+    **dict.fromkeys(["definition", "description", "scope note"], "definition"),
     "retired": "retired",
 }
 # What databases and spreadsheets write for the parent of a top topic.
@@ -51,6 +52,7 @@ def _from_iptc_json(path: Path, language: str) -> dict[str, Concept]:
         return {
             codes[concept["uri"]]: Concept(
                 label=_in_language(concept.get("prefLabel", {}), language),
+                definition=_in_language(concept.get("definition", {}), language),
                 uri=concept["uri"],
                 parents=[codes.get(parent, parent) for parent in concept.get("broader", ())],
                 retired=bool(concept.get("retired")),
@@ -80,12 +82,16 @@ def _from_skos(path: Path, language: str) -> dict[str, Concept]:
         notation = min(map(str, graph.objects(node, SKOS.notation)), default=None)
         return notation or str(node).replace(_MEDIA_TOPICS, "medtop:")
 
+    def text(node: Node, predicate: URIRef) -> str | None:
+        texts = (it for it in graph.objects(node, predicate) if isinstance(it, Literal))
+        return _in_language({it.language or "": str(it) for it in texts}, language)
+
     def concept(node: Node) -> Concept:
-        names = (it for it in graph.objects(node, SKOS.prefLabel) if isinstance(it, Literal))
         parents = {*graph.objects(node, SKOS.broader), *graph.subjects(SKOS.narrower, node)}
         deprecated = str(graph.value(node, OWL.deprecated)).lower() in ("true", "1")
         return Concept(
-            label=_in_language({name.language or "": str(name) for name in names}, language),
+            label=text(node, SKOS.prefLabel),
+            definition=text(node, SKOS.definition) or text(node, SKOS.scopeNote),
             uri=str(node),
             parents=sorted(map(code, parents)),
             retired=deprecated or (node, URIRef(_RETIRED), None) in graph,
@@ -99,10 +105,10 @@ def _from_table(path: Path, table: Table) -> dict[str, Concept]:
     columns = table.columns or _unheaded_columns(path, table)
     if "parent" in columns:
         columns = with_stand_in(columns, "topic", "label")
-    if columns.count("topic") != 1 or {"parent", "label"}.isdisjoint(columns):
+    if columns.count("topic") != 1 or {"parent", "label", "definition"}.isdisjoint(columns):
         raise TreviError(
             f"{path} has the columns {', '.join(columns)}; "
-            "name one 'topic', and another 'parent' or 'label'."
+            "name one 'topic', and another 'parent', 'label' or 'definition'."
         )
     concepts: dict[str, Concept] = {}
     for line, cells in table.rows:
@@ -114,6 +120,7 @@ def _from_table(path: Path, table: Table) -> dict[str, Concept]:
         earlier = concepts.get(row["topic"], Concept())
         concepts[row["topic"]] = Concept(
             label=row.get("label") or earlier.label,
+            definition=row.get("definition") or earlier.definition,
             parents=[*earlier.parents, *filter(None, [row.get("parent")])],
             retired=row.get("retired", "").lower() not in ("", "no", "n", "false", "0"),
         )

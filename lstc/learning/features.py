@@ -64,6 +64,10 @@ class Vocabulary:
         moved = np.array([vocabulary._columns[feature] for feature in columns], np.int32)
         return vocabulary, Sparse((data, moved[indices], starts), (len(starts) - 1, len(columns)))
 
+    def columns(self, features: Iterable[str]) -> NDArray[np.int32]:
+        """−1 for an unknown one."""
+        return np.array([self._columns.get(feature, -1) for feature in features], np.int32)
+
     def count(self, bags: Sequence[Mapping[str, float]]) -> Sparse:
         """f_t^h: how often each known feature occurs in each story."""
         return Sparse(_rows(bags, self._columns.get), (len(bags), len(self.features)))

@@ -14,7 +14,7 @@ from lstc.learning.features import Bag, Vocabulary, bag_of
 from lstc.learning.folds import FOLDS, out_of_fold
 from lstc.learning.hierarchy import Hierarchy
 from lstc.learning.inference import RULES, decide
-from lstc.learning.metrics import f1
+from lstc.learning.metrics import micro_f1
 from lstc.learning.selection import select
 from lstc.learning.weighting import WEIGHTINGS, Profiles
 from lstc.recipe import Inference, Recipe, Weighting
@@ -83,8 +83,7 @@ class Trainer:
             rule = RULES[inference].fit(own[rest], held_out[rest], self._labels[rest])
             return self._hierarchy.imply(decide(rule, held_out[fold]))
 
-        assigned = out_of_fold(self._labels, margins) > 0
-        return float(f1((assigned & self._labels).sum(), assigned.sum(), self._labels.sum()))
+        return micro_f1(out_of_fold(self._labels, margins) > 0, self._labels)
 
     def _score(self, weighting: Weighting) -> tuple[Profiles, Floats, Floats]:
         """The profiles, and the stories' own and held-out similarities."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lstc.errors import ModelError
 from lstc.learning.arrays import Flags, Floats
 from lstc.recipe import Inference
 
@@ -145,6 +146,21 @@ def best_cut(scores: Floats, truth: Flags) -> tuple[float, float]:
     f1[ranked == below] = -1  # No threshold falls between equal scores.
     best = f1.argmax()
     return float(ranked[best] + below[best]) / 2, float(f1[best])
+
+
+def cut_for(scores: Floats, truth: Flags, precision: float | None, recall: float | None) -> float:
+    """The lowest threshold that keeps this precision, or else the highest that has this recall."""
+    order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
+    right, ranked = np.cumsum(truth[order]), scores[order]
+    name, wanted = ("precision", precision) if precision else ("recall", recall or 0)
+    reached = right / (np.arange(1, len(right) + 1) if precision else truth.sum())
+    if not len(enough := np.flatnonzero(reached >= wanted)):
+        raise ModelError(
+            f"No threshold gives held-out stories a {name} of {wanted}; "
+            f"ask for {reached.max(initial=0) // 0.001 / 1_000} at most, or add examples."
+        )
+    at = enough[-1 if precision else 0]
+    return float(ranked[at : at + 2].mean() - 1e-9)
 
 
 def _ranks(scores: Floats, axis: int) -> Floats:

@@ -26,6 +26,10 @@ def f1(right: ArrayLike, assigned: ArrayLike, true: ArrayLike) -> Floats:
     return 2 * ratio(right, np.add(assigned, true))
 
 
+def micro_f1(assigned: Flags, truth: Flags) -> float:
+    return float(f1((assigned & truth).sum(), assigned.sum(), truth.sum()))
+
+
 def averages(right: Floats, assigned: Floats, true: Floats) -> dict[str, Floats]:
     """From counts whose last axis is topics. A macro figure is over the topics that occur."""
     totals = right.sum(axis=-1), assigned.sum(axis=-1), true.sum(axis=-1)

@@ -11,7 +11,9 @@ from lstc.analysis import Analysis
 from lstc.atomic import write_atomically
 from lstc.errors import ModelError
 from lstc.learning.classifier import Lstc
+from lstc.learning.definitions import Definitions
 from lstc.learning.hierarchy import Hierarchy
+from lstc.learning.linear import LinearClassifier
 from lstc.learning.modelfile import ModelFile
 from lstc.learning.scores import Classifier, Scores
 from lstc.learning.treekernel import TreeClassifier
@@ -19,6 +21,8 @@ from lstc.result import Evidence, Topic
 
 _READERS: dict[str, Callable[[Mapping[str, Any], Mapping[str, Any]], Classifier]] = {
     "lstc": Lstc.from_parts,
+    "svm": LinearClassifier.from_parts,
+    "definitions": Definitions.from_parts,
     "tree-kernel": TreeClassifier.from_parts,
 }
 _NOTHING = Analysis(words=[], spaces=[], lemmas=[], pos=[], heads=[], deps=[])
@@ -42,6 +46,11 @@ class Model:
             # Parts that do not fit fail here, not on the wire.
             if self.score([_NOTHING]).margins.shape != (1, len(self.card.topics)):
                 raise ValueError("its classifier is for other topics")
+
+    def warm_up(self) -> None:
+        """Load any encoder now, so that its absence is no story's fault."""
+        word = {"words": ["ready"], "spaces": [False], "lemmas": ["ready"], "pos": ["ADJ"]}
+        self.score([Analysis.model_validate(word | {"heads": [0], "deps": ["ROOT"]})])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_atomically(Path(path), self.file.content)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from lstc.analysis import Analysis
-from lstc.learning.arrays import Floats, Sparse
+from lstc.learning.arrays import Floats, Integers, Sparse
 from lstc.learning.features import Vocabulary
 from lstc.result import Evidence
 
@@ -23,24 +23,32 @@ class Scores:
     probabilities: Floats
     vectors: Sparse
 
+    def row(self, story: int) -> tuple[Integers, Floats]:
+        """The columns and values of the story's vector."""
+        row = slice(*self.vectors.indptr[story : story + 2])
+        return self.vectors.indices[row], self.vectors.data[row]
+
     def evidence(
         self, story: int, topic: int, weights: Sparse, vocabulary: Vocabulary
     ) -> list[Evidence]:
-        """The largest terms of the story's product with the topic's weights.
+        """The largest terms of the story's product with the topic's weights."""
+        columns, values = self.row(story)
+        features = [vocabulary.features[column] for column in columns.tolist()]
+        return largest_shares(features, values * weights_of(weights, columns, topic))
 
-        Each is given as its share of the terms that speak for the topic.
-        """
-        row = slice(*self.vectors.indptr[story : story + 2])
-        if not len(columns := self.vectors.indices[row]):
-            return []
-        terms = self.vectors.data[row] * weights[columns, np.full_like(columns, topic)]
-        support = terms[terms > 0]
-        evidence = []
-        for at in np.argsort(-terms, kind="stable")[: min(_EVIDENCE_SHOWN, len(support))]:
-            kind, _, text = vocabulary.features[columns[at]].partition(":")
-            share = round(terms[at] / support.sum(), 4)
-            evidence.append(Evidence(kind=kind, text=text, weight=share))
-        return evidence
+
+def weights_of(weights: Sparse, columns: Integers, topic: int) -> Floats:
+    found = weights[columns, np.full_like(columns, topic)] if len(columns) else []
+    return np.asarray(found, float)
+
+
+def largest_shares(features: Sequence[str], terms: Floats) -> list[Evidence]:
+    """Each as its share of the terms that speak for the topic. Features are "kind:text"."""
+    support, evidence = terms[terms > 0], []
+    for at in np.argsort(-terms, kind="stable")[: min(_EVIDENCE_SHOWN, len(support))]:
+        kind, _, text = features[at].partition(":")
+        evidence.append(Evidence(kind=kind, text=text, weight=round(terms[at] / support.sum(), 4)))
+    return evidence
 
 
 class Classifier(Protocol):

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy import sparse
 from lstc.learning.arrays import Flags, Floats, Sparse, sparse_from_parts, sparse_to_parts
 
 M = TypeVar("M", Floats, Sparse)
+T = TypeVar("T")
 
 # Below this many numbers times topics, starting processes costs more than they save.
 _WORTH_A_POOL = 2_000_000
@@ -37,26 +39,35 @@ class Machines:
 
 
 def linear_machines(vectors: Sparse, labels: Flags, cost: float) -> Machines:
-    return _one_against_the_rest(_fit_linear, vectors, labels, cost)
+    return _one_against_the_rest(partial(_fit_linear, cost=cost), vectors, labels)
 
 
 def kernel_machines(gram: Floats, labels: Flags, cost: float) -> Machines:
-    return _one_against_the_rest(_fit_kernel, gram, labels, cost)
+    return _one_against_the_rest(partial(_fit_kernel, cost=cost), gram, labels)
 
 
-def _one_against_the_rest(
-    fit: Callable[[M, Flags, float], tuple[Sparse, float]], inputs: M, labels: Flags, cost: float
-) -> Machines:
+def for_each_topic(
+    fit: Callable[[M, Flags], T], inputs: M, labels: Flags, constant: Callable[[float], T]
+) -> list[T]:
+    """A fold may lack a rare topic. Its machine is then `constant`, on the side of all stories."""
     import joblib  # Identifiers need neither this nor scikit-learn.
 
     # Processes, not threads: liblinear's threads would share one source of randomness.
     pool = joblib.Parallel(n_jobs=-1 if inputs.size * labels.shape[1] > _WORTH_A_POOL else 1)
-    is_mixed = labels.any(axis=0) & ~labels.all(axis=0)  # A fold may lack a rare topic.
-    fitted = iter(pool(joblib.delayed(fit)(inputs, it, cost) for it in labels.T[is_mixed]))
-    machines = [
-        next(fitted) if mixed else (Sparse((1, inputs.shape[1])), 1.0 if members.any() else -1.0)
+    is_mixed = labels.any(axis=0) & ~labels.all(axis=0)
+    fitted = iter(pool(joblib.delayed(fit)(inputs, it) for it in labels.T[is_mixed]))
+    return [
+        next(fitted) if mixed else constant(1.0 if members.any() else -1.0)
         for members, mixed in zip(labels.T, np.ravel(is_mixed), strict=True)
     ]
+
+
+def _one_against_the_rest(
+    fit: Callable[[M, Flags], tuple[Sparse, float]], inputs: M, labels: Flags
+) -> Machines:
+    machines = for_each_topic(
+        fit, inputs, labels, lambda side: (Sparse((1, inputs.shape[1])), side)
+    )
     weights, intercepts = zip(*machines, strict=True)
     return Machines(Sparse(sparse.vstack(weights).T), np.array(intercepts))
 

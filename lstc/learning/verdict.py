@@ -42,6 +42,8 @@ class Verdict:
 
 def lead(decisions: Floats) -> Floats:
     """How far each topic is ahead of the best of the others. The first of a tie is just ahead."""
+    if decisions.shape[1] == 1:
+        return np.zeros_like(decisions)
     stories, best = np.arange(len(decisions)), decisions.argmax(axis=1)
     margins = decisions - decisions[stories, best, None]
     margins[stories, best] = np.maximum(-np.sort(margins, axis=1)[:, -2], 1e-12)

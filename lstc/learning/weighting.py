@@ -42,7 +42,11 @@ def iwf(counts: Sparse, labels: Flags) -> Profiles:
 def rocchio(counts: Sparse, labels: Flags) -> Profiles:
     """Section 3.2.2: a topic's mean story, less a share of the mean of all the others."""
     rarity = idf(counts)
-    vectors = story_vectors(counts, rarity, damped=True)
+    matrix = rocchio_matrix(story_vectors(counts, rarity, damped=True), labels)
+    return Profiles(rarity, matrix, damped=True)
+
+
+def rocchio_matrix(vectors: Sparse, labels: Flags) -> Sparse:
     members = labels.sum(axis=0)
     others = len(labels) - members
     # A feature that no member has would come out negative, so the sums stay sparse.
@@ -52,7 +56,7 @@ def rocchio(counts: Sparse, labels: Flags) -> Profiles:
     weights = BETA * inside.data / members[topic] - GAMMA * outside / np.maximum(others[topic], 1)
     matrix = Sparse((np.maximum(0, weights), (feature, topic)), shape=inside.shape)
     matrix.eliminate_zeros()
-    return Profiles(rarity, matrix, damped=True)
+    return matrix
 
 
 WEIGHTINGS: dict[Weighting, Callable[[Sparse, Flags], Profiles]] = {
@@ -73,10 +77,10 @@ def story_vectors(counts: Sparse, feature_weights: Floats, damped: bool) -> Spar
     vectors = counts.copy()
     frequencies = np.log(vectors.data) + 1 if damped else vectors.data
     vectors.data = frequencies * feature_weights[vectors.indices]
-    return _unit_rows(vectors)
+    return unit_rows(vectors)
 
 
-def _unit_rows(matrix: Sparse) -> Sparse:
+def unit_rows(matrix: Sparse) -> Sparse:
     lengths = np.sqrt(matrix.power(2).sum(axis=1))
     return Sparse(diags_array(1 / np.where(lengths > 0, lengths, 1)) @ matrix)
 

@@ -45,4 +45,6 @@ class Identifier(Worker):
         return tag(self._model(model), [job.story for job in jobs], analyses, lexicon or 0)
 
     def _fetch(self, model: str) -> Model:
-        return Model(fetch_model(self._servers, model), name=model)
+        fetched = Model(fetch_model(self._servers, model), name=model)
+        fetched.warm_up()
+        return fetched

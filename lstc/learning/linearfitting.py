@@ -1,0 +1,105 @@
+"""Train the method `svm`. Every choice in it is made on held-out training stories."""
+
+import logging
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import diags_array
+
+from lstc.errors import ModelError
+from lstc.learning.arrays import Flags, Floats, Sparse
+from lstc.learning.blend import Blend
+from lstc.learning.folds import out_of_fold
+from lstc.learning.hierarchy import Hierarchy
+from lstc.learning.inference import best_cut, cut_for
+from lstc.learning.linear import PROFILES, Decision, LinearClassifier
+from lstc.learning.meaning import Meaning
+from lstc.learning.metrics import micro_f1
+from lstc.learning.relevance import RelevanceMachines
+from lstc.learning.spaces import Spaces
+from lstc.learning.weighting import rocchio_matrix, unit_rows
+from lstc.linguistics.encoder import NONE
+from lstc.recipe import SvmRecipe
+
+_log = logging.getLogger(__name__)
+_UNFAMILIAR = 0.01  # This share of held-out stories is taken for unlike the rest.
+_ENCODER_MUST_GAIN = 0.002  # In micro-F1, for the time that it costs each story.
+
+
+class _Trial(NamedTuple):
+    blend: Blend
+    decision: Decision
+    micro_f1: float
+
+
+def fit_linear(
+    spaces: Spaces,
+    vectors: Sparse,
+    embeddings: Floats | None,
+    labels: Flags,
+    recipe: SvmRecipe,
+    hierarchy: Hierarchy,
+) -> tuple[LinearClassifier, float]:
+    """Also returns its micro-F1 in cross-validation."""
+    if not spaces.vocabulary.features:
+        raise ModelError("The stories have no words to learn from; check their title and body.")
+    single = Sparse(vectors @ diags_array(spaces.is_single_word(), dtype=float))
+
+    def machines(rest: Flags, fold: Flags) -> Floats:
+        trained = RelevanceMachines.fit(vectors[rest], labels[rest])
+        return trained.decisions(vectors[fold], trained.lengths(vectors[fold]))
+
+    def profiles(rest: Flags, fold: Flags) -> Floats:
+        return np.asarray((vectors[fold] @ _profiles(single[rest], labels[rest])).toarray())
+
+    views = [out_of_fold(labels, machines), out_of_fold(labels, profiles)]
+    trial, meaning = _try(views, labels, recipe, hierarchy), None
+    if embeddings is not None and (encoder := recipe.encoder):
+
+        def meanings(rest: Flags, fold: Flags) -> Floats:
+            return Meaning.fit(encoder, embeddings[rest], labels[rest]).scores(embeddings[fold])
+
+        joined = _try([*views, out_of_fold(labels, meanings)], labels, recipe, hierarchy)
+        helps = joined.micro_f1 > trial.micro_f1 + _ENCODER_MUST_GAIN
+        _log.info(
+            "Held-out micro-F1 is %.3f with the encoder and %.3f without: %s.",
+            *(joined.micro_f1, trial.micro_f1, "using it" if helps else "leaving it out"),
+        )
+        if helps:
+            trial, meaning = joined, Meaning.fit(encoder, embeddings, labels)
+    return LinearClassifier(
+        recipe if meaning else recipe.model_copy(update={"encoder": NONE}),
+        spaces,
+        RelevanceMachines.fit(vectors, labels),
+        _profiles(single, labels),
+        meaning,
+        trial.blend,
+        trial.decision,
+    ), trial.micro_f1
+
+
+def _profiles(vectors: Sparse, labels: Flags) -> Sparse:
+    """Rocchio's, of unit length. They do better than an SVM with only a few examples."""
+    return Sparse(unit_rows(Sparse(rocchio_matrix(vectors, labels).T)).T, dtype=np.float32)
+
+
+def _try(views: list[Floats], labels: Flags, recipe: SvmRecipe, hierarchy: Hierarchy) -> _Trial:
+    blend = Blend.fit(views, labels)
+    log_odds, profiles = blend.log_odds(views), views[PROFILES]
+    least_familiar = float(np.quantile(profiles.max(axis=1), _UNFAMILIAR))
+    scores = hierarchy.imply(Decision(0, least_familiar).margins(log_odds, profiles))
+    decision = Decision(_threshold(scores, labels, recipe), least_familiar)
+    assigned = hierarchy.imply(decision.margins(log_odds, profiles)) > 0
+    return _Trial(blend, decision, micro_f1(assigned, labels))
+
+
+def _threshold(scores: Floats, labels: Flags, recipe: SvmRecipe) -> float | None:
+    if recipe.precision or recipe.recall:
+        return cut_for(scores.ravel(), labels.ravel(), recipe.precision, recipe.recall)
+    if (labels.sum(axis=1) == 1).all():
+        return None
+    is_open = np.isfinite(scores)
+    best = best_cut(scores[is_open], labels[is_open])[0] if is_open.any() else 0
+    # For calibrated scores the best cut is at half the best F1 (Lipton et al., 2014), so one above
+    # even odds, or far below them, is a small corpus's accident.
+    return float(np.clip(best, -2, 0))

@@ -1,0 +1,158 @@
+"""A sentence encoder, which reads a story's opening as one vector. It needs the embeddings extra."""
+
+import functools
+import hashlib
+import importlib.util
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lstc.analysis import Analysis
+from lstc.cache import remembered
+from lstc.errors import PipelineError
+
+_log = logging.getLogger(__name__)
+
+DEFAULT_ENCODERS = {"en": "Xenova/all-MiniLM-L6-v2"}
+NONE = "none"
+MAX_TOKENS = 128
+_FILES = ("tokenizer.json", "onnx/model.onnx")
+_LIBRARIES = ("huggingface_hub", "onnxruntime", "tokenizers")
+_WORTH_THREADS = 100  # More than an identifier's lease, which keeps to its one core.
+
+
+def choose_encoder(wanted: str | None, language: str) -> "Encoder | None":
+    """The one that is named or, if the extra is installed, the language's own."""
+    name = wanted or os.environ.get("TREVI_ENCODER")
+    if name:
+        return None if name == NONE else shared_encoder(_pinned(name))
+    if language in DEFAULT_ENCODERS and all(map(importlib.util.find_spec, _LIBRARIES)):
+        try:
+            return shared_encoder(_pinned(DEFAULT_ENCODERS[language]))
+        except PipelineError as error:
+            _log.warning("%s Going on without it.", error)
+    return None
+
+
+def opening(analysis: Analysis) -> str:
+    end = min(len(analysis.words), MAX_TOKENS)
+    headline = min(analysis.headline_length, end)
+    return ". ".join(filter(None, [analysis.text(0, headline), analysis.text(headline, end)]))
+
+
+class Encoder:
+    """`name` is an absolute folder, or "owner/model@commit" on the Hugging Face Hub."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def encode(self, texts: Sequence[str], width: int) -> NDArray[np.float64]:
+        """Unit vectors, and zeros for an empty text, which does not need the encoder loaded."""
+        vectors = np.zeros((len(texts), width))
+        rows = [row for row, text in enumerate(texts) if text]
+        for row, vector in zip(rows, self._many([texts[row] for row in rows]), strict=True):
+            if len(vector) != width:
+                raise PipelineError(f"The encoder {self.name} has changed; train the model again.")
+            vectors[row] = vector
+        return vectors
+
+    def encode_corpus(self, texts: Sequence[str]) -> Iterator[NDArray[np.float64]]:
+        """The same vectors, cached on disk."""
+        state = (
+            [file.stat().st_mtime_ns for file in _files(self.name)] if _is_folder(self.name) else []
+        )
+        keys = [
+            hashlib.sha256(f"{self.name}{state}{MAX_TOKENS} {it}".encode()).digest() for it in texts
+        ]
+
+        def make(missing: list[str]) -> Iterator[bytes]:
+            return (vector.tobytes() for vector in self._many(missing))
+
+        for text, packed in zip(texts, remembered("embeddings", keys, texts, make), strict=True):
+            yield np.frombuffer(packed, np.float32).astype(float) * bool(text)
+
+    def _many(self, texts: list[str]) -> Iterator[NDArray[np.float32]]:
+        if len(texts) < _WORTH_THREADS:
+            yield from map(self._one, texts)
+            return
+        yield self._one(texts[0])  # Loaded once, before the threads start.
+        threads = ThreadPoolExecutor(os.cpu_count())
+        try:
+            yield from threads.map(self._one, texts[1:])
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+    def _one(self, text: str) -> NDArray[np.float32]:
+        """Never in a batch, whose padding would change the rounding."""
+        tokenizer, session = self._loaded
+        ids = np.array([tokenizer.encode(text).ids], np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
+        tokens = session.run(None, {it.name: given[it.name] for it in session.get_inputs()})[0]
+        mean = tokens[0].mean(axis=0)
+        return np.asarray(mean / np.linalg.norm(mean), np.float32)
+
+    @functools.cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        words, weights = _files(self.name)
+        import onnxruntime
+        import tokenizers
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        try:
+            tokenizer = tokenizers.Tokenizer.from_file(str(words))
+            tokenizer.padding, tokenizer.truncation = (
+                None,
+                tokenizers.Truncation(max_length=MAX_TOKENS),
+            )
+            session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        except Exception as error:  # Both libraries raise bare exceptions of their own.
+            raise _unusable(self.name, error) from error
+        return tokenizer.compile(), session
+
+
+@functools.cache
+def shared_encoder(name: str) -> Encoder:
+    return Encoder(name)
+
+
+def _is_folder(name: str) -> bool:
+    return Path(name).is_absolute()
+
+
+def _pinned(name: str) -> str:
+    """A name that means the same files on every host."""
+    name = str(Path(name).resolve()) if Path(name).is_dir() else name
+    words, _ = _files(name)
+    return name if _is_folder(name) else f"{name.partition('@')[0]}@{words.parent.name}"
+
+
+def _files(name: str) -> list[Path]:
+    if not all(map(importlib.util.find_spec, _LIBRARIES)):
+        raise PipelineError(
+            f"The encoder {name} needs TREVI's embeddings extra; "
+            "install it with `pip install '.[embeddings]'` in a clone."
+        )
+    from huggingface_hub import hf_hub_download
+
+    model, _, commit = name.partition("@")
+    try:
+        if _is_folder(name):
+            return [Path(name, file).resolve(strict=True) for file in _FILES]
+        return [Path(hf_hub_download(model, file, revision=commit or None)) for file in _FILES]
+    except Exception as error:  # The hub's client passes on those of its HTTP library.
+        raise _unusable(name, error) from error
+
+
+def _unusable(name: str, error: Exception) -> PipelineError:
+    cause = str(error).strip().partition("\n")[0]
+    return PipelineError(
+        f"Cannot load the encoder {name} ({cause:.150}); "
+        f"name a folder, or a model on the Hugging Face Hub, that has {' and '.join(_FILES)}."
+    )
