@@ -19,7 +19,7 @@ from lstc.learning.scores import Scores, largest_shares
 from lstc.linguistics.encoder import opening, shared_encoder
 from lstc.recipe import DefinitionsRecipe
 from lstc.result import Evidence
-from lstc.taxonomy import Taxonomy
+from lstc.taxonomy import Concept, Taxonomy
 
 _EXAMPLES_WORTH_A_DEFINITION = 2
 _SHARPNESS = 30.0
@@ -30,8 +30,8 @@ _LEAST_LIKENESS = 0.15
 
 
 def description(topic: str, taxonomy: Taxonomy) -> str:
-    concept = taxonomy.concepts.get(topic)
-    return ": ".join(filter(None, [taxonomy.label(topic) or topic, concept and concept.definition]))
+    concept = taxonomy.concepts.get(topic, Concept())
+    return ": ".join(filter(None, [concept.label or topic, concept.definition]))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Linear SVMs in which each topic weighs the features in its own way.
 
-The idea is the tf.rf of Lan et al. (2007). The weight here is 1 + log of how much likelier a feature
-is inside the topic than outside it, and never less than 1.
+The idea is the tf.rf of Lan et al. (2007). The weight here is 1 + log of how much likelier a
+feature is inside the topic than outside it, and never less than 1.
 """
 
 from collections.abc import Mapping

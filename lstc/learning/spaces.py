@@ -1,4 +1,4 @@
-"""What the SVM sees of a story: several spaces of features, each with its own share of the whole."""
+"""What the SVM sees of a story: several spaces of features, each with its share of the whole."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence

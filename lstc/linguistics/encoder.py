@@ -1,4 +1,4 @@
-"""A sentence encoder, which reads a story's opening as one vector. It needs the embeddings extra."""
+"""A sentence encoder, which reads a story's opening as one vector. It needs an extra."""
 
 import functools
 import hashlib

@@ -9,12 +9,16 @@ from lstc import recipe
 from lstc.errors import TreviError
 from lstc.formats.layout import Layout
 from trevi.cli.inputs import check_output, named_lexicon, stories_in
-from trevi.cli.options import Corpus, HomeOption, PipelineOption, with_layout
+from trevi.cli.options import HomeOption, PipelineOption, with_layout
 from trevi.cli.output import analysing, count_of, say
 
 
 def _lstc(text: str, *names: str, **limits: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="--method lstc", **limits)
+
+
+def _svm(text: str, *names: str, **limits: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="--method svm", **limits)
 
 
 def _trees(text: str, *names: str, **limits: Any) -> Any:
@@ -23,14 +27,20 @@ def _trees(text: str, *names: str, **limits: Any) -> Any:
 
 @with_layout
 def train(
-    corpus: Corpus,
     layout: Layout,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to write the model.")
     ],
+    corpus: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="CORPUS...",
+            help="Stories with their topics. With none, the --taxonomy's definitions are learnt.",
+        ),
+    ] = None,
     method: Annotated[
         Literal["auto", recipe.Method],
-        typer.Option(help="auto means the one whose options you give, or else lstc."),
+        typer.Option(help="auto means the one whose options you give, or else cross-validates."),
     ] = "auto",
     taxonomy: Annotated[
         Path | None,
@@ -41,6 +51,12 @@ def train(
     ] = None,
     pipeline: PipelineOption = recipe.DEFAULT_PIPELINE,
     home: HomeOption = None,
+    encoder: Annotated[
+        str | None,
+        _svm("A sentence encoder, or none; by default MiniLM, with the extra.", metavar="NAME|DIR"),
+    ] = None,
+    precision: Annotated[float | None, _svm("Aim at this, and not at the best F1.")] = None,
+    recall: Annotated[float | None, _svm("Aim at this, and not at the best F1.")] = None,
     weighting: Annotated[recipe.Weighting | None, _lstc("By default, by cross-validation.")] = None,
     inference: Annotated[recipe.Inference | None, _lstc("By default, by cross-validation.")] = None,
     without_pos: Annotated[bool, _lstc("Features are lemmas alone.", "--without-pos")] = False,
@@ -73,10 +89,13 @@ def train(
     """Learn topics from labelled stories."""
     from lstc import training
 
-    check_output(output, [*corpus, taxonomy])
+    check_output(output, [*(corpus or ()), taxonomy])
     if max_features and not selection:
         raise TreviError("--max-features needs a criterion; add --selection chi2, ig or df.")
     choices: dict[str, Any] = {
+        "encoder": encoder,
+        "precision": precision,
+        "recall": recall,
         "weighting": weighting,
         "inference": inference,
         "pos": False if without_pos else None,
@@ -92,7 +111,7 @@ def train(
         "cost": cost,
         "exact": exact or None,
     }
-    with stories_in(corpus, layout, labelled=True) as stories:
+    with stories_in(corpus or (), layout, labelled=True) as stories:
         model = training.train(
             stories,
             method=method,

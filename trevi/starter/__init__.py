@@ -9,19 +9,22 @@ from filelock import FileLock
 import lstc
 from lstc.cache import cache_folder
 from lstc.examples import Progress, unseen
+from lstc.linguistics.encoder import NONE, choose_encoder
 from lstc.linguistics.pipeline import shared_pipeline
 from lstc.recipe import DEFAULT_PIPELINE
 
 _log = logging.getLogger(__name__)
 
-CORPUS = sorted((Path(__file__).parent / "corpus").glob("*.jsonl"))
+CORPUS = sorted(Path(__file__).parent.glob("*/*.jsonl"))
 TOPICS = Path(__file__).parent / "topics.csv"
 SAMPLE_WIRE = Path(__file__).parent / "wire.jsonl"
 
 
 def starter_model(progress: Progress = unseen) -> lstc.Model:
     """Trained on first use, and again when its data, the pipeline or lstc's code changes."""
+    encoder = choose_encoder(None, "en")
     recipe = hashlib.sha256(shared_pipeline(DEFAULT_PIPELINE).fingerprint.encode())
+    recipe.update((encoder.name if encoder else NONE).encode())
     code = [it for it in Path(lstc.__file__).parent.rglob("*") if it.suffix in (".py", ".txt")]
     for file in [*CORPUS, TOPICS, *sorted(code)]:
         recipe.update(file.read_bytes())
@@ -29,5 +32,6 @@ def starter_model(progress: Progress = unseen) -> lstc.Model:
     with FileLock(f"{path}.lock"):
         if not path.exists():
             _log.info("Training the starter model on its sample stories (once).")
-            lstc.train(lstc.read_stories(*CORPUS), taxonomy=TOPICS, progress=progress).save(path)
+            stories, name = lstc.read_stories(*CORPUS), encoder.name if encoder else NONE
+            lstc.train(stories, taxonomy=TOPICS, progress=progress, encoder=name).save(path)
     return lstc.load_model(path)
