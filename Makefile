@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test acceptance soak lint install
+.PHONY: bench-accuracy demo test acceptance soak lint install
 
 demo: $(INSTALLED)
 	$(BIN)/trevi demo
@@ -15,6 +15,10 @@ acceptance: $(INSTALLED)
 
 soak: $(INSTALLED)
 	$(BIN)/python -m tests.faults --faults 200 $(if $(SEED),--seed $(SEED))
+
+bench-accuracy: $(INSTALLED)
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(BIN)/python benchmarks/accuracy.py "$${TREVI_TEST_DATA:?name the folder that holds corpora/}"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

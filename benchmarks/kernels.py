@@ -5,8 +5,6 @@
 The folder holds train.jsonl.gz and test.jsonl.gz, and both are used.
 """
 
-import contextlib
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,8 +14,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-import psutil
-import spacy
+from rig import run_watched, stock_spacy_seconds
 
 import lstc
 from lstc.kernels.forest import Forest
@@ -30,7 +27,6 @@ from lstc.trees.tree import Tree
 
 T = TypeVar("T")
 DECAY = 0.001
-PARSED_SAMPLE = 10  # spaCy is timed on one story in this many, and scaled by characters.
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
@@ -111,10 +107,7 @@ def compare_grams(trees: list[Tree]) -> None:
 
 
 def compare_training(files: list[Path], stories: list[lstc.Story], pipeline: str) -> None:
-    texts = [f"{story.title}\n{story.body}" for story in stories]
-    nlp, sample = spacy.load(pipeline), texts[::PARSED_SAMPLE]
-    _, seconds = timed(lambda: sum(1 for _ in nlp.pipe(sample)))
-    parsing = seconds * sum(map(len, texts)) / sum(map(len, sample))
+    parsing = stock_spacy_seconds(stories, pipeline)
     print(f"Stock spaCy parses the {len(stories):,} stories in {parsing:.0f} s")
     for options in ([], ["--exact"]):
         with tempfile.TemporaryDirectory() as folder:
@@ -125,20 +118,6 @@ def compare_training(files: list[Path], stories: list[lstc.Story], pipeline: str
             f"  training {' '.join(options) or 'by default'}: {seconds:.0f} s, "
             f"{seconds / parsing:.2f} of that, in {peak / 1e9:.2f} GB"
         )
-
-
-def run_watched(command: list[Any]) -> tuple[float, int]:
-    """The seconds taken, and the peak memory of the process with its children."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_full_info().pss for member in family))
-        time.sleep(0.25)
-    if process.returncode:
-        raise SystemExit(f"Training failed: {command}")
-    return time.perf_counter() - start, peak
 
 
 def main(folder: str, pipeline: str) -> None:

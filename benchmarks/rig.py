@@ -10,11 +10,14 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from deploy.home import Home
 from deploy.settings import Settings
 from lstc.analysis import Analysis
+from lstc.linguistics.fetching import locate
 from lstc.result import Result
-from lstc.story import story_fields
+from lstc.story import Story, story_fields
 from protocol.delivery import Deliver, Stamped
 from protocol.parser import Finish, Lease
 from protocol.proxy import Servers
@@ -102,3 +105,29 @@ def in_background(work: Callable[[Callable[[], bool]], None]) -> Iterator[None]:
     finally:
         stop.set()
         thread.join()
+
+
+def run_watched(command: list[Any]) -> tuple[float, int]:
+    """The seconds taken, and the peak memory of the process with its children."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+        time.sleep(0.25)
+    if process.returncode:
+        raise SystemExit(f"Training failed: {command}")
+    return time.perf_counter() - start, peak
+
+
+def stock_spacy_seconds(stories: list[Story], pipeline: str) -> float:
+    """Timed on one story in ten, and scaled by characters."""
+    import spacy
+
+    texts = [f"{story.title}\n{story.body}" for story in stories]
+    nlp, sample = spacy.load(locate(pipeline)), texts[::10]
+    start = time.perf_counter()
+    for _ in nlp.pipe(sample):
+        pass
+    return (time.perf_counter() - start) * sum(map(len, texts)) / sum(map(len, sample))

@@ -39,11 +39,12 @@ class Blend:
         scores = np.column_stack([view[stories, topics] for view in views]) / units
         leads = np.column_stack([lead(view)[stories, topics] for view in views]) / units
         rare = rarity[topics, None]
-        signals = np.hstack([scores, leads, scores * rare, leads[:, :1] > 0, rare, 1 + 0 * rare])
-        fitted = _logistic(signals, labels[stories, topics], rising=2 * count)
-        own, leading, by_rarity = fitted[:-3].reshape(3, count) / units
+        signals = np.hstack([scores, leads, leads[:, :1] > 0, scores * rare, rare, 1 + 0 * rare])
+        fitted = _logistic(signals, labels[stories, topics], rising=2 * count + 1)
+        own, leading, first, by_rarity = np.split(fitted[:-2], [count, 2 * count, 2 * count + 1])
+        own, leading, by_rarity = own / units, leading / units, by_rarity / units
         slopes = np.maximum(own[:, None] + np.outer(by_rarity, rarity), -leading[:, None])
-        return cls(slopes, leading, np.array(fitted[-3]), fitted[-2] * rarity + fitted[-1])
+        return cls(slopes, leading, first, fitted[-2] * rarity + fitted[-1])
 
     def log_odds(self, views: Sequence[Floats]) -> Floats:
         leads = [lead(view) for view in views]

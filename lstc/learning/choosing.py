@@ -100,8 +100,10 @@ def _from_examples(
 
     spaces, vectors = Spaces.learn(bags())
     embeddings = _embed(encoder, openings) if encoder else None
-    recipe = recipe.model_copy(update={"encoder": encoder.name if encoder else None})
-    linear, micro_f1 = fit_linear(spaces, vectors, embeddings, labels, recipe, hierarchy)
+    pinned = recipe.model_copy(update={"encoder": encoder.name if encoder else None})
+    linear, micro_f1 = fit_linear(
+        spaces, vectors, embeddings, labels, pinned, hierarchy, must_encode=bool(recipe.encoder)
+    )
     if not any(rival_bags):
         return linear
     rival = Trainer(rival_bags, labels, Recipe(weighting="rocchio"), hierarchy)

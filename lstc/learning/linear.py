@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import expit
 
 from lstc.analysis import Analysis
-from lstc.learning.arrays import Flags, Floats, Sparse, sparse_from_parts, sparse_to_parts
+from lstc.learning.arrays import Floats, Sparse, sparse_from_parts, sparse_to_parts
 from lstc.learning.blend import Blend
-from lstc.learning.meaning import Meaning
+from lstc.learning.meaning import Meaning, Meant
 from lstc.learning.relevance import RelevanceMachines
 from lstc.learning.scores import Scores, largest_shares, weights_of
 from lstc.learning.spaces import Spaces, features_in
@@ -18,31 +18,42 @@ from lstc.learning.verdict import lead
 from lstc.recipe import SvmRecipe
 from lstc.result import Evidence
 
-PROFILES = 1  # The views are the SVMs', the profiles' and the encoder's.
+
+@dataclass(frozen=True)
+class Views:
+    """Stories by topics: the SVMs' scores, the profiles', and the encoder's two."""
+
+    machines: Floats
+    profiles: Floats
+    meant: Meant | None = None
+
+    def scores(self) -> list[Floats]:
+        return [self.machines, self.profiles, *(self.meant[:2] if self.meant else ())]
+
+    def familiarity(self) -> Floats:
+        """Stories by the ways in which one can be like the training stories."""
+        nearest = [self.meant.nearest] if self.meant else []
+        return np.column_stack([self.profiles.max(axis=1), *nearest])
 
 
 @dataclass(frozen=True)
 class Decision:
     threshold: float | None
     """Of log-odds. None where every training story has one topic: then the top score wins."""
-    least_familiar: float
-    """A story whose best profile scores less than this is unlike the training stories."""
+    least_familiar: Floats
 
-    def margins(self, log_odds: Floats, profiles: Floats) -> Floats:
+    def margins(self, log_odds: Floats, views: Views) -> Floats:
+        """A story unlike the training stories keeps a topic only if that is far likelier than not."""
         margins = lead(log_odds) if self.threshold is None else log_odds - self.threshold
-        return np.where(self.is_strange(log_odds, profiles)[:, None], -np.inf, margins)
-
-    def is_strange(self, log_odds: Floats, profiles: Floats) -> Flags:
-        """An unfamiliar story keeps a topic only if that is far likelier than not."""
-        is_unsure = log_odds.max(axis=1) < 1
-        return np.asarray((profiles.max(axis=1) <= self.least_familiar) & is_unsure)
+        familiarity = views.familiarity()
+        is_strange = (familiarity <= self.least_familiar).all(axis=1) & (log_odds.max(axis=1) < 1)
+        return np.where((is_strange | ~familiarity.any(axis=1))[:, None], -np.inf, margins)
 
 
 @dataclass(frozen=True)
 class Blended(Scores):
     lengths: Floats
-    meant: Floats
-    """What the encoder's vector adds to each topic's score in that view."""
+    meant: Meant | None
 
 
 @dataclass(frozen=True)
@@ -58,14 +69,11 @@ class LinearClassifier:
     def score(self, analyses: Sequence[Analysis], whole_batch: bool = False) -> Scores:
         vectors = self.spaces.vectors(list(map(features_in, analyses)))
         lengths = self.machines.lengths(vectors)
-        views = [self.machines.decisions(vectors, lengths), (vectors @ self.profiles).toarray()]
-        meant = np.zeros_like(lengths)
-        if self.meaning:
-            views.append(self.meaning.scores(self.meaning.embed(analyses)))
-            meant = views[-1] - self.meaning.intercepts
-        log_odds = self.blend.log_odds(views)
-        margins = self.decision.margins(log_odds, views[PROFILES])
-        margins[(np.diff(vectors.indptr) == 0) & ~meant.any(axis=1)] = -np.inf  # Nothing was read.
+        meant = self.meaning.views(self.meaning.embed(analyses)) if self.meaning else None
+        machines = self.machines.decisions(vectors, lengths)
+        views = Views(machines, (vectors @ self.profiles).toarray(), meant)
+        log_odds = self.blend.log_odds(views.scores())
+        margins = self.decision.margins(log_odds, views)
         return Blended(margins, expit(log_odds), vectors, lengths, meant)
 
     def evidence(self, scores: Scores, story: int, topic: int) -> list[Evidence]:
@@ -76,7 +84,13 @@ class LinearClassifier:
         weights = machines * weights_of(self.machines.weights, columns, topic)
         weights /= scores.lengths[story, topic]
         weights += profiles * weights_of(self.profiles, columns, topic)
-        terms = {"meaning:the sense of the opening": sum(meaning) * scores.meant[story, topic]}
+        terms: dict[str, float] = {}
+        if self.meaning and (meant := scores.meant):
+            own = (
+                meant.linear[story, topic] - self.meaning.intercepts[topic],
+                meant.votes[story, topic],
+            )
+            terms["meaning:the sense of its opening"] = np.dot(meaning, own)
         for column, term in zip(columns.tolist(), (values * weights).tolist(), strict=True):
             kind, _, text = (feature := self.spaces.vocabulary.features[column]).partition(":")
             key = f"lemma:{text}" if kind in ("lead", "headline") else feature

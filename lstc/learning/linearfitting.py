@@ -1,6 +1,7 @@
 """Train the method `svm`. Every choice in it is made on held-out training stories."""
 
 import logging
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,8 @@ from lstc.learning.blend import Blend
 from lstc.learning.folds import out_of_fold
 from lstc.learning.hierarchy import Hierarchy
 from lstc.learning.inference import best_cut, cut_for
-from lstc.learning.linear import PROFILES, Decision, LinearClassifier
-from lstc.learning.meaning import Meaning
+from lstc.learning.linear import Decision, LinearClassifier, Views
+from lstc.learning.meaning import Meaning, Meant
 from lstc.learning.metrics import micro_f1
 from lstc.learning.relevance import RelevanceMachines
 from lstc.learning.spaces import Spaces
@@ -22,7 +23,8 @@ from lstc.linguistics.encoder import NONE
 from lstc.recipe import SvmRecipe
 
 _log = logging.getLogger(__name__)
-_UNFAMILIAR = 0.01  # This share of held-out stories is taken for unlike the rest.
+# As shares of a typical held-out story's best profile, and of its cosine with the nearest example.
+_UNFAMILIAR = (1 / 3, 1 / 2)
 _ENCODER_MUST_GAIN = 0.002  # In micro-F1, for the time that it costs each story.
 
 
@@ -39,6 +41,7 @@ def fit_linear(
     labels: Flags,
     recipe: SvmRecipe,
     hierarchy: Hierarchy,
+    must_encode: bool,
 ) -> tuple[LinearClassifier, float]:
     """Also returns its micro-F1 in cross-validation."""
     if not spaces.vocabulary.features:
@@ -52,15 +55,13 @@ def fit_linear(
     def profiles(rest: Flags, fold: Flags) -> Floats:
         return np.asarray((vectors[fold] @ _profiles(single[rest], labels[rest])).toarray())
 
-    views = [out_of_fold(labels, machines), out_of_fold(labels, profiles)]
+    views = Views(out_of_fold(labels, machines), out_of_fold(labels, profiles))
     trial, meaning = _try(views, labels, recipe, hierarchy), None
     if embeddings is not None and (encoder := recipe.encoder):
-
-        def meanings(rest: Flags, fold: Flags) -> Floats:
-            return Meaning.fit(encoder, embeddings[rest], labels[rest]).scores(embeddings[fold])
-
-        joined = _try([*views, out_of_fold(labels, meanings)], labels, recipe, hierarchy)
-        helps = joined.micro_f1 > trial.micro_f1 + _ENCODER_MUST_GAIN
+        joined = _try(
+            replace(views, meant=_held_out(embeddings, labels)), labels, recipe, hierarchy
+        )
+        helps = must_encode or joined.micro_f1 > trial.micro_f1 + _ENCODER_MUST_GAIN
         _log.info(
             "Held-out micro-F1 is %.3f with the encoder and %.3f without: %s.",
             *(joined.micro_f1, trial.micro_f1, "using it" if helps else "leaving it out"),
@@ -83,13 +84,24 @@ def _profiles(vectors: Sparse, labels: Flags) -> Sparse:
     return Sparse(unit_rows(Sparse(rocchio_matrix(vectors, labels).T)).T, dtype=np.float32)
 
 
-def _try(views: list[Floats], labels: Flags, recipe: SvmRecipe, hierarchy: Hierarchy) -> _Trial:
-    blend = Blend.fit(views, labels)
-    log_odds, profiles = blend.log_odds(views), views[PROFILES]
-    least_familiar = float(np.quantile(profiles.max(axis=1), _UNFAMILIAR))
-    scores = hierarchy.imply(Decision(0, least_familiar).margins(log_odds, profiles))
+def _held_out(embeddings: Floats, labels: Flags) -> Meant:
+    votes, nearest = np.zeros(labels.shape), np.zeros(len(labels))
+
+    def linear(rest: Flags, fold: Flags) -> Floats:
+        meant = Meaning.fit("", embeddings[rest], labels[rest]).views(embeddings[fold])
+        votes[fold], nearest[fold] = meant.votes, meant.nearest
+        return meant.linear
+
+    return Meant(out_of_fold(labels, linear), votes, nearest)
+
+
+def _try(views: Views, labels: Flags, recipe: SvmRecipe, hierarchy: Hierarchy) -> _Trial:
+    blend = Blend.fit(views.scores(), labels)
+    log_odds, typical = blend.log_odds(views.scores()), np.median(views.familiarity(), axis=0)
+    least_familiar = typical * _UNFAMILIAR[: len(typical)]
+    scores = hierarchy.imply(Decision(0, least_familiar).margins(log_odds, views))
     decision = Decision(_threshold(scores, labels, recipe), least_familiar)
-    assigned = hierarchy.imply(decision.margins(log_odds, profiles)) > 0
+    assigned = hierarchy.imply(decision.margins(log_odds, views)) > 0
     return _Trial(blend, decision, micro_f1(assigned, labels))
 
 

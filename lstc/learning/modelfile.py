@@ -97,7 +97,7 @@ def write_model(
 
 def _numbers(stream: io.BytesIO, name: str) -> Any:
     array = np.load(stream, allow_pickle=False)
-    if array.dtype.kind not in "biuf" or not (np.abs(array) < _LARGEST).all():
+    if array.dtype.kind not in "biuf" or not float(np.abs(array).max(initial=0)) < _LARGEST:
         raise ValueError(f"{name} holds something other than ordinary numbers")
     return array
 

@@ -95,4 +95,5 @@ def _weighed(counts: Sparse, idf: Floats, numbers: Integers) -> Sparse:
     )
     whole = np.linalg.norm(shares * (lengths > 0), axis=1, keepdims=True)
     scales = shares / np.where(lengths > 0, lengths * whole, 1)
-    return Sparse((weights * scales.ravel()[cells], counts.indices, counts.indptr), counts.shape)
+    weights *= scales.ravel()[cells]
+    return Sparse((weights, counts.indices, counts.indptr), counts.shape).sorted_indices()

@@ -1,0 +1,89 @@
+"""The embeddings extra, with the real encoder."""
+
+import json
+import logging
+
+import pytest
+
+import lstc
+from lstc import Story
+from lstc.linguistics import encoder
+from tests.support import lines, mistake, records, trevi
+
+SYNONYMS = Story(title="Growers reap bumper maize and oats yields")
+MATCH = Story(title="Striker scores twice as United win the cup final on penalties")
+
+
+@pytest.fixture(autouse=True)
+def _installed(monkeypatch):
+    monkeypatch.delenv("TREVI_ENCODER")
+    if encoder.choose_encoder(None, "en") is None:
+        pytest.skip("needs the embeddings extra, and the Hugging Face Hub or its cache")
+
+
+@pytest.fixture
+def taxonomy(tmp_path):
+    (file := tmp_path / "topics.csv").write_text(
+        "topic,parent,definition\n"
+        "sport,,Competitive physical games\n"
+        "football,sport,Soccer matches and goals\n"
+        "tennis,sport,Rackets and sets and Wimbledon\n"
+        "farming,,Growing crops and raising animals\n"
+        "desk 7,,\n"
+    )
+    return file
+
+
+def topics_of(model, story):
+    return sorted(topic.topic for topic in lstc.classify(model, [story])[0].topics)
+
+
+def test_encoder_joins_only_where_it_helps_or_is_named(corpus, caplog):
+    caplog.set_level(logging.INFO)
+    stories = list(lstc.read_stories(corpus))
+    plain = lstc.train(stories)
+    assert (plain.card.settings["encoder"], topics_of(plain, SYNONYMS)) == ("none", [])
+    assert "leaving it out" in caplog.text
+    joined = lstc.train(stories, encoder=encoder.DEFAULT_ENCODERS["en"])
+    assert "@" in joined.card.settings["encoder"]
+    (grain,) = lstc.classify(joined, [SYNONYMS])[0].topics
+    assert (grain.topic, grain.evidence[0].kind) == ("grain", "meaning")
+
+
+def test_definitions_need_no_examples_and_gain_from_them(taxonomy):
+    blind = lstc.train(taxonomy=taxonomy)
+    assert (topics_of(blind, MATCH), topics_of(blind, SYNONYMS)) == (
+        ["football", "sport"],
+        ["farming"],
+    )
+    weather = [
+        Story(title=it, source_topics=["desk 7"])
+        for it in ("Snow and gales due", "Rain floods roads")
+    ]
+    taught, storm = (
+        lstc.train(weather, taxonomy=taxonomy),
+        Story(title="Blizzard and heavy rain forecast"),
+    )
+    assert "desk 7" not in topics_of(blind, storm)
+    assert (topics_of(taught, storm), topics_of(taught, MATCH)) == (
+        ["desk 7"],
+        ["football", "sport"],
+    )
+
+
+def test_all_media_topics_are_served_from_their_definitions(data, tmp_path, own_cluster):
+    file, model = data / "wire/taxonomy/mediatopic-2025-10-09-en-GB.json", tmp_path / "model"
+    assert "1,084 topics" in trevi("train", "--taxonomy", file, "-o", model).stderr
+    own_cluster.run("up", "--model", model, "--port", 0)
+    own_cluster.run("feed", "-", input=lines([MATCH.to_record()]))
+    served = own_cluster.run("subscribe", "--topic", "sport", "--from-start", "--count", 1).stdout
+    offline = trevi("classify", "--model", model, "-", input=json.dumps(MATCH.to_record())).stdout
+    assert records(served) == records(offline)
+    assert records(served)[0]["topics"][0]["evidence"][0]["kind"] == "definition"
+
+
+def test_missing_encoder_is_explained(taxonomy, corpus, tmp_path):
+    train = "train", "-o", tmp_path / "model"
+    assert "embeddings extra" in mistake(*train, "--taxonomy", taxonomy, "--encoder", "none")
+    assert "tokenizer.json" in mistake(*train, corpus, "--encoder", tmp_path)
+    assert "no stories" in mistake(*train, "--encoder", "none")
