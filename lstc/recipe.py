@@ -74,6 +74,8 @@ class SvmRecipe(Value, frozen=True, extra="forbid"):
     precision: float | None = Field(default=None, gt=0, le=1)
     recall: float | None = Field(default=None, gt=0, le=1)
     """With neither, the threshold is that of the best micro-F1."""
+    always: bool = False
+    """Every story gets its best topic at least: for topics that between them cover all news."""
 
     @model_validator(mode="after")
     def _has_one_aim(self) -> Self:

@@ -41,12 +41,16 @@ class Decision:
     threshold: float | None
     """Of log-odds. None where every training story has one topic: then the top score wins."""
     least_familiar: Floats
+    always: bool = False
 
     def margins(self, log_odds: Floats, views: Views) -> Floats:
-        """A story unlike the training stories keeps a topic only if that is far likelier than not."""
+        """A story unlike those of training keeps a topic only if that is far likelier than not."""
         margins = lead(log_odds) if self.threshold is None else log_odds - self.threshold
         familiarity = views.familiarity()
         is_strange = (familiarity <= self.least_familiar).all(axis=1) & (log_odds.max(axis=1) < 1)
+        if self.always:
+            first = np.where(lead(log_odds) > 0, 1e-9, -np.inf)
+            margins, is_strange = np.maximum(margins, first), np.False_
         return np.where((is_strange | ~familiarity.any(axis=1))[:, None], -np.inf, margins)
 
 
@@ -120,5 +124,5 @@ class LinearClassifier:
             sparse_from_parts("profiles", parts, len(machines.intercepts)),
             Meaning.from_parts(recipe.encoder or "", parts) if "meaning/weights" in parts else None,
             Blend.from_parts(parts),
-            Decision(parts["threshold"], parts["least_familiar"]),
+            Decision(parts["threshold"], parts["least_familiar"], recipe.always),
         )

@@ -100,7 +100,7 @@ def _try(views: Views, labels: Flags, recipe: SvmRecipe, hierarchy: Hierarchy) -
     log_odds, typical = blend.log_odds(views.scores()), np.median(views.familiarity(), axis=0)
     least_familiar = typical * _UNFAMILIAR[: len(typical)]
     scores = hierarchy.imply(Decision(0, least_familiar).margins(log_odds, views))
-    decision = Decision(_threshold(scores, labels, recipe), least_familiar)
+    decision = Decision(_threshold(scores, labels, recipe), least_familiar, recipe.always)
     assigned = hierarchy.imply(decision.margins(log_odds, views)) > 0
     return _Trial(blend, decision, micro_f1(assigned, labels))
 

@@ -10,7 +10,7 @@ from lstc import Story
 from lstc.linguistics import encoder
 from tests.support import lines, mistake, records, trevi
 
-SYNONYMS = Story(title="Growers reap bumper maize and oats yields")
+SYNONYMS = Story(title="Growers reap maize and oats", body="Cereal yields rose across the fields.")
 MATCH = Story(title="Striker scores twice as United win the cup final on penalties")
 
 

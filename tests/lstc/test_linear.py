@@ -133,6 +133,13 @@ def test_story_unlike_any_in_training_gets_no_topic(svm):
     assert topics_of(svm, GRAIN, OIL, strange, {"title": "?"}) == [["grain"], ["crude"], [], []]
 
 
+def test_always_gives_even_a_strange_story_a_topic(stories):
+    strange = {"title": "Violinist thrills audience", "body": "Officials praised her sonata."}
+    assert [
+        len(it) for it in topics_of(lstc.train(stories, always=True), strange, {"title": "?"})
+    ] == [1, 0]
+
+
 def test_one_example_a_topic_is_enough():
     examples = [Story(**GRAIN, source_topics=["grain"]), Story(**OIL, source_topics=["crude"])]
     assert topics_of(lstc.train(examples), GRAIN, OIL) == [["grain"], ["crude"]]

@@ -57,6 +57,9 @@ def train(
     ] = None,
     precision: Annotated[float | None, _svm("Aim at this, and not at the best F1.")] = None,
     recall: Annotated[float | None, _svm("Aim at this, and not at the best F1.")] = None,
+    always: Annotated[
+        bool, _svm("Give every story its best topic, however unsure.", "--always")
+    ] = False,
     weighting: Annotated[recipe.Weighting | None, _lstc("By default, by cross-validation.")] = None,
     inference: Annotated[recipe.Inference | None, _lstc("By default, by cross-validation.")] = None,
     without_pos: Annotated[bool, _lstc("Features are lemmas alone.", "--without-pos")] = False,
@@ -96,6 +99,7 @@ def train(
         "encoder": encoder,
         "precision": precision,
         "recall": recall,
+        "always": always or None,
         "weighting": weighting,
         "inference": inference,
         "pos": False if without_pos else None,

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -33,5 +34,7 @@ def starter_model(progress: Progress = unseen) -> lstc.Model:
         if not path.exists():
             _log.info("Training the starter model on its sample stories (once).")
             stories, name = lstc.read_stories(*CORPUS), encoder.name if encoder else NONE
-            lstc.train(stories, taxonomy=TOPICS, progress=progress, encoder=name).save(path)
+            # The 17 topics cover all news, and real news is always unlike these stories.
+            choices: dict[str, Any] = {"encoder": name, "always": True}
+            lstc.train(stories, taxonomy=TOPICS, progress=progress, **choices).save(path)
     return lstc.load_model(path)
