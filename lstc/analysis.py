@@ -1,7 +1,7 @@
 """What the parser knows about a story (Basili et al., section 3.1)."""
 
 from collections.abc import Iterable
-from typing import Self, TypeVar
+from typing import Literal, Self, TypeVar
 
 from pydantic import model_validator
 
@@ -37,6 +37,14 @@ class Term(Span, frozen=True):
     pos: str
 
 
+class Rule(Value, frozen=True):
+    """A lexicon's rule that the story matches."""
+
+    kind: Literal["force", "suppress"]
+    text: str
+    topic: str
+
+
 class Analysis(Value, frozen=True):
     """The tokens of the headline and then of the body, as columns, and what was found in them."""
 
@@ -62,6 +70,7 @@ class Analysis(Value, frozen=True):
     """Functional expressions, such as "in order to"."""
     relations: list[Relation] = []
     senses: list[Sense] = []
+    rules: list[Rule] | None = None
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:

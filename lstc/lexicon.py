@@ -11,8 +11,9 @@ from pydantic import AfterValidator, BeforeValidator, StringConstraints, model_v
 from lstc.story import primary_language
 from lstc.value import Value, pack, unpack
 
-Kind = Literal["lemma", "term", "function", "name", "pattern", "sense"]
-BESIDE_SENSES: tuple[Kind, ...] = ("lemma", "term", "function", "name", "pattern")
+Kind = Literal["lemma", "term", "function", "name", "pattern", "sense", "force", "suppress"]
+RULES: tuple[Kind, ...] = ("force", "suppress")
+BESIDE_SENSES: tuple[Kind, ...] = ("lemma", "term", "function", "name", "pattern", *RULES)
 Tag = Literal[
     "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM",
     "PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X",
@@ -37,6 +38,8 @@ _FIELDS: dict[Kind, tuple[set[str], set[str]]] = {
     "name": ({"type"}, {"id", "other_ids", "aliases"}),
     "pattern": ({"type"}, set()),
     "sense": ({"pos", "id", "type"}, set()),
+    "force": ({"topic"}, set()),
+    "suppress": ({"topic"}, set()),
 }
 WITH_TYPE = {kind for kind, (needed, _) in _FIELDS.items() if "type" in needed}
 
@@ -53,6 +56,8 @@ class Entry(Value, frozen=True):
     id: Text | None = None
     other_ids: list[Text] | None = None
     aliases: list[Text] | None = None
+    topic: Text | None = None
+    """What a rule forces or suppresses: a code or a label."""
     language: Annotated[Text, AfterValidator(primary_language)] | None = None
     """None means every language."""
 
@@ -60,10 +65,11 @@ class Entry(Value, frozen=True):
     def _check_kind(self) -> Self:
         needed, optional = _FIELDS[self.kind]
         given = {name for name, value in self if value} - {"kind", "text", "language"}
+        noun = f"{self.kind} rule" if self.kind in RULES else self.kind
         if missing := needed - given:
-            raise ValueError(f"a {self.kind} needs its {min(missing)!r}")
+            raise ValueError(f"a {noun} needs its {min(missing)!r}")
         if surplus := given - needed - optional:
-            raise ValueError(f"a {self.kind} has no {min(surplus)!r}")
+            raise ValueError(f"a {noun} has no {min(surplus)!r}")
         if self.kind == "lemma" and " " in self.text:
             raise ValueError("a lemma is for one word; make several words a term")
         if self.kind == "pattern":
@@ -76,9 +82,10 @@ class Entry(Value, frozen=True):
     @property
     def key(self) -> str:
         """An entry replaces an earlier one with the same key."""
-        return key_of(
-            self.kind, self.text, self.language, self.pos if self.kind == "sense" else None
-        )
+        # A colon in a topic's code must not pass for the one before the text.
+        topic = self.topic and self.topic.casefold().replace(":", "%3A")
+        variant = self.pos if self.kind == "sense" else topic
+        return key_of(self.kind, self.text, self.language, variant)
 
     def merged(self, later: "Entry") -> "Entry":
         """A name keeps its ids and its aliases when it is given again with more."""
@@ -92,8 +99,10 @@ class Entry(Value, frozen=True):
         )
 
 
-def key_of(kind: Kind, text: str, language: str | None = None, pos: str | None = None) -> str:
-    return f"{kind}:{language or ''}:{pos or ''}:{text if kind == 'pattern' else text.casefold()}"
+def key_of(kind: Kind, text: str, language: str | None = None, variant: str | None = None) -> str:
+    """`variant` tells apart one text's entries: a sense's part of speech, or a rule's topic."""
+    spelling = text if kind == "pattern" else text.casefold()
+    return f"{kind}:{language or ''}:{variant or ''}:{spelling}"
 
 
 class Change(Value, frozen=True):

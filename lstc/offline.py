@@ -2,13 +2,17 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from lstc.analysis import Analysis
 from lstc.errors import ModelError
 from lstc.examples import Examples, Progress, unseen
+from lstc.learning.arrays import Floats
 from lstc.learning.evaluation import Evaluation, Outcome, measure
 from lstc.learning.model import Model
+from lstc.learning.ruling import FORCED_MARGIN
 from lstc.learning.tagging import tag, untagged
 from lstc.lexicon import Lexicon
 from lstc.linguistics.analyser import Analyser
@@ -68,29 +72,53 @@ def outcomes(
     if unknown := sorted(set(examples.topics) - set(taxonomy.topics_for(first.card.topics))):
         _log.warning(
             "The model was not trained on %d of these stories' topics, such as %r; "
-            "they count as missed.",
+            "they count as missed, unless a rule forces them.",
             *(len(unknown), unknown[0]),
         )
-    trained = taxonomy.topics_for(topic for model in models for topic in model.card.topics)
-    topics = sorted({*examples.topics, *trained})
-    labels = {topic: label for topic in trained if (label := taxonomy.label(topic))}
+
+    def answers_of(model: Model) -> _Answers:
+        analyser = Analyser.for_model(model.card, model.file.lexicon, lexicon)
+        analyses = progress(analyser.analyse_corpus(examples.stories), len(examples.stories))
+        return _answers(model, list(analyses), whole_batch)
+
+    answers = list(map(answers_of, models))
+    offered = taxonomy.topics_for(topic for it in answers for topic in it.topics)
+    topics = sorted({*examples.topics, *offered})
+    labels = {topic: label for topic in offered if (label := taxonomy.label(topic))}
     ids, truth = [story.id for story in examples.stories], examples.truth(topics)
 
-    def outcome(model: Model) -> Outcome:
-        analyser = Analyser.for_model(model.card, model.file.lexicon, lexicon)
-        analyses = list(progress(analyser.analyse_corpus(examples.stories), len(ids)))
-        scores = model.score(analyses, whole_batch)
+    def outcome(given: _Answers) -> Outcome:
         margins, probabilities = np.full(truth.shape, -np.inf), np.zeros(truth.shape)
         # A flat model's labels become the taxonomy's codes, and imply their ancestors.
-        for own, topic in enumerate(model.card.topics):
+        for own, topic in enumerate(given.topics):
             for at in map(topics.index, taxonomy.topics_for([topic])):
-                margins[:, at] = np.maximum(margins[:, at], scores.margins[:, own])
-                probabilities[:, at] = np.maximum(
-                    probabilities[:, at], scores.probabilities[:, own]
-                )
+                margins[:, at] = np.maximum(margins[:, at], given.margins[:, own])
+                probabilities[:, at] = np.maximum(probabilities[:, at], given.probabilities[:, own])
         return Outcome(ids, topics, labels, margins, probabilities, truth)
 
-    return [outcome(model) for model in models]
+    return list(map(outcome, answers))
+
+
+class _Answers(NamedTuple):
+    topics: list[str]
+    margins: Floats
+    probabilities: Floats
+
+
+def _answers(model: Model, analyses: Sequence[Analysis], whole_batch: bool) -> _Answers:
+    """The model's scores, and a column more for each topic that only rules give."""
+    scores, rulings = model.score(analyses, whole_batch), model.rulings(analyses)
+    forced = [(story, it.topic) for story, ruling in rulings.items() for it in ruling.forced]
+    added = sorted({topic for _, topic in forced} - set(model.card.topics))
+    is_forced = np.zeros((len(analyses), len(added)), bool)
+    for story, topic in forced:
+        if topic in added:
+            is_forced[story, added.index(topic)] = True
+    return _Answers(
+        [*model.card.topics, *added],
+        np.hstack([scores.margins, np.where(is_forced, FORCED_MARGIN, -np.inf)]),
+        np.hstack([scores.probabilities, is_forced]),
+    )
 
 
 def _common_taxonomy(models: Sequence[Model]) -> Taxonomy:

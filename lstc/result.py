@@ -63,6 +63,8 @@ class Result(Story, frozen=True):
     model: str | None = None
     lexicon: Int64 | None = None
     topics: list[Topic] = []
+    suppressed: list[Topic] | None = None
+    """What it would have had too, but for the rules in their evidence."""
     entities: list[Entity] = []
     relations: list[Relation] = []
     terms: list[str] | None = None

@@ -14,7 +14,7 @@ from lstc.errors import TreviError, first_fault
 from lstc.formats import jsontext, wordnet
 from lstc.formats.source import STANDARD_INPUT, Placed, opened, read_text
 from lstc.formats.table import read_table, with_stand_in, without_comments
-from lstc.lexicon import WITH_TYPE, Entry
+from lstc.lexicon import RULES, WITH_TYPE, Entry
 from lstc.story import primary_language
 
 _log = logging.getLogger(__name__)
@@ -78,8 +78,11 @@ def _entry(record: object, defaults: Mapping[str, str | None], unused: set[str])
     fields["kind"] = str(fields["kind"]).strip().lower()
     if fields["kind"] not in WITH_TYPE and "type" not in given:
         fields.pop("type", None)
-    if isinstance(fields.get("id"), int):
-        fields["id"] = str(fields["id"])
+    if fields["kind"] not in RULES and fields.pop("topic", None) and "topic" in given:
+        unused.add("topic")  # A glossary may well have such a column.
+    for name in ("id", "topic"):
+        if isinstance(fields.get(name), int):
+            fields[name] = str(fields[name])
     for name in ("aliases", "other_ids"):
         if isinstance(items := fields.get(name), str):
             fields[name] = [item for item in _BETWEEN_ITEMS.split(items) if item.strip()]
@@ -127,7 +130,7 @@ def _rows(path: Path) -> Placed:
     columns = with_stand_in(table.columns or [], "text", "company")
     if "text" not in columns:
         raise TreviError(f"{path} needs a header with a 'text' or 'name' column; add one.")
-    if twice := [name for name in ("text", "type") if columns.count(name) > 1]:
+    if twice := [name for name in ("text", "type", "topic") if columns.count(name) > 1]:
         raise TreviError(f"{path} has two columns for the {twice[0]!r}; rename or remove one.")
     too_long = TreviError("the row has more cells than the header; put its text in quotes")
     for line, cells in table.rows:

@@ -1,9 +1,10 @@
 """A trained model."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from lstc.learning.definitions import Definitions
 from lstc.learning.hierarchy import Hierarchy
 from lstc.learning.linear import LinearClassifier
 from lstc.learning.modelfile import ModelFile
+from lstc.learning.ruling import FORCED_MARGIN, Rulebook, Ruling
 from lstc.learning.scores import Classifier, Scores
 from lstc.learning.treekernel import TreeClassifier
 from lstc.result import Evidence, Topic
@@ -26,6 +28,13 @@ _READERS: dict[str, Callable[[Mapping[str, Any], Mapping[str, Any]], Classifier]
     "tree-kernel": TreeClassifier.from_parts,
 }
 _NOTHING = Analysis(words=[], spaces=[], lemmas=[], pos=[], heads=[], deps=[])
+
+
+class Identified(NamedTuple):
+    """One story's topics, and those that rules took from it. Both come best first."""
+
+    topics: list[Topic]
+    suppressed: list[Topic]
 
 
 class Model:
@@ -43,9 +52,15 @@ class Model:
                 raise ValueError(f"bad checksum in {damaged}")
             self.classifier = _READERS[self.card.method](self.card.settings, self.file.parts())
             self._hierarchy = Hierarchy(self.card.topics, self.file.taxonomy)
+            self._rulebook = Rulebook(self.card.topics, self.file.taxonomy)
+            self._columns = {topic: column for column, topic in enumerate(self.card.topics)}
             # Parts that do not fit fail here, not on the wire.
             if self.score([_NOTHING]).margins.shape != (1, len(self.card.topics)):
                 raise ValueError("its classifier is for other topics")
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[bytes, str]]:
+        """A caller's pickle, such as joblib's, holds the model file and none of our insides."""
+        return Model, (self.file.content, self.id)
 
     def warm_up(self) -> None:
         """Load any encoder now, so that its absence is no story's fault."""
@@ -56,27 +71,57 @@ class Model:
         write_atomically(Path(path), self.file.content)
 
     def score(self, analyses: Sequence[Analysis], whole_batch: bool = False) -> Scores:
-        """The classifier's verdict, with each topic's ancestors implied."""
-        return self._implied(self.classifier.score(analyses, whole_batch))
-
-    def identify(
-        self, analyses: Sequence[Analysis], whole_batch: bool = False
-    ) -> list[list[Topic]]:
-        """Each story's topics, best first."""
+        """The verdict on the model's own topics, under the rules, and with ancestors implied."""
         direct = self.classifier.score(analyses, whole_batch)
+        return self._implied(self._under(self.rulings(analyses), direct))
+
+    def rulings(self, analyses: Sequence[Analysis]) -> dict[int, Ruling]:
+        """For each story that matches a rule, by its place. They may force any topic at all."""
+        return {at: self._rulebook.ruling(it.rules) for at, it in enumerate(analyses) if it.rules}
+
+    def identify(self, analyses: Sequence[Analysis], whole_batch: bool = False) -> list[Identified]:
+        direct = self.classifier.score(analyses, whole_batch)
+        given = self._assigned(direct, range(len(analyses)))
+        found = [Identified(_best_first(topics), []) for topics in given]
+        if rulings := self.rulings(analyses):
+            left = self._assigned(self._under(rulings, direct), rulings)
+            for (story, ruling), topics in zip(rulings.items(), left, strict=True):
+                forced = {it.topic for it in ruling.forced}
+                kept = ruling.forced + [it for it in topics if it.topic not in forced]
+                suppressed = self._rulebook.suppressed(ruling, given[story], kept)
+                found[story] = Identified(_best_first(kept), _best_first(suppressed))
+        return found
+
+    def _under(self, rulings: Mapping[int, Ruling], direct: Scores) -> Scores:
+        """Before ancestors are implied, so that a suppressed topic implies none."""
+        if not rulings:
+            return direct
+        margins, probabilities = direct.margins.copy(), direct.probabilities.copy()
+        for story, ruling in rulings.items():
+            forced = self._columns_of(it.topic for it in ruling.forced)
+            margins[story, forced], probabilities[story, forced] = FORCED_MARGIN, 1
+            barred = self._columns_of(ruling.barred)
+            margins[story, barred], probabilities[story, barred] = -np.inf, 0
+        return replace(direct, margins=margins, probabilities=probabilities)
+
+    def _columns_of(self, topics: Iterable[str]) -> list[int]:
+        return [self._columns[topic] for topic in topics if topic in self._columns]
+
+    def _assigned(self, direct: Scores, stories: Iterable[int]) -> list[list[Topic]]:
         scores = self._implied(direct)
-        found: list[list[Topic]] = [[] for _ in analyses]
-        for story, column in np.argwhere(scores.margins > 0):
-            topic = self.card.topics[column]
-            found[story].append(
-                Topic(
-                    topic=topic,
-                    label=self.card.labels.get(topic),
-                    score=round(scores.probabilities[story, column], 4),
-                    evidence=self._evidence(direct, story, column),
-                )
+
+        def topic(story: int, column: int) -> Topic:
+            return Topic(
+                topic=self.card.topics[column],
+                label=self.card.labels.get(self.card.topics[column]),
+                score=round(scores.probabilities[story, column], 4),
+                evidence=self._evidence(direct, story, column),
             )
-        return [sorted(topics, key=lambda topic: -topic.score) for topics in found]
+
+        return [
+            [topic(story, column) for column in np.flatnonzero(scores.margins[story] > 0).tolist()]
+            for story in stories
+        ]
 
     def _implied(self, scores: Scores) -> Scores:
         imply = self._hierarchy.imply
@@ -88,6 +133,10 @@ class Model:
             return self.classifier.evidence(direct, story, column)
         narrower = max(self._hierarchy.descendants[column], key=lambda below: margins[below])
         return [Evidence(kind="narrower", text=self.card.topics[narrower], weight=1)]
+
+
+def _best_first(topics: list[Topic]) -> list[Topic]:
+    return sorted(topics, key=lambda topic: -topic.score)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

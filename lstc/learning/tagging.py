@@ -21,13 +21,14 @@ def tag(
             **story_fields(story),
             model=model.id,
             lexicon=lexicon,
-            topics=topics,
+            topics=found.topics,
+            suppressed=found.suppressed or None,
             entities=_entities(analysis),
             relations=analysis.relations,
             terms=list(dict.fromkeys(term.text for term in analysis.terms)) or None,
             senses=analysis.senses or None,
         )
-        for story, analysis, topics in zip(stories, analyses, identified, strict=True)
+        for story, analysis, found in zip(stories, analyses, identified, strict=True)
     ]
 
 

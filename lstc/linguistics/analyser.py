@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from lstc.analysis import Analysis, tokens_of
 from lstc.card import Card
 from lstc.errors import ModelError
-from lstc.lexicon import Entry, Kind, Lexicon, key_of
+from lstc.lexicon import RULES, Entry, Kind, Lexicon, key_of
 from lstc.linguistics.corpus import parse_corpus
 from lstc.linguistics.fetching import portable_name
 from lstc.linguistics.functional import functional_expressions
 from lstc.linguistics.pipeline import Pipeline, shared_pipeline
 from lstc.linguistics.relations import relations
+from lstc.linguistics.rules import RuleFinder
 from lstc.linguistics.units import UnitFinder
 from lstc.result import Sense
 from lstc.story import Story
@@ -29,6 +30,7 @@ class Analyser:
         self._units = UnitFinder(
             self.entries("term", "function", "name", "pattern"), pipeline.language
         )
+        self._rules = RuleFinder(self.entries(*RULES), pipeline.language)
         self.sense = functools.lru_cache(maxsize=20_000)(self._look_up_sense)
 
     @classmethod
@@ -75,7 +77,11 @@ class Analyser:
     def complete(self, parse: Analysis) -> Analysis:
         """The lexicon comes after spaCy, so that changing it leaves the cached parses good."""
         analysis = self._units.mark(self._with_lemma_entries(parse))
-        found = {"relations": relations(analysis), "senses": self._senses(analysis)}
+        found = {
+            "relations": relations(analysis),
+            "senses": self._senses(analysis),
+            "rules": self._rules.find(analysis) or None,
+        }
         return analysis.model_copy(update=found)
 
     def _with_lemma_entries(self, parse: Analysis) -> Analysis:

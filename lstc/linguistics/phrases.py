@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 from lstc.analysis import Analysis
+from lstc.linguistics.plurals import singulars
 
 T = TypeVar("T")
 
@@ -55,6 +56,14 @@ class Phrases(Generic[T]):
             for start in passage:
                 if any(form in self._meanings for form in forms[start]):
                     yield from self._starting(analysis, forms, range(start, passage.stop))
+
+    def find_inflected(self, analysis: Analysis, language: str) -> Iterator[tuple[int, int, T]]:
+        """A token's lemma and its singular match too."""
+
+        def uninflected(at: int) -> list[str]:
+            return [analysis.lemmas[at], *singulars(analysis.words[at].lower(), language)]
+
+        return self.find(analysis, uninflected)
 
     def _starting(
         self, analysis: Analysis, forms: Sequence[list[str]], tokens: range

@@ -67,10 +67,7 @@ class UnitFinder:
                         yield Name(start=start, end=end, text=found[0], type=name_type)
 
     def _phrases(self, parse: Analysis) -> Iterator[Span]:
-        def uninflected(at: int) -> list[str]:
-            return [parse.lemmas[at], *singulars(parse.words[at].lower(), self._language)]
-
-        for start, end, entry in self._terms.find(parse, uninflected):
+        for start, end, entry in self._terms.find_inflected(parse, self._language):
             if entry.pos == "VERB" or not self._conjugates(entry.text, parse, range(start, end)):
                 yield Term(start=start, end=end, text=entry.text, pos=entry.pos or "NOUN")
         for start, end, entry in self._functions.find(parse):

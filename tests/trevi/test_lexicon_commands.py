@@ -1,6 +1,6 @@
-"""The lexicon of a deployment that is not running."""
+"""The commands that keep a deployment's lexicon."""
 
-from tests.support import lines, records
+from tests.support import GRAIN, OIL, lines, records
 
 
 def test_add_list_export_import_and_remove(own_cluster, tmp_path):
@@ -60,3 +60,40 @@ def test_built_in_expression_is_said_to_stay(own_cluster):
     own_cluster.run("lexicon", "add", *expression)
     assert "built-in" in own_cluster.run("lexicon", "remove", *expression).stderr
     assert "is built in" in own_cluster.mistake("lexicon", "remove", *expression)
+
+
+def test_rules_are_kept_by_topic_and_apply_offline(own_cluster, model_file):
+    def topics():
+        done = own_cluster.run("classify", "--model", model_file, "-", input=lines([GRAIN]))
+        return [it["topic"] for it in records(done.stdout)[0]["topics"]]
+
+    own_cluster.run("lexicon", "add", "force", "wheat harvest", "--topic", "food")
+    own_cluster.run(
+        "lexicon",
+        "import",
+        "-",
+        "--kind",
+        "force",
+        "--topic",
+        "farms",
+        input=lines([{"text": "wheat harvest"}]),
+    )
+    assert topics() == ["food", "farms", "grain"]
+    own_cluster.run("lexicon", "remove", "force", "wheat harvest", "--topic", "Food")
+    assert records(own_cluster.run("lexicon", "export").stdout) == [
+        {"kind": "force", "text": "wheat harvest", "topic": "farms"}
+    ]
+    assert "needs its 'topic'" in own_cluster.mistake("lexicon", "add", "suppress", "Apple")
+
+
+def test_rules_reach_running_workers_and_filters_pass_no_suppressed_topic(own_cluster, model_file):
+    own_cluster.run("up", "--model", model_file, "--port", 0)
+    added = own_cluster.run("lexicon", "add", "force", "refinery", "--topic", "grains")
+    assert "the nearest is 'grain'" in added.stderr
+    own_cluster.run("lexicon", "add", "suppress", "corn", "--topic", "grain")
+    with own_cluster.client() as client:
+        client.feed([GRAIN | {"id": "wheat"}, OIL | {"id": "oil"}])
+        everything = {it.id: it for it in client.subscribe(from_start=True, count=2, idle=60)}
+        filtered = list(client.subscribe(topics=["grain", "grains"], from_start=True, idle=1))
+    assert [it.topic for it in everything["wheat"].suppressed] == ["grain"]
+    assert [it.id for it in filtered] == ["oil"]

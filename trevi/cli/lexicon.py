@@ -1,5 +1,6 @@
 """The commands that keep a deployment's lexicon."""
 
+import difflib
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -11,18 +12,20 @@ from deploy.home import Home
 from lstc.errors import TreviError
 from lstc.formats.entries import make_entry, read_entries
 from lstc.formats.layout import Layout
-from lstc.lexicon import BESIDE_SENSES, Entry, Kind, Lexicon, key_of, tidy
+from lstc.lexicon import BESIDE_SENSES, RULES, Entry, Kind, Lexicon, key_of, tidy
 from lstc.linguistics.functional import is_built_in
 from lstc.recipe import DEFAULT_PIPELINE
 from lstc.story import is_readable, primary_language
-from protocol.lexical import EditLexicon
+from protocol.lexical import EditLexicon, GetCatalogue
 from trevi.cli.inputs import Refusals, stories_in
 from trevi.cli.options import AsJson, Files, HomeOption, PipelineOption, with_layout
 from trevi.cli.output import analysing, count_of, say, wants_table, write_json
 from trevi.cli.tables import show_table
 from trevi.lexical import lexical_access, lexicon_of
 
-app = typer.Typer(help="Terms, names, patterns and senses. Running workers follow every change.")
+app = typer.Typer(
+    help="Terms, names, senses and rules on topics. Running workers follow every change."
+)
 
 T = TypeVar("T")
 _ENTRIES_AN_EDIT = 10_000
@@ -32,6 +35,7 @@ Language = Annotated[str | None, typer.Option(help="Only for this language; by d
 NameType = Annotated[
     str | None, typer.Option("--type", help="A name's or pattern's type; a sense's class.")
 ]
+RuleTopic = Annotated[str | None, typer.Option(help="A rule's topic, by its code or its label.")]
 
 
 @app.command()
@@ -45,6 +49,7 @@ def add(
     ] = None,
     lemma: Annotated[str | None, typer.Option(help="A word's lemma.")] = None,
     pos: Annotated[str | None, typer.Option(help="A universal tag, such as NOUN.")] = None,
+    topic: RuleTopic = None,
     language: Language = None,
     home: HomeOption = None,
 ) -> None:
@@ -57,13 +62,18 @@ def add(
     pattern "[A-Z]{2}[0-9]{10}" --type ISIN
     lemma dlrs --lemma dollar --pos NOUN
     sense bank --pos NOUN --id bank%1:14:00:: --type noun.group
+    force "wheat harvest" --topic grain
+    suppress "Apple Inc" --topic fruit
+
+    A rule in lower case matches as a term does; one with a capital, as a name.
     """
     found = _made(home)
     lexicon = lexicon_of(found)
     if kind == "name" and (known := lexicon.get(key_of(kind, text.strip(), _tag(language)))):
         name_type = name_type or known.type
     fields = {"type": name_type, "aliases": alias, "id": entry_id, "lemma": lemma, "pos": pos}
-    _add(found, lexicon, [make_entry({"kind": kind, "text": text, "language": language, **fields})])
+    entry = make_entry({"kind": kind, "text": text, "topic": topic, "language": language, **fields})
+    _add(found, lexicon, [entry])
 
 
 @app.command("import")
@@ -73,14 +83,14 @@ def import_(
     ],
     kind: Annotated[Kind | None, typer.Option(help="For entries that do not say.")] = None,
     name_type: NameType = None,
+    topic: RuleTopic = None,
     language: Language = None,
     home: HomeOption = None,
 ) -> None:
     """Add every entry in a file."""
     refusals = Refusals()
-    entries = read_entries(
-        file, {"kind": kind, "type": name_type, "language": language}, refusals.add
-    )
+    defaults = {"kind": kind, "type": name_type, "topic": topic, "language": language}
+    entries = read_entries(file, defaults, refusals.add)
     refusals.sum_up()
     if entries or not refusals.count:
         found = _made(home)
@@ -96,6 +106,7 @@ def remove(
     alias: Annotated[
         list[str] | None, typer.Option(help="Only this alias of the name, which stays.")
     ] = None,
+    topic: Annotated[str | None, typer.Option(help="Only the rules for this topic.")] = None,
     language: Annotated[str | None, typer.Option(help="Only the entry for this language.")] = None,
     home: HomeOption = None,
 ) -> None:
@@ -104,19 +115,23 @@ def remove(
         raise TreviError("Give either the entry's text or --all.")
     if alias and (every or kind != "name"):
         raise TreviError("Only a name has aliases; use `remove name TEXT --alias ALIAS`.")
+    if topic and kind not in RULES:
+        raise TreviError("Only a rule has a topic; use --topic with `force` or `suppress`.")
     found, wanted = Home(home), key_of(kind, tidy(text or ""))
     entries = [
         entry
         for entry in lexicon_of(found).of_kinds(kind)
         if (every or key_of(kind, entry.text) == wanted)
         and _tag(language) in (None, entry.language)
+        and (not topic or tidy(topic).casefold() == (entry.topic or "").casefold())
     ]
     built_in = kind == "function" and is_built_in(tidy(text or ""), _tag(language))
     if text and not entries:
+        missing = f"{kind} {text!r}" + (f" for {topic!r}" if topic else "")
         raise TreviError(
             f"{text!r} is built in, and cannot be removed; add it as a term to make it count."
             if built_in
-            else f"The lexicon has no {kind} {text!r}; see `trevi lexicon list {kind}`."
+            else f"The lexicon has no {missing}; see `trevi lexicon list {kind}`."
         )
     if alias:
         _edit(found, [EditLexicon(add=_without_aliases(entries, alias))])
@@ -124,6 +139,8 @@ def remove(
         _edit(found, (EditLexicon(remove=keys) for keys in _batches([it.key for it in entries])))
     if built_in or (every and kind == "function"):
         say("The built-in functional expressions stay; they cannot be removed.")
+    if entries and kind in RULES:
+        say("A model that was trained with a rule keeps it, until it is trained without.")
 
 
 @app.command("list")
@@ -140,7 +157,7 @@ def list_(
             write_json(entry.to_record())
     elif shown:
         show_table(["Kind", "Text", "Details"], [(it.kind, it.text, _details(it)) for it in shown])
-    counts = (count_of(n, name, f"{name}s") for name, n in lexicon.count_kinds().items())
+    counts = (_count_of_kind(n, name) for name, n in lexicon.count_kinds().items())
     say(f"Lexicon version {lexicon.version}: {', '.join(counts) or 'empty'}.")
 
 
@@ -196,6 +213,26 @@ def _made(folder: Path | None) -> Home:
 def _add(home: Home, lexicon: Lexicon, entries: list[Entry]) -> None:
     merged = [(lexicon.get(entry.key) or entry).merged(entry) for entry in entries]
     _edit(home, (EditLexicon(add=batch) for batch in _batches(merged)))
+    if topics := {entry.topic for entry in entries if entry.topic}:
+        _point_out_doubtful(topics, home)
+
+
+def _point_out_doubtful(topics: set[str], home: Home) -> None:
+    """A misspelt topic is no error: a rule may force one that no model has."""
+    with lexical_access(home) as lexical:
+        cards = [model.card for model in lexical.call(GetCatalogue()).models.values()]
+    codes: dict[str, set[str]] = {}
+    for card in cards:
+        for code in card.topics:
+            for name in (code, card.labels.get(code, code)):
+                codes.setdefault(name.casefold(), set()).add(code)
+    for topic in sorted(topics) if cards else ():
+        if not (meant := codes.get(topic.casefold())):
+            near = difflib.get_close_matches(topic.casefold(), codes, n=1)
+            hint = f"; the nearest is {near[0]!r}" if near else ""
+            say(f"No live model has the topic {topic!r}{hint}.")
+        elif len(meant) > 1 and topic not in meant:
+            say(f"{topic!r} could mean {' or '.join(sorted(meant))}; give the rule a code instead.")
 
 
 def _without_aliases(names: list[Entry], aliases: list[str]) -> list[Entry]:
@@ -226,6 +263,11 @@ def _batches(items: list[T]) -> Iterator[list[T]]:
 
 def _tag(language: str | None) -> str | None:
     return primary_language(language) if language else None
+
+
+def _count_of_kind(count: int, kind: str) -> str:
+    noun = f"{kind} rule" if kind in RULES else kind
+    return count_of(count, noun, f"{noun}s")
 
 
 def _details(entry: Entry) -> str:

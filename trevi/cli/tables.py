@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from deploy.connections import Format
-from lstc.result import Result
+from lstc.result import Evidence, Result
 from lstc.story import Story
 from trevi.cli.output import count_of, printable, wants_table, write_bytes, write_json
 from trevi.connectors.rendering import heading, render
@@ -74,8 +74,10 @@ def result_writer(as_json: bool, form: Format | None = None) -> Callable[[Result
             Text.assemble(cell(f"{it.score:.2f} ", "green"), cell(it.label or it.topic, "bold"))
             for it in result.topics
         ]
+        topics += [cell(f"not {it.label or it.topic}", "dim") for it in result.suppressed or ()]
         evidence = result.topics[0].evidence[:3] if result.topics else []
-        words = ", ".join(clue.text.rpartition("/")[0] or clue.text for clue in evidence)
+        evidence += [clue for it in result.suppressed or () for clue in it.evidence]
+        words = ", ".join(dict.fromkeys(map(_in_brief, evidence)))
         table.show(
             cell(result.seq, "dim"),
             _headline(result, "" if result.event == "story" else result.event),
@@ -84,6 +86,12 @@ def result_writer(as_json: bool, form: Format | None = None) -> Callable[[Result
         )
 
     return show
+
+
+def _in_brief(clue: Evidence) -> str:
+    if clue.kind == "rule":
+        return f"rule: {clue.text}"
+    return clue.text.rpartition("/")[0] or clue.text
 
 
 def _headline(story: Story, event: str = "") -> Text:
