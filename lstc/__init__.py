@@ -15,6 +15,7 @@ from lstc.result import Result
 from lstc.story import Story
 
 if TYPE_CHECKING:
+    from lstc.estimator import TopicClassifier
     from lstc.learning.model import Model, load_model
     from lstc.offline import classify, evaluate
     from lstc.training import train
@@ -26,6 +27,7 @@ __all__ = [
     "Result",
     "Story",
     "StoryError",
+    "TopicClassifier",
     "TreviError",
     "classify",
     "evaluate",
@@ -38,6 +40,7 @@ __all__ = [
 _ON_FIRST_USE = {
     "Model": "lstc.learning.model",
     "load_model": "lstc.learning.model",
+    "TopicClassifier": "lstc.estimator",
     "classify": "lstc.offline",
     "evaluate": "lstc.offline",
     "train": "lstc.training",
