@@ -31,6 +31,7 @@ class Analyser:
             self.entries("term", "function", "name", "pattern"), pipeline.language
         )
         self._rules = RuleFinder(self.entries(*RULES), pipeline.language)
+        self._has_senses = any(lexicon.of_kinds("sense"))
         self.sense = functools.lru_cache(maxsize=20_000)(self._look_up_sense)
 
     @classmethod
@@ -85,8 +86,10 @@ class Analyser:
         return analysis.model_copy(update=found)
 
     def _with_lemma_entries(self, parse: Analysis) -> Analysis:
+        if not self._lemmas:
+            return parse
         lemmas, pos, common = list(parse.lemmas), list(parse.pos), set()
-        for at, word in enumerate(parse.words if self._lemmas else ()):
+        for at, word in enumerate(parse.words):
             if entry := self._lemmas.get(word.casefold()):
                 lemmas[at], pos[at] = entry.lemma or word, entry.pos or pos[at]
                 if entry.pos not in (None, "PROPN"):
@@ -97,6 +100,8 @@ class Analyser:
 
     def _senses(self, analysis: Analysis) -> list[Sense]:
         """Each distinct content word's one sense; a term has its own, or else its words'."""
+        if not self._has_senses:
+            return []
         known = [term for term in analysis.terms if self.sense(term.text, term.pos)]
         skipped = tokens_of([*analysis.names, *analysis.functions, *known])
         words = [(term.text, term.pos) for term in known] + [

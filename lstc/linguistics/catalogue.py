@@ -71,6 +71,8 @@ def outside_longer_names(
     catalogued: list[Name], guessed: list[Name], parse: Analysis
 ) -> list[Name]:
     """The "Japan" of "Bank of Japan" is no name; the "Cargill" of "the Cargill Inc" is."""
+    if not catalogued:
+        return []
     owners = {at: name for name in catalogued for at in range(name.start, name.end)}
     finite, swallowed = set(parse.finite), set[int]()
     for guess in guessed:

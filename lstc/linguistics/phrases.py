@@ -9,6 +9,8 @@ from lstc.analysis import Analysis
 from lstc.linguistics.plurals import singulars
 
 T = TypeVar("T")
+Forms = tuple[str, ...]
+"""The keys that one token may stand for."""
 
 # Hyphens are no pieces, so that "joint-venture" is "joint venture".
 _PIECE = re.compile(r"\w+|[^\w\s-]")
@@ -18,9 +20,19 @@ def pieces(text: str) -> list[str]:
     return _PIECE.findall(text.replace("’", "'"))
 
 
-@functools.lru_cache(maxsize=20_000)
 def _folded(word: str, cut: Callable[[str], list[str]]) -> str:
     return "".join(f"{piece} " for piece in cut(word.casefold()))
+
+
+@functools.lru_cache(maxsize=20_000)
+def _written(word: str, cut: Callable[[str], list[str]]) -> Forms:
+    return (key,) if (key := _folded(word, cut)) else ()
+
+
+@functools.lru_cache(maxsize=20_000)
+def _uninflected(word: str, lemma: str, language: str, cut: Callable[[str], list[str]]) -> Forms:
+    spellings = word, lemma, *singulars(word.lower(), language)
+    return tuple(dict.fromkeys(key for it in spellings for key in _written(it, cut)))
 
 
 class Phrases(Generic[T]):
@@ -32,7 +44,7 @@ class Phrases(Generic[T]):
         self._meanings: dict[str, tuple[T, ...]] = {}
 
     def __contains__(self, phrase: str) -> bool:
-        return bool(self._meanings.get(_folded(phrase, self._cut)))
+        return any(map(self._meanings.get, _written(phrase, self._cut)))
 
     def add(self, phrase: str, meaning: T) -> None:
         key = ""
@@ -42,31 +54,27 @@ class Phrases(Generic[T]):
         if key:
             self._meanings[key] = (meaning, *self._meanings[key])
 
-    def find(
-        self, analysis: Analysis, other_forms: Callable[[int], Iterable[str]] = lambda at: ()
-    ) -> Iterator[tuple[int, int, T]]:
-        """Every (start, end, meaning) within a passage. A token's `other_forms` match too."""
-        if not self._meanings:
-            return
-        forms = [
-            [key for it in (word, *other_forms(at)) if (key := _folded(it, self._cut))]
-            for at, word in enumerate(analysis.words)
-        ]
-        for passage in analysis.passages():
-            for start in passage:
-                if any(form in self._meanings for form in forms[start]):
-                    yield from self._starting(analysis, forms, range(start, passage.stop))
+    def find(self, analysis: Analysis) -> Iterator[tuple[int, int, T]]:
+        """Every (start, end, meaning) within a passage."""
+        return self._find(analysis, (_written(word, self._cut) for word in analysis.words))
 
     def find_inflected(self, analysis: Analysis, language: str) -> Iterator[tuple[int, int, T]]:
         """A token's lemma and its singular match too."""
+        tokens = zip(analysis.words, analysis.lemmas, strict=True)
+        forms = (_uninflected(word, lemma, language, self._cut) for word, lemma in tokens)
+        return self._find(analysis, forms)
 
-        def uninflected(at: int) -> list[str]:
-            return [analysis.lemmas[at], *singulars(analysis.words[at].lower(), language)]
-
-        return self.find(analysis, uninflected)
+    def _find(self, analysis: Analysis, tokens: Iterable[Forms]) -> Iterator[tuple[int, int, T]]:
+        if not self._meanings:
+            return
+        forms, begins_none = list(tokens), self._meanings.keys().isdisjoint
+        for passage in analysis.passages():
+            for start in passage:
+                if not begins_none(forms[start]):
+                    yield from self._starting(analysis, forms, range(start, passage.stop))
 
     def _starting(
-        self, analysis: Analysis, forms: Sequence[list[str]], tokens: range
+        self, analysis: Analysis, forms: Sequence[Forms], tokens: range
     ) -> Iterator[tuple[int, int, T]]:
         beginnings = [""]
         for at in tokens:

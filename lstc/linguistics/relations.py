@@ -4,6 +4,7 @@ The labels are those of both of spaCy's schemes: English (ClearNLP) and Universa
 """
 
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 from lstc.analysis import Analysis, tokens_of
@@ -13,6 +14,8 @@ from lstc.result import Relation
 _SUBJECTS = {"nsubj"}
 _PASSIVE_SUBJECTS = {"nsubjpass", "nsubj:pass"}
 _OBJECTS = {"dobj", "obj"}
+_ANY_SUBJECTS = _SUBJECTS | _PASSIVE_SUBJECTS
+_MAY_NEGATE = {"neg", "advmod", "preconj", *_ANY_SUBJECTS, *_OBJECTS}
 _PASSIVE_MARKS = {"auxpass", "aux:pass", "agent", "obl:agent", *_PASSIVE_SUBJECTS}
 _AUXILIARIES = {"aux", "auxpass", "aux:pass"}
 _RELATIVE_CLAUSES = {"relcl", "acl:relcl"}
@@ -21,6 +24,7 @@ _NEGATIONS = {"not", "n't", "n’t", "never", "neither", "não", "nunca", "jamai
 _NEGATIVE_DETERMINERS = {"no", "nenhum", "nenhuma"}
 _COORDINATORS = {"and", "or", ",", "e", "ou"}
 _NOR = {"nor", "nem"}
+_DENIALS = _NEGATIONS | _NEGATIVE_DETERMINERS | _NOR
 _ONLY = {"only", "just", "só", "apenas", "somente"}
 _GERUND_ENDINGS = ("ing", "ndo")
 _BETWEEN_VERBS = {"cc", "punct", "prt", "compound:prt"}
@@ -38,8 +42,8 @@ class Link(NamedTuple):
 
 def relations(analysis: Analysis) -> list[Relation]:
     """The distinct relations, with each name and term in full and each other word as its lemma."""
-    units = {at: term.text for term in analysis.terms for at in tokens_of([term])}
-    units |= {at: name.name or name.text for name in analysis.names for at in tokens_of([name])}
+    units = {at: it.text for it in analysis.terms for at in range(it.start, it.end)}
+    units |= {at: it.name or it.text for it in analysis.names for at in range(it.start, it.end)}
 
     def spell(token: int | None) -> str | None:
         if token is None:
@@ -61,6 +65,7 @@ class _Tree:
         self._analysis = analysis
         self._finite = set(analysis.finite)
         self._words = [word.lower() for word in analysis.words]
+        self._may_deny = not _DENIALS.isdisjoint(self._words)
         self._children: dict[int, list[int]] = {}
         for token, head in enumerate(analysis.heads):
             if head != token:
@@ -77,10 +82,10 @@ class _Tree:
                 subjects, objects = agents, subjects + objects
             elif not objects and self._analysis.lemmas[verb].lower() in TRANSITIVE:
                 objects = self._shared(verb, self._objects)
-            for subject in self._referents(subjects, verb):
-                for target in self._referents(objects, verb):
-                    if subject is not None or target is not None:
-                        yield Link(subject, verb, target)
+            pairs = product(self._referents(subjects, verb), self._referents(objects, verb))
+            for subject, target in pairs:
+                if subject is not None or target is not None:
+                    yield Link(subject, verb, target)
 
     def verb_text(self, verb: int) -> str:
         """The lemma, with its particle and its negation: to take over is not to take."""
@@ -97,7 +102,7 @@ class _Tree:
             ):
                 return objects
             for clause in self._with_earlier_conjuncts(governor):
-                if subjects := self._dependents(clause, _SUBJECTS | _PASSIVE_SUBJECTS):
+                if subjects := self._dependents(clause, _ANY_SUBJECTS):
                     return subjects
         # A participle is about the noun that it qualifies: "a firm owned by A".
         modifies_noun = self._analysis.deps[verb] == "acl" and self._agents(verb)
@@ -126,7 +131,8 @@ class _Tree:
         """Also by the verbs above it: "did not agree to buy", "refused to buy"."""
         chain = list(self._with_governors(verb))
         denials = sum(self._analysis.lemmas[at].lower() in DENYING for at in chain[1:])
-        return (denials + sum(map(self._is_negated, chain))) % 2 == 1
+        negations = sum(map(self._is_negated, chain)) if self._may_deny else 0
+        return (denials + negations) % 2 == 1
 
     def _is_negated(self, verb: int) -> bool:
         """In "did not buy or sell", the second verb is under the negation of the first."""
@@ -146,13 +152,10 @@ class _Tree:
             below = self._dependents(at, {"neg", "det"})
             return any(self._words[it] in _NEGATIVE_DETERMINERS for it in below)
 
-        labels = {"neg", "advmod", "preconj"} | _SUBJECTS | _PASSIVE_SUBJECTS | _OBJECTS
-        return any(map(negates, self._dependents(verb, labels)))
+        return any(map(negates, self._dependents(verb, _MAY_NEGATE)))
 
     def _stands_alone(self, verb: int) -> bool:
-        return verb in self._finite or bool(
-            self._dependents(verb, _SUBJECTS | _PASSIVE_SUBJECTS | _AUXILIARIES)
-        )
+        return verb in self._finite or bool(self._dependents(verb, _ANY_SUBJECTS | _AUXILIARIES))
 
     def _agents(self, verb: int) -> list[int]:
         by_phrases = self._dependents(verb, {"agent"})
