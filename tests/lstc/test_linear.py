@@ -123,7 +123,7 @@ def test_evidence_is_each_words_exact_share(svm):
         )
         return classifier.blend.gains(column) @ np.array(views)[:, 0, column]
 
-    ((grain,),) = svm.identify([analysis])
+    (grain,) = svm.identify([analysis])[0].topics
     shares = {word: odds(word) / (odds("wheat") + odds("corn")) for word in ("wheat", "corn")}
     assert {it.text: it.weight for it in grain.evidence} == pytest.approx(shares, abs=1e-3)
 
