@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+EMBEDDINGS := .venv/installed-embeddings
 
 .PHONY: bench-accuracy demo test acceptance soak lint install
 
 demo: $(INSTALLED)
 	$(BIN)/trevi demo
 
-test: $(INSTALLED)
+test: $(EMBEDDINGS)
 	$(BIN)/pytest
 
 acceptance: $(INSTALLED)
@@ -16,11 +17,11 @@ acceptance: $(INSTALLED)
 soak: $(INSTALLED)
 	$(BIN)/python -m tests.faults --faults 200 $(if $(SEED),--seed $(SEED))
 
-bench-accuracy: $(INSTALLED)
+bench-accuracy: $(EMBEDDINGS)
 	$(BIN)/pip install --quiet --editable '.[bench]'
 	$(BIN)/python benchmarks/accuracy.py "$${TREVI_TEST_DATA:?name the folder that holds corpora/}"
 
-lint: $(INSTALLED)
+lint: $(EMBEDDINGS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -33,4 +34,8 @@ $(INSTALLED): pyproject.toml
 		"TREVI needs Python 3.11 or later; name one with make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
+
+$(EMBEDDINGS): $(INSTALLED)
+	$(BIN)/pip install --quiet --editable '.[embeddings]'
 	@touch $@

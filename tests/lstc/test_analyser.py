@@ -88,7 +88,7 @@ def test_text_with_no_tokens_is_an_empty_analysis(analyser):
 
 
 def test_corpus_is_analysed_as_single_stories_are_and_only_once(analyser, tmp_path, monkeypatch):
-    monkeypatch.setattr("lstc.linguistics.corpus.cache_folder", lambda name: tmp_path)
+    monkeypatch.setattr("lstc.cache.cache_folder", lambda name: tmp_path)
     monkeypatch.setattr("lstc.linguistics.corpus._WORTH_A_POOL", 0)
     stories = list(read_stories(CORPUS[0]))
     stories.insert(20, stories[3])

@@ -21,6 +21,7 @@ from tests.support import GRAIN, OIL
 from trevi.roles import lexical_server
 
 RECIPES = {
+    "svm": {"method": "svm"},
     "lstc": {"weighting": "rocchio", "inference": "rds"},
     "lstc-pcut": {"weighting": "iwf", "inference": "pcut"},
     "bag": {"representation": "bag"},

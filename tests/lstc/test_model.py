@@ -23,7 +23,8 @@ def with_member(model, path, data):
     return content.getvalue()
 
 
-def test_topics_come_with_scores_and_evidence(model):
+def test_topics_come_with_scores_and_evidence(corpus):
+    model = lstc.train(lstc.read_stories(corpus), method="lstc")
     grain, oil = lstc.classify(model, [Story(**GRAIN), Story(**OIL)])
     assert [[topic.topic for topic in it.topics] for it in (grain, oil)] == [["grain"], ["crude"]]
     assert 0.5 < grain.topics[0].score < 1
@@ -125,7 +126,8 @@ def test_pre_analysis_chooses_only_what_is_left_open_and_says_why(corpus, caplog
     assert "rds" not in caplog.text
 
 
-def test_term_that_the_model_never_saw_counts_through_its_words(model, corpus):
+def test_term_that_the_model_never_saw_counts_through_its_words(corpus):
+    model = lstc.train(lstc.read_stories(corpus), method="lstc")
     lexicon, story = (
         Lexicon([Entry(kind="term", text="wheat harvest")]),
         Story(title="a wheat harvest"),
@@ -147,7 +149,7 @@ def test_newer_format_asks_for_an_upgrade(model):
 def test_pickled_array_is_refused(model):
     np.save(pickled := io.BytesIO(), np.array([{}], dtype=object))
     with pytest.raises(ModelError, match="damaged"):
-        Model(with_member(model, "classifier/feature_weights.npy", pickled.getvalue()), "m")
+        Model(with_member(model, "classifier/idf.npy", pickled.getvalue()), "m")
 
 
 def test_damage_is_refused_or_harmless(model):

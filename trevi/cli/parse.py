@@ -75,7 +75,7 @@ def _tokens(analysis: Analysis) -> dict[str, Any]:
     columns = analysis.words, analysis.lemmas, analysis.pos, analysis.heads, analysis.deps
     keys = "text", "lemma", "pos", "head", "dep"
     tokens = [dict(zip(keys, token, strict=True)) for token in zip(*columns, strict=True)]
-    found = {"headline_length", "names", "terms", "functions", "relations", "senses"}
+    found = {"headline_length", "names", "terms", "functions", "relations", "senses", "rules"}
     return {"tokens": tokens, **analysis.model_dump(include=found, exclude_none=True)}
 
 
