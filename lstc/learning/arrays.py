@@ -21,6 +21,9 @@ def sparse_to_parts(name: str, matrix: Sparse) -> dict[str, Any]:
 
 def sparse_from_parts(name: str, parts: Mapping[str, Any], columns: int) -> Sparse:
     data, indices, starts = (parts[f"{name}/{part}"] for part in _SPARSE_PARTS)
+    # SciPy checks the rows only where the last one ends above zero, and crashes on bad ones.
+    if starts[-1] != len(data) or (starts[:-1] > starts[1:]).any():
+        raise ValueError(f"the rows of {name} are out of order")
     matrix = Sparse((data, indices, starts), shape=(len(starts) - 1, columns))
     matrix.check_format()
     return matrix

@@ -61,7 +61,10 @@ class Blend:
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, Any]) -> "Blend":
-        return cls(*(parts[f"blend/{field.name}"] for field in fields(cls)))
+        blend = cls(*(parts[f"blend/{field.name}"] for field in fields(cls)))
+        if blend.slopes.shape != (*blend.lead_slopes.shape, *blend.intercepts.shape):
+            raise ValueError("its slopes do not fit its topics")
+        return blend
 
 
 def _likeliest(views: Sequence[Floats]) -> Flags:
