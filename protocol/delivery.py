@@ -1,9 +1,10 @@
 """The delivery server's messages: results go into its log, and subscribers pull them."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import Field, StringConstraints, field_validator, model_validator
 
+from lstc.correction import Correction
 from lstc.intake import check_admitted
 from lstc.result import Result
 from lstc.story import Instant
@@ -143,6 +144,53 @@ class RetryRefused(Request[Retried], frozen=True):
     id: str | None = None
 
 
+class Found(Value, frozen=True):
+    result: Result
+    added: list[str]
+    """Every topic that editors have added to any story, so that they spell a new one alike."""
+
+
+class FindStory(Request[Found], frozen=True):
+    """The latest result of a story that may be corrected."""
+
+    server, method, roles = "delivery", "find", ("admin",)
+    id: Word
+    source: str | None = None
+    """None means any, if only one has the id. A story with no source has the empty one."""
+
+
+class Corrected(Value, frozen=True):
+    result: Result
+    retagged: bool
+    """False if the story already had these topics, so that no event was released."""
+
+
+class Correct(Request[Corrected], frozen=True):
+    server, method, roles = "delivery", "correct", ("admin",)
+    id: Word
+    source: str | None = None
+    add: dict[Word, Word | None] = Field(default={}, max_length=2_000)
+    """Codes, each with its label. Delivery knows no taxonomy, and so implies nothing."""
+    remove: list[Word] = Field(default=[], max_length=20_000)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if both := self.add.keys() & self.remove:
+            raise ValueError(f"{min(both)!r:.60} is both added and removed")
+        return self
+
+
+class Corrections(Value, frozen=True):
+    corrections: list[Correction]
+    """Empty after the last."""
+    position: int
+
+
+class ListCorrections(Request[Corrections], frozen=True):
+    server, method, roles = "delivery", "corrections", ("admin",)
+    after: int = Field(default=0, ge=0, lt=2**63)
+
+
 class Unsubscribe(Request[Done], frozen=True):
     server, method, roles = "delivery", "unsubscribe", ("subscribe", "admin")
     name: Annotated[str, StringConstraints(strip_whitespace=True)]
@@ -177,6 +225,9 @@ REQUESTS = (
     SetAside,
     ListRefused,
     RetryRefused,
+    FindStory,
+    Correct,
+    ListCorrections,
     Unsubscribe,
     GetDeliveryStatus,
     BackUpDelivery,

@@ -6,11 +6,14 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
+from lstc.correction import Decision
 from lstc.result import Result
 from lstc.story import Story, digest, identity
 from lstc.value import pack, unpack
 from protocol.delivery import Stamped
 from servers.database import path_of
+from servers.delivery.correctable import correctable, the_one_meant
+from servers.delivery.corrections import Corrections
 from servers.delivery.matching import Matcher, Tags
 from servers.delivery.retention import Retention, gap
 from servers.delivery.rules import Ruling, Standing, judge, release, without_text
@@ -27,6 +30,7 @@ class Archive:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db, self.path = database, path_of(database)
         self.log_id: str = database.execute("SELECT id FROM log").fetchone()[0]
+        self.corrections = Corrections(database)
 
     def tail(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
@@ -65,6 +69,36 @@ class Archive:
             held = [unpack(Story, packed) for (packed,) in rows]
             self._db.executemany("DELETE FROM digests WHERE digest = ?", zip(map(digest, held)))
         return held
+
+    def find(self, story_id: str, source: str | None) -> tuple[int, Result]:
+        """The number and the latest result of a story that may be corrected."""
+        query = (
+            "SELECT source, story FROM stories "
+            "WHERE id = ?1 OR story IN (SELECT story FROM version_ids WHERE id = ?1) "
+            "ORDER BY id = ?1"  # Within a source, a story's id wins over another's version's.
+        )
+        story = the_one_meant(story_id, source, dict(self._db.execute(query, (story_id,))))
+        seq, packed, *standing = self._db.execute(
+            "SELECT seq, coalesce(results.result, corrections.result), "
+            "version, stamp, stories.status, embargo, released FROM stories "
+            "LEFT JOIN events USING (story) LEFT JOIN results USING (seq) "
+            "LEFT JOIN corrections USING (story) WHERE story = ? ORDER BY seq DESC LIMIT 1",
+            (story,),
+        ).fetchone()
+        latest = unpack(Result, packed).model_copy(update={"seq": seq}) if packed else None
+        return story, correctable(story_id, Standing(*standing), latest)
+
+    def correct(self, story: int, latest: Result, decision: Decision, now: float) -> Result:
+        """Store the decision and, if it changes the result, release a retag."""
+        earlier = self.corrections.decision(story)
+        if (decision := earlier.then(decision)) == earlier:
+            return latest
+        with self._db:
+            if (corrected := decision.applied_to(latest)) != latest:
+                retag = corrected.model_copy(update={"event": "retag", "seq": 0})
+                corrected = retag.model_copy(update={"seq": self._append(story, retag, now)})
+            self.corrections.put(story, decision, corrected)
+        return corrected
 
     def trim(self, retention: Retention, now: float) -> None:
         """Remove the oldest stories' text. Kills and withholds stay, without theirs."""
@@ -154,6 +188,8 @@ class Archive:
             "(:version, :stamp, :status, :embargo, :released) RETURNING story",
             {"source": source, "id": shared_id, **asdict(ruling.standing)},
         )
+        if result.id != shared_id:
+            self._db.execute("INSERT OR IGNORE INTO version_ids VALUES (?, ?)", (result.id, story))
         if ruling.supersedes:
             self._db.execute("DELETE FROM held WHERE story = ?", (story,))
         if ruling.hold:
@@ -161,9 +197,13 @@ class Archive:
             self._db.execute("INSERT INTO held VALUES (?, ?, ?)", row)
         if ruling.release:
             self._remember(ruling.release)  # A notice may go out without its text, and come back.
-            event = story, now, result.status, pack(Tags.of(ruling.release))
-            seq = self._db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", event).lastrowid
-            packed = pack(ruling.release)
-            self._db.execute("INSERT INTO results VALUES (?, ?)", (seq, packed))
-            if result.status == "usable":
-                self._db.execute("UPDATE log SET size = size + ?", (len(packed),))
+            self._append(story, self.corrections.follow(story, ruling.release), now)
+
+    def _append(self, story: int, result: Result, now: float) -> int | None:
+        """Add an event to the log, and return its seq."""
+        event, packed = (story, now, result.status, pack(Tags.of(result))), pack(result)
+        seq = self._db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", event).lastrowid
+        self._db.execute("INSERT INTO results VALUES (?, ?)", (seq, packed))
+        if result.status == "usable":
+            self._db.execute("UPDATE log SET size = size + ?", (len(packed),))
+        return seq

@@ -15,8 +15,14 @@ MIGRATIONS = (
         status TEXT NOT NULL,
         embargo REAL,
         released INTEGER NOT NULL,
-        UNIQUE (source, id)
+        UNIQUE (id, source)
     );
+    -- On wires that give each version an id of its own, an editor may name a story by any of them.
+    CREATE TABLE version_ids (
+        id TEXT NOT NULL,
+        story INTEGER NOT NULL REFERENCES stories,
+        PRIMARY KEY (id, story)
+    ) WITHOUT ROWID;
     CREATE TABLE digests (digest TEXT PRIMARY KEY) WITHOUT ROWID;
 
     CREATE TABLE held (
@@ -39,6 +45,15 @@ MIGRATIONS = (
     CREATE INDEX notices_by_story ON events (story) WHERE status != 'usable';
     CREATE INDEX notices ON events (seq) WHERE status != 'usable';
     CREATE TABLE results (seq INTEGER PRIMARY KEY REFERENCES events, result BLOB NOT NULL);
+
+    -- Retention leaves these alone. `result` is the story's latest event; `topics` are those that
+    -- it had when it was last corrected.
+    CREATE TABLE corrections (
+        story INTEGER PRIMARY KEY REFERENCES stories,
+        decision TEXT NOT NULL,
+        topics TEXT NOT NULL,
+        result BLOB NOT NULL
+    );
 
     CREATE TABLE subscriptions (
         name TEXT PRIMARY KEY,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from lstc.correction import Decision
 from protocol import delivery as messages
 from protocol.delivery import Claim, Cursor, Filter, Page, Subscribed
 from protocol.errors import RefusedError
@@ -73,6 +74,24 @@ class DeliveryServer(Server):
 
     def retry(self, request: messages.RetryRefused, caller: Caller) -> messages.Retried:
         return messages.Retried(count=self._register.siding.retry(request.id))
+
+    def find(self, request: messages.FindStory, caller: Caller) -> messages.Found:
+        _, result = self._archive.find(request.id, request.source)
+        return messages.Found(result=result, added=self._archive.corrections.added_topics())
+
+    def correct(self, request: messages.Correct, caller: Caller) -> messages.Corrected:
+        story, latest = self._archive.find(request.id, request.source)
+        decision = Decision(add=request.add, remove=request.remove)
+        result = self._archive.correct(story, latest, decision, self._clock())
+        self._tail = self._archive.tail()
+        return messages.Corrected(result=result, retagged=result.seq != latest.seq)
+
+    def corrections(
+        self, request: messages.ListCorrections, caller: Caller
+    ) -> messages.Corrections:
+        page = self._archive.corrections.page(request.after)
+        position = max(page, default=request.after)
+        return messages.Corrections(corrections=list(page.values()), position=position)
 
     def unsubscribe(self, request: messages.Unsubscribe, caller: Caller) -> Done:
         durable = self._register.get(request.name)

@@ -5,9 +5,10 @@ import json
 import pytest
 from standardwebhooks import Webhook
 
+from lstc.result import Result, Topic
 from tests.support import GRAIN, lines, records
 from trevi.connectors.signing import key_of, new_secret
-from trevi.connectors.webhook import Courier, Receiver
+from trevi.connectors.webhook import Courier, Receiver, message_id
 
 
 @pytest.fixture
@@ -85,3 +86,11 @@ def test_command_writes_to_each_destination(cluster, site, tmp_path):
     assert body.decode() == file.read_text() == done.stdout
     assert "web address" in cluster.mistake("subscribe", "--webhook", "ftp://127.0.0.1/")
     assert "base64" in cluster.mistake("subscribe", "--webhook", site.url, "--secret", "hunter2")
+
+
+def test_other_topics_under_a_reused_number_are_another_message():
+    one, same, other = (
+        Result(id="1", seq=7, event="retag", topics=[Topic(topic=topic, score=1)])
+        for topic in ("grain", "grain", "crude")
+    )
+    assert message_id(one) == message_id(same) != message_id(other)

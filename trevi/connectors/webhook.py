@@ -1,5 +1,7 @@
 """Post each event to a receiver, through its outages, and past the stories that it refuses."""
 
+import hashlib
+import json
 import logging
 import time
 from collections.abc import Callable
@@ -30,6 +32,12 @@ class Failure:
     retry_after_s: float = 0
 
 
+def message_id(result: Result) -> str:
+    """A restored log uses its numbers again, perhaps for the same text with other topics."""
+    content = [digest(result), result.event, *(topic.topic for topic in result.topics)]
+    return f"evt_{result.seq}_{hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]}"
+
+
 class Receiver:
     def __init__(self, url: str, key: bytes, form: Format) -> None:
         self.name = shown(url)
@@ -39,8 +47,8 @@ class Receiver:
     def post(self, result: Result) -> Failure | None:
         if not (content := render(result, self._form)):
             return None
-        body, message = heading(self._form) + content, f"evt_{result.seq}_{digest(result)[:16]}"
-        headers = signed_headers(self._key, message, int(time.time()), body)
+        body = heading(self._form) + content
+        headers = signed_headers(self._key, message_id(result), int(time.time()), body)
         headers["Content-Type"] = media_type(self._form)
         try:
             # Streamed, so that an answer of any length is never read.
