@@ -1,13 +1,18 @@
 """The lexical server's messages: the lexicon and the published models."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from lstc.card import Card
 from lstc.lexicon import Change, Entry
+from lstc.taxonomy import Taxonomy
 from protocol.backup import BackUp
 from protocol.message import Done, LongPoll, Request, Value
 
 PART_BYTES = 4 * 2**20
+
+ModelState = Literal["live", "replaced", "rolled back"]
 
 
 class LiveModel(Value, frozen=True):
@@ -54,6 +59,48 @@ class Publish(Request[LiveModel], frozen=True):
 
     server, method, roles = "lexical", "publish", ("admin",)
     model: str
+    replaces: str | None = None
+    """Refuse unless this one is still live."""
+
+
+class RollBack(Request[LiveModel], frozen=True):
+    """Go back to a model that was live before. It is named, so that a repeat goes no further."""
+
+    server, method, roles = "lexical", "roll_back", ("admin",)
+    model: str
+
+
+class Published(Value, frozen=True):
+    id: str
+    language: str
+    state: ModelState
+    at: str
+    """When it last went live, in ISO 8601."""
+    method: str
+    examples: int
+    topics: int
+    previous: str | None = None
+    """For a live model: the one to which a rollback leads."""
+
+
+class Models(Value, frozen=True):
+    models: list[Published]
+
+
+class ListModels(Request[Models], frozen=True):
+    server, method, roles = "lexical", "models", ("admin",)
+
+
+class Topics(Value, frozen=True):
+    topics: list[str] = []
+    taxonomy: Taxonomy = Taxonomy()
+
+
+class GetTopics(Request[Topics], frozen=True):
+    """Those of the language's live model, or none if it has no model."""
+
+    server, method, roles = "lexical", "topics", ("admin",)
+    language: str
 
 
 class LexiconChanges(Value, frozen=True):
@@ -90,6 +137,9 @@ REQUESTS = (
     GetModelPart,
     PutModelPart,
     Publish,
+    RollBack,
+    ListModels,
+    GetTopics,
     GetLexiconChanges,
     EditLexicon,
     BackUpLexical,

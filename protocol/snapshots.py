@@ -12,10 +12,12 @@ from protocol.lexical import (
 from protocol.proxy import Servers
 
 
-def publish_model(servers: Servers, model: str, content: bytes) -> LiveModel:
+def publish_model(
+    servers: Servers, model: str, content: bytes, replaces: str | None = None
+) -> LiveModel:
     for part, start in enumerate(range(0, len(content), PART_BYTES)):
         servers.call(PutModelPart(model=model, part=part, data=content[start : start + PART_BYTES]))
-    return servers.call(Publish(model=model))
+    return servers.call(Publish(model=model, replaces=replaces))
 
 
 def fetch_model(servers: Servers, model: str) -> bytes:

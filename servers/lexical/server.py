@@ -9,6 +9,7 @@ from protocol import lexical as messages
 from protocol.errors import RefusedError
 from protocol.lexical import Catalogue, LiveModel
 from protocol.message import Done
+from servers.lexical.history import standings
 from servers.lexical.store import Store
 from servers.serving import Caller, Server
 
@@ -53,14 +54,40 @@ class LexicalServer(Server):
             if model.id != request.model:
                 raise ModelError(f"The parts are those of model {model.id}; send them again.")
         except ModelError as error:
-            if not self._store.is_published(request.model):
-                self._store.discard_parts(request.model)
+            self._discard(request.model)
             raise RefusedError("invalid", str(error)) from error
-        live = LiveModel(id=model.id, card=model.card)
-        if self._store.live_models().get(model.card.language) != live:
-            self._store.publish(model.id, model.card)
+        live = self._live_id(model.card.language)
+        if live != model.id:
+            if request.replaces not in (None, live):
+                self._discard(model.id)
+                raise RefusedError(
+                    "conflict",
+                    f"Model {live} has gone live in place of {request.replaces:.40} meanwhile, "
+                    "so nothing was published; start again from that one.",
+                )
+            self._store.publish(model.id, model.card, model.file.taxonomy)
             _log.info("Model %s is live for language %s.", model.id, model.card.language)
-        return live
+        return LiveModel(id=model.id, card=model.card)
+
+    def roll_back(self, request: messages.RollBack, caller: Caller) -> LiveModel:
+        if not self._store.is_published(request.model):
+            raise RefusedError(
+                "not_found",
+                f"No model {request.model!r:.40} was ever live; see `trevi models list`.",
+            )
+        card = self._store.card(request.model)
+        if self._live_id(card.language) != request.model:
+            self._store.roll_back(request.model)
+            _log.info("Rolled back to model %s for language %s.", request.model, card.language)
+        return LiveModel(id=request.model, card=card)
+
+    def models(self, request: messages.ListModels, caller: Caller) -> messages.Models:
+        return messages.Models(models=standings(self._store.publications()))
+
+    def topics(self, request: messages.GetTopics, caller: Caller) -> messages.Topics:
+        if live := self._store.live_models().get(request.language):
+            return messages.Topics(topics=live.card.topics, taxonomy=self._store.taxonomy(live.id))
+        return messages.Topics()
 
     def lexicon_changes(
         self, request: messages.GetLexiconChanges, caller: Caller
@@ -78,3 +105,11 @@ class LexicalServer(Server):
         additions = map(Change.to, request.add)
         changed = self._store.change_lexicon([*removals, *additions])
         return messages.Edited(version=self._store.lexicon_version(), changed=changed)
+
+    def _live_id(self, language: str) -> str | None:
+        live = self._store.live_models().get(language)
+        return live.id if live else None
+
+    def _discard(self, model: str) -> None:
+        if not self._store.is_published(model):
+            self._store.discard_parts(model)

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 
 from lstc.card import Card
 from lstc.lexicon import Change
+from lstc.taxonomy import Taxonomy
 from lstc.value import pack, unpack
 from protocol.lexical import LiveModel
 from servers.database import path_of
+from servers.lexical.history import Publication
 
 MIGRATIONS = (
     """
@@ -20,12 +22,17 @@ MIGRATIONS = (
         data BLOB NOT NULL,
         PRIMARY KEY (model, part)
     );
+    CREATE TABLE models (
+        model TEXT PRIMARY KEY,
+        language TEXT NOT NULL,
+        card BLOB NOT NULL,
+        taxonomy BLOB NOT NULL
+    );
     CREATE TABLE publications (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
-        published_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
-        model TEXT NOT NULL,
-        language TEXT NOT NULL,
-        card BLOB NOT NULL
+        published_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+        model TEXT NOT NULL REFERENCES models,
+        is_rollback INTEGER NOT NULL
     );
     CREATE TABLE lexicon_changes (
         position INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -61,27 +68,42 @@ class Store:
             self._db.execute("DELETE FROM model_parts WHERE model = ?", (model,))
 
     def is_published(self, model: str) -> bool:
-        query = "SELECT 1 FROM publications WHERE model = ?"
+        query = "SELECT 1 FROM models WHERE model = ?"
         return self._db.execute(query, (model,)).fetchone() is not None
 
-    def publish(self, model: str, card: Card) -> None:
+    def card(self, model: str) -> Card:
+        query = "SELECT card FROM models WHERE model = ?"
+        return unpack(Card, self._db.execute(query, (model,)).fetchone()[0])
+
+    def taxonomy(self, model: str) -> Taxonomy:
+        query = "SELECT taxonomy FROM models WHERE model = ?"
+        return unpack(Taxonomy, self._db.execute(query, (model,)).fetchone()[0])
+
+    def publish(self, model: str, card: Card, taxonomy: Taxonomy) -> None:
         with self._db:
-            self._db.execute(
-                "INSERT INTO publications (model, language, card) VALUES (?, ?, ?)",
-                (model, card.language, pack(card)),
-            )
+            row = model, card.language, pack(card), pack(taxonomy)
+            self._db.execute("INSERT OR IGNORE INTO models VALUES (?, ?, ?, ?)", row)
+            self._make_live(model, is_rollback=False)
+
+    def roll_back(self, model: str) -> None:
+        with self._db:
+            self._make_live(model, is_rollback=True)
+
+    def publications(self) -> list[Publication]:
+        rows = self._db.execute(
+            "SELECT model, published_at, is_rollback FROM publications ORDER BY number"
+        ).fetchall()
+        return [Publication(model, self.card(model), at, bool(back)) for model, at, back in rows]
 
     def count_publications(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM publications").fetchone()[0])
 
     def live_models(self) -> dict[str, LiveModel]:
         rows = self._db.execute(
-            "SELECT language, model, card, max(number) FROM publications GROUP BY language"
-        )
-        return {
-            language: LiveModel(id=model, card=unpack(Card, card))
-            for language, model, card, _ in rows
-        }
+            "SELECT language, model, max(number) FROM publications JOIN models USING (model) "
+            "GROUP BY language"
+        ).fetchall()
+        return {language: LiveModel(id=model, card=self.card(model)) for language, model, _ in rows}
 
     def lexicon_version(self) -> int:
         query = "SELECT version FROM lexicon_changes ORDER BY position DESC LIMIT 1"
@@ -108,6 +130,10 @@ class Store:
             (after, limit),
         )
         return {position: Change(key=key, entry=entry) for position, key, entry in rows}
+
+    def _make_live(self, model: str, is_rollback: bool) -> None:
+        query = "INSERT INTO publications (model, is_rollback) VALUES (?, ?)"
+        self._db.execute(query, (model, is_rollback))
 
     def _packed_entry(self, key: str) -> bytes | None:
         query = "SELECT entry FROM lexicon_changes WHERE key = ? ORDER BY position DESC LIMIT 1"

@@ -2,7 +2,7 @@ import pytest
 
 from lstc.lexicon import Entry
 from protocol.errors import RefusedError
-from protocol.lexical import EditLexicon, GetCatalogue, PutModelPart
+from protocol.lexical import EditLexicon, GetCatalogue, PutModelPart, RollBack
 from protocol.snapshots import LexiconReplica, fetch_model, publish_model
 from servers.database import open_database
 from servers.lexical.server import LexicalServer
@@ -44,3 +44,11 @@ def test_replica_follows_the_edits_page_by_page(lexical, monkeypatch):
     after = replica.catch_up()
     assert (before.version, list(before)) == (1, entries)
     assert (after.version, list(after)) == (2, entries[1:])
+
+
+def test_model_that_was_meant_to_replace_another_is_not_published(lexical, model):
+    with pytest.raises(RefusedError, match="meanwhile"):
+        publish_model(lexical, model.id, model.file.content, replaces="another")
+    with pytest.raises(RefusedError, match="was ever live"):
+        lexical.call(RollBack(model=model.id))
+    assert lexical.call(GetCatalogue()).models == {}

@@ -1,0 +1,54 @@
+"""What the log of publications means: which models are live, and where a rollback leads. No I/O.
+
+Each language has a stack. Publishing pushes a model, and a rollback pops those above its target.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from lstc.card import Card
+from protocol.lexical import ModelState, Published
+
+
+@dataclass(frozen=True, slots=True)
+class Publication:
+    model: str
+    card: Card
+    at: str
+    is_rollback: bool
+
+
+def standings(log: Iterable[Publication]) -> list[Published]:
+    """Each model once, with the one that went live last first."""
+    stacks: dict[str, list[str]] = {}
+    latest: dict[str, Publication] = {}
+    rolled_back: set[str] = set()
+    for entry in log:
+        stack = stacks.setdefault(entry.card.language, [])
+        if entry.is_rollback and entry.model in stack:
+            while (top := stack.pop()) != entry.model:
+                rolled_back.add(top)
+        elif (
+            entry.is_rollback
+        ):  # To one that was itself rolled back: it takes the live one's place.
+            rolled_back.add(stack.pop())
+        stack.append(entry.model)
+        rolled_back.discard(entry.model)
+        latest.pop(entry.model, None)
+        latest[entry.model] = entry
+
+    def standing(entry: Publication) -> Published:
+        *below, live = stacks[entry.card.language]
+        state: ModelState = "rolled back" if entry.model in rolled_back else "replaced"
+        return Published(
+            id=entry.model,
+            language=entry.card.language,
+            state="live" if entry.model == live else state,
+            at=entry.at,
+            method=entry.card.method,
+            examples=entry.card.examples,
+            topics=len(entry.card.topics),
+            previous=below[-1] if below and entry.model == live else None,
+        )
+
+    return [standing(entry) for entry in reversed(latest.values())]
