@@ -15,7 +15,7 @@ from lstc.learning.model import Model
 from lstc.learning.modelfile import write_model
 from lstc.lexicon import BESIDE_SENSES, Lexicon
 from lstc.linguistics.analyser import Analyser
-from lstc.recipe import DEFAULT_PIPELINE, Method, recipe_for
+from lstc.recipe import DEFAULT_PIPELINE, AnyRecipe, Method, recipe_for
 from lstc.story import Story
 from lstc.taxonomy import Taxonomy
 
@@ -41,11 +41,24 @@ def train(
     scheme = Taxonomy(concepts=concepts, separator=separator or None)
     examples = Examples(stories, language, scheme)
     _check_fit(examples.topics, scheme)
+    is_open = method == "auto" and choices.keys() <= {"encoder"}
+    return learn(examples, scheme, analyser, recipe, progress, is_open)
+
+
+def learn(
+    examples: Examples,
+    scheme: Taxonomy,
+    analyser: Analyser,
+    recipe: AnyRecipe,
+    progress: Progress = unseen,
+    is_open: bool = False,
+) -> Model:
+    """Train from parts that are already at hand, such as another model's."""
+    language = analyser.pipeline.language
 
     def analyses() -> Iterable[Analysis]:
         return progress(analyser.analyse_corpus(examples.stories), len(examples.stories))
 
-    is_open = method == "auto" and choices.keys() <= {"encoder"}
     topics, classifier = fit(Lessons(examples, scheme, language, analyses), recipe, is_open)
     card = Card(
         method=classifier.recipe.method,

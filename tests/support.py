@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
 import time
@@ -23,6 +24,22 @@ OIL = {
     "title": "Refinery raises crude output",
     "body": "The refinery pumped more barrels of crude oil through its pipeline.",
 }
+SPACE = ["rocket", "orbit", "satellite", "astronaut", "telescope", "planet", "comet"]
+
+
+def stories_on(words, count):
+    """In the style of the small corpus."""
+    chance = random.Random(2)
+    return [
+        {
+            "id": f"{words[0]}-{number}",
+            "title": "Report on the {} and the {}".format(*chance.sample(words, 2)),
+            "body": "Officials discussed the {}, the {} and the {}.".format(
+                *chance.sample(words, 3)
+            ),
+        }
+        for number in range(count)
+    ]
 
 
 def trevi(*arguments, check=True, within=(), **options):
