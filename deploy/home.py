@@ -29,6 +29,7 @@ class Home:
         self.folder = Path(os.path.expanduser(folder)).resolve()  # noqa: PTH111 - it never raises
         self.settings_file = self.folder / "settings.json"
         self.supervisor_conf = self.folder / "supervisord.conf"
+        self.last_retraining = self.folder / "last-retraining"
         self.logs = self.folder / "logs"
         self.data = self.folder / "data"
         self.keys = self.folder / "keys"
@@ -60,7 +61,7 @@ class Home:
     def processes(self, settings: Settings) -> dict[str, ProcessRole]:
         """Each one's name and role."""
         servers: dict[str, ProcessRole] = {server: server for server in SERVERS}
-        return settings.workers() | ({} if self.is_joined() else servers | settings.connectors())
+        return settings.workers() | ({} if self.is_joined() else servers | settings.clients())
 
     def exists(self) -> bool:
         return self.settings_file.exists()

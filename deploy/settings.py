@@ -14,11 +14,12 @@ from protocol.files import Document
 from protocol.message import ServerName
 
 ProcessRole = Literal[
-    "parser", "parser-worker", "lexical", "identifier", "delivery", "source", "output"
+    "parser", "parser-worker", "lexical", "identifier", "delivery", "source", "output", "retrainer"
 ]
 
 SERVERS: tuple[ServerName, ...] = ("parser", "lexical", "delivery")
 """In the order of their ports."""
+CLIENTS: tuple[ProcessRole, ...] = ("source", "output", "retrainer")
 PORT_BLOCK = 10
 MAX_WORKERS = 256
 EVERY_INTERFACE = "0.0.0.0"
@@ -44,6 +45,8 @@ class Settings(Document, frozen=True, extra="forbid"):
     retention_days: float = Field(default=30, ge=0, allow_inf_nan=False)
     retention_mb: float = Field(default=10_000, ge=0, allow_inf_nan=False)
     """For both, 0 sets no limit."""
+    retrain_hours: float = Field(default=0, ge=0, allow_inf_nan=False)
+    """How often to learn from editors' corrections; 0 for never."""
     sources: dict[Name, Source] = {}
     outputs: dict[Name, Output] = {}
 
@@ -64,9 +67,11 @@ class Settings(Document, frozen=True, extra="forbid"):
             processes[f"identifier-{number}"] = "identifier"
         return processes
 
-    def connectors(self) -> dict[str, ProcessRole]:
-        sources: dict[str, ProcessRole] = {f"source-{name}": "source" for name in self.sources}
-        return sources | {f"output-{name}": "output" for name in self.outputs}
+    def clients(self) -> dict[str, ProcessRole]:
+        """The processes that only use the servers, and that run beside them."""
+        processes: dict[str, ProcessRole] = {f"source-{name}": "source" for name in self.sources}
+        processes |= {f"output-{name}": "output" for name in self.outputs}
+        return processes | ({"retrainer": "retrainer"} if self.retrain_hours else {})
 
 
 def role_of(process: str) -> str:

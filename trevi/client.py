@@ -9,10 +9,12 @@ from pydantic import ValidationError
 from deploy.home import Home
 from lstc.errors import StoryError, TreviError, first_fault
 from lstc.intake import MAX_STORY_BYTES, admit
+from lstc.result import Result
 from lstc.story import Story
 from protocol.codec import MAX_FRAME_BYTES
 from protocol.delivery import Filter, Subscribe
 from protocol.parser import Feed
+from trevi.correcting import correct
 from trevi.patience import PatientProxy
 from trevi.subscription import Subscription
 
@@ -34,6 +36,7 @@ class Client:
     ) -> None:
         self._home = Home(home, key)
         self._feeder: PatientProxy | None = None
+        self._editor: PatientProxy | None = None
         self._subscriptions: list[Subscription] = []
 
     def feed(self, stories: Iterable[Story | Mapping[str, Any]] | Story | Mapping[str, Any]) -> int:
@@ -96,9 +99,24 @@ class Client:
         self._subscriptions.append(Subscription(self._home, request, count, idle))
         return self._subscriptions[-1]
 
+    def correct(
+        self,
+        story_id: str,
+        *,
+        add: Iterable[str] = (),
+        remove: Iterable[str] = (),
+        source: str | None = None,
+    ) -> Result:
+        """Correct a delivered story's topics, by code or label, and return its result.
+
+        Subscribers get a `retag`, and `trevi retrain` learns from it. It needs an admin key.
+        """
+        self._editor = self._editor or PatientProxy(self._home, "admin")
+        return correct(self._editor, story_id, source, _listed(add), _listed(remove)).result
+
     def close(self) -> None:
-        if self._feeder:
-            self._feeder.proxy.close()
+        for patient in filter(None, [self._feeder, self._editor]):
+            patient.proxy.close()
         while self._subscriptions:
             self._subscriptions.pop().close()
 

@@ -24,6 +24,7 @@ from protocol.lexical import GetCatalogue
 from protocol.snapshots import publish_model
 from trevi.connectors import standing
 from trevi.lexical import lexical_access
+from trevi.models import check_loads
 from trevi.status import Status, running_servers, survey
 
 if TYPE_CHECKING:
@@ -94,6 +95,8 @@ def publish(
     with lexical_access(home) as lexical:
         live = {tag: model.card for tag, model in lexical.call(GetCatalogue()).models.items()}
         _check_pipelines((live | {model.card.language: model.card for model in models}).values())
+        for model in models:
+            check_loads(model)
         for model in models or ([] if live else [starter_model(progress)]):
             publish_model(lexical, model.id, model.file.content)
     if models and settings.language is None:

@@ -4,7 +4,7 @@ import contextlib
 import socket
 
 from deploy.home import Home
-from deploy.settings import SERVERS
+from deploy.settings import CLIENTS, SERVERS
 from deploy.supervisor import NotRunningError, Process, Supervisor
 from lstc.value import Value
 from protocol.delivery import Filter, GetDeliveryStatus
@@ -109,7 +109,7 @@ def _processes(
     processes = []
     for it in supervised:
         worker = connected.pop((socket.gethostname(), it.pid or 0), None)
-        is_heard = bool(worker or it.name in answering or it.role in ("source", "output"))
+        is_heard = bool(worker or it.name in answering or it.role in CLIENTS)
         ready = it.state in ("RUNNING", "UNSUPERVISED") and is_heard
         done = worker.done if worker else None
         processes.append(

@@ -12,11 +12,13 @@ import typer
 
 from lstc.errors import TreviError
 from trevi.cli import (
+    correcting,
     demo,
     feeding,
     keeping,
     keys,
     lexicon,
+    models,
     offline,
     operating,
     parse,
@@ -41,6 +43,8 @@ app.add_typer(reproduce.app, name="reproduce", rich_help_panel="With no servers"
 _add("Language", parse.parse)
 app.add_typer(lexicon.app, name="lexicon", rich_help_panel="Language")
 _add("The wire", feeding.feed, subscribing.subscribe, subscribing.unsubscribe)
+_add("Getting better", correcting.correct, correcting.retrain)
+app.add_typer(models.app, name="models", rich_help_panel="Getting better")
 _add("The servers", operating.up, operating.status, operating.scale, operating.logs)
 _add("The servers", operating.down, operating.serve, operating.systemd)
 app.command(rich_help_panel="The servers", context_settings=operating.PASS_ON)(operating.ctl)

@@ -17,7 +17,7 @@ from deploy.systemd import unit
 from lstc.cache import cache_root
 from lstc.errors import TreviError
 from lstc.story import primary_language
-from trevi import deployment, roles
+from trevi import deployment, roles, schedule
 from trevi.cli.options import AsJson, HomeOption, Models
 from trevi.cli.output import analysing, printable, say, wants_table, write_json
 from trevi.cli.tables import show_status
@@ -57,6 +57,9 @@ def up(
     retention_mb: Annotated[
         float | None, typer.Option(min=0, help="How much text the archive keeps; 0 for all.")
     ] = None,
+    retrain_hours: Annotated[
+        float | None, typer.Option(min=0, help="How often to learn from corrections; 0 for never.")
+    ] = None,
     join: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Run only workers, for the host of this invitation."),
@@ -75,6 +78,7 @@ def up(
         "host": host,
         "retention_days": retention_days,
         "retention_mb": retention_mb,
+        "retrain_hours": retrain_hours,
     }
     if not (join or found.is_joined()):
         ready = deployment.up(found, _load(model), analysing, **workers, **servers)
@@ -192,6 +196,8 @@ def serve(
             standing.run_source(found, name)
         elif role == "output":
             standing.run_output(found, name)
+        elif role == "retrainer":
+            schedule.run(found)
         else:
             roles.serve(role, found, roles.stop_on_signals())
     except TreviError as error:
