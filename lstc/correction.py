@@ -27,7 +27,9 @@ class Decision(Value, frozen=True):
         ]
         decided = {*self.add, *self.remove}
         left = [topic for topic in result.topics if topic.topic not in decided]
-        return result.model_copy(update={"topics": [*added, *left]})
+        # An editor outranks a rule.
+        suppressed = [topic for topic in result.suppressed or () if topic.topic not in self.add]
+        return result.model_copy(update={"topics": added + left, "suppressed": suppressed or None})
 
 
 class Correction(Value, frozen=True):

@@ -6,6 +6,7 @@ import pytest
 import lstc
 from lstc.correction import Correction
 from lstc.lexicon import Entry, Lexicon
+from lstc.linguistics.encoder import choose_encoder
 from lstc.retraining import Comparison, Retrainer, Upgrade
 from lstc.story import Story
 from tests.conftest import VOCABULARY
@@ -78,6 +79,18 @@ def test_new_topic_passes_and_wrong_corrections_do_not(model, corrections):
     wrong = [corrected(story, "crude") for story in stories_on(VOCABULARY["grain"], 25)]
     bad = retrainer.compare(Upgrade.of(model.file, wrong))
     assert (bad.before, bad.has_fallen) == (good.before, True)
+
+
+def test_model_with_no_examples_is_measured_on_the_corrections(corrections, tmp_path, monkeypatch):
+    monkeypatch.delenv("TREVI_ENCODER")
+    if choose_encoder(None, "en") is None:
+        pytest.skip("needs the embeddings extra, and the Hugging Face Hub or its cache")
+    (file := tmp_path / "topics.csv").write_text("topic,parent\nsport,\nfarming,\n")
+    live = lstc.train(taxonomy=file)
+    comparison = Retrainer(live.file).compare(Upgrade.of(live.file, corrections))
+    assert (comparison.before, comparison.after, comparison.has_fallen) == (0, 1, False)
+    card = retrained(live, corrections).card
+    assert (card.method, card.topics) == ("definitions", ["farming", "space", "sport"])
 
 
 def test_two_examples_are_too_few_to_compare_on(model, corrections):

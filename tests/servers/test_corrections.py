@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from lstc.result import Topic
 from protocol.delivery import Correct, Cursor, FindStory, ListCorrections, ListRefused, SetAside
 from protocol.errors import RefusedError
 from servers.delivery.retention import Retention
@@ -34,6 +35,12 @@ def test_retag_reaches_those_who_got_the_story_and_those_who_now_match(delivery)
     assert log(delivery, topics=["grain"]) == [story, retag]
     assert log(delivery, topics=["crude"]) == [retag]
     assert log(delivery, topics=["earn"]) == []
+
+
+def test_editor_outranks_a_rule(delivery):
+    delivery.deliver(suppressed=[Topic(topic="crude", score=0.5)])
+    result = correct(delivery, add=["crude"]).result
+    assert ([it.topic for it in result.topics], result.suppressed) == (["crude"], None)
 
 
 def test_repeat_sends_nothing_and_a_second_correction_builds_on_the_first(delivery):

@@ -8,7 +8,10 @@ import numpy as np
 import pytest
 
 import lstc
+from lstc.learning.arrays import Sparse
+from lstc.learning.definitions import Definitions
 from lstc.learning.modelfile import write_model
+from lstc.recipe import DefinitionsRecipe
 from protocol.lexical import GetCatalogue
 from tests.conftest import VOCABULARY
 from tests.support import GRAIN, SPACE, eventually, records, stories_on
@@ -134,11 +137,9 @@ def test_models_are_swapped_under_load_with_nothing_lost(own_cluster, model, mod
 
 
 def test_model_whose_encoder_is_missing_is_not_published(cluster, own_cluster, model, tmp_path):
-    card = model.card.model_copy(update={"settings": {"encoder": str(tmp_path / "gone")}})
-    parts = model.file.parts() | {"meaning/weights": np.ones((4, 3))}
-    parts["meaning/intercepts"] = np.zeros(3)
-    for name in ("blend/slopes", "blend/lead_slopes"):
-        parts[name] = parts[name][[0, 1, 1]]
+    recipe = DefinitionsRecipe(encoder=str(tmp_path / "gone"))
+    parts = Definitions(recipe, model.card.topics, np.eye(3), Sparse(np.eye(3)), 1).to_parts()
+    card = model.card.model_copy(update={"method": recipe.method, "settings": recipe.to_record()})
     (file := tmp_path / "model").write_bytes(write_model(card, parts, [], model.file.taxonomy, []))
     assert "encoder" in cluster.mistake("models", "publish", file)
     assert "encoder" in own_cluster.mistake("up", "--model", file, "--port", 0)
