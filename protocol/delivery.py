@@ -155,7 +155,7 @@ class FindStory(Request[Found], frozen=True):
 
     server, method, roles = "delivery", "find", ("admin",)
     id: Word
-    source: str | None = None
+    source: str | None = Field(default=None, max_length=1_000)
     """None means any, if only one has the id. A story with no source has the empty one."""
 
 
@@ -168,7 +168,7 @@ class Corrected(Value, frozen=True):
 class Correct(Request[Corrected], frozen=True):
     server, method, roles = "delivery", "correct", ("admin",)
     id: Word
-    source: str | None = None
+    source: str | None = Field(default=None, max_length=1_000)
     add: dict[Word, Word | None] = Field(default={}, max_length=2_000)
     """Codes, each with its label. Delivery knows no taxonomy, and so implies nothing."""
     remove: list[Word] = Field(default=[], max_length=20_000)

@@ -84,6 +84,7 @@ def test_command_corrects_with_an_admin_key_alone(cluster, tmp_path):
     with cluster.client() as client:
         deliver(client, [GRAIN | {"id": "to-correct", "source": it} for it in ("ap", "pa")])
     assert "--source" in cluster.mistake("correct", "to-correct", "--add", "crude")
+    assert "unicode" in cluster.mistake("correct", "to-correct", "--source", "\udcff")
     for role in ("admin", "subscribe"):
         cluster.run("keys", "add", f"editor-{role}", "--role", role, "-o", tmp_path / role)
     options = "--source", "ap", "--add", "crud", "--remove", "Grain", "--key", tmp_path / "admin"
