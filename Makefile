@@ -9,7 +9,7 @@ demo: $(INSTALLED)
 	$(BIN)/trevi demo
 
 test: $(EMBEDDINGS)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 acceptance: $(INSTALLED)
 	$(BIN)/pytest -m acceptance -s
