@@ -42,7 +42,7 @@ def items(entry: Element) -> Iterator[Item]:
             title=" ".join(_text(_own(entry, "title")).split()),
             body=body,
             topics=map(_topic, find_all(entry, "category")),
-            implied_version=as_version(field(entry, "updated", "modified")),
+            version_time=as_version(field(entry, "updated", "modified")),
             status="withheld" if field(entry, "control/draft") == "yes" else "",
             embargo=rss.embargo(entry),
             language=language_in(entry if text is None else text),

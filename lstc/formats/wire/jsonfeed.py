@@ -38,7 +38,7 @@ def _item(entry: dict[str, Any], source: str, language: str) -> Item:
             title=title,
             body=body,
             topics=(topic([text(tag).strip()]) for tag in listed(entry.get("tags"))),
-            implied_version=as_version(first(entry, "date_modified")),
+            version_time=as_version(first(entry, "date_modified")),
             language=first(entry, "language") or language,
             published=first(entry, "date_published"),
             meta={"link": first(entry, "url"), "byline": ", ".join(filter(None, names))},

@@ -1,11 +1,12 @@
 """ninjs 1 to 3. Keys are read in lower case, which undoes most of what version 3 changed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from lstc.formats.wire.dates import as_version
 from lstc.formats.wire.markup import any_text, plain, text_of
-from lstc.formats.wire.records import Copy, Item, is_notice, issuer, to_item, topic
+from lstc.formats.wire.records import Copy, Item, is_notice, issuer, status_of, to_item, topic
 from lstc.formats.wire.values import first, listed, lowered, text
 from lstc.result import CREATOR
 
@@ -34,12 +35,14 @@ def items(document: dict[str, Any]) -> Iterator[Item]:
     news = lowered(document)
     copy = _copy(news)
     yield to_item(copy)
-    if copy.kind == "package" and not is_notice(copy.status):
+    if copy.kind == "package":
         members = news.get("associations")
         for member in _objects([*members.values()] if isinstance(members, dict) else members):
             # The package's embargo covers what it holds, unless that has its own.
             inherited = {} if _embargo(member) else {key: news.get(key) for key in _EMBARGOES}
             inner = _copy({"language": copy.language} | member | inherited)
+            if inner.body and is_notice(copy.status) and status_of(inner.status) != "canceled":
+                inner = replace(inner, status=copy.status)
             if inner.body or is_notice(inner.status):  # The rest are only references.
                 yield to_item(inner)
 
@@ -60,7 +63,7 @@ def _copy(news: dict[str, Any]) -> Copy:
         body=body or ("" if title else _rendition(news, "descriptions", "description")),
         topics=[_topic(it) for it in subjects if it.get("creator") != CREATOR],
         version=first(news, "version"),
-        implied_version=as_version(first(news, "versioncreated")),
+        version_time=as_version(first(news, "versioncreated")),
         status=first(news, "pubstatus", "status"),
         embargo=_embargo(news),
         language=first(news, "language"),

@@ -50,6 +50,8 @@ class Copy:
     version: str = ""
     implied_version: str = ""
     """Orders stories that state no version. Never a notice, which must not lose by it."""
+    version_time: str = ""
+    """When this version was made, as text that sorts. Being true, it orders notices too."""
     status: str = ""
     embargo: str | None = None
     """Empty for an embargo that is declared without a time."""
@@ -107,6 +109,20 @@ def feed_source(address: str, site: str, title: str) -> str:
     return (public if address else f"{public} {title}".strip())[:500] or "feed"
 
 
+def id_by_link(link: str, title: str, body: str) -> str:
+    """For an item with no id. Many may link to one page, such as that of a town's alerts."""
+    return f"{link} {fingerprint(title or body)}" if link else ""
+
+
+def strictest(embargoes: Iterable[str | None]) -> str | None:
+    """The one that ends last. One whose end is not known outlasts all the others."""
+
+    def end(written: str) -> datetime:
+        return moment(_release(written)) or datetime.max.replace(tzinfo=UTC)
+
+    return max((it for it in embargoes if it is not None), key=end, default=None)
+
+
 def fingerprint(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
@@ -114,11 +130,12 @@ def fingerprint(text: str) -> str:
 def _record(copy: Copy) -> dict[str, Any]:
     status, embargo = _terms(copy)
     meta = {"published": timestamp(copy.published), **copy.meta}
+    assumed = copy.implied_version if status == "usable" else ""
     record = {
         "id": copy.id,
         "shared_id": copy.shared_id if copy.shared_id != copy.id else "",
         "source": copy.source,
-        "version": copy.version or (copy.implied_version if status == "usable" else ""),
+        "version": copy.version or copy.version_time or assumed,
         "status": status,
         "embargo": embargo,
         "language": copy.language,

@@ -44,7 +44,7 @@ def items(item: Element) -> Iterator[Item]:
             title=title,
             body=body,
             topics=map(_topic, item.iterchildren("{*}category", "{*}subject")),
-            implied_version=as_version(field(item, "updated", "modified")),
+            version_time=as_version(field(item, "updated", "modified")),
             embargo=embargo(item),
             language=field(item, "language") or field(channel, "language") or language_in(item),
             published=field(item, "pubDate", "date"),

@@ -91,9 +91,17 @@ def test_unknown_status_is_refused():
     assert isinstance(one(pubstatus="draft"), StoryError)
 
 
-def test_time_stands_in_for_a_storys_version_but_not_a_notices():
+def test_time_stands_in_for_the_version_of_a_story_and_of_a_withhold():
     assert one(versioncreated="2030-01-01T01:00:00+01:00").version == "2030-01-01T00:00:00.000Z"
-    assert one(versioncreated="2030-01-01T00:00:00Z", pubstatus="withheld").version is None
+    withhold = one(versioncreated="2030-01-01T00:10:00Z", pubstatus="withheld")
+    assert withhold.version == "2030-01-01T00:10:00.000Z"
+
+
+@pytest.mark.parametrize("status", ["canceled", "withheld"])
+def test_package_passes_its_notice_to_the_stories_that_it_holds(status):
+    members = {"a": {"uri": "a", "body_text": "Text"}, "b": {"uri": "b", "headline": "Reference"}}
+    items = parsed({"uri": URI, "type": "composite", "pubstatus": status, "associations": members})
+    assert [(it.id, it.status) for it in items] == [(URI, status), ("a", status)]
 
 
 def test_package_gives_the_stories_that_it_holds_under_its_embargo():
