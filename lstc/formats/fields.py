@@ -6,12 +6,13 @@ import json
 import re
 import warnings
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from lstc.errors import AmbiguousLabelsError, StoryError
 from lstc.formats.layout import Layout
+from lstc.formats.wire.dates import in_zone
 from lstc.names import field_keys, field_named, plain_name
 
 LABELS = "source_topics"
@@ -108,6 +109,4 @@ def _in_zone(embargo: str, zone: str | None) -> str:
             f"the embargo {embargo!r} has no time zone; "
             "add one, as in 2030-01-31T09:00:00Z, or give --time-zone"
         )
-    # When the clocks change, a time may mean two instants; the later releases nothing early.
-    readings = (moment.replace(tzinfo=ZoneInfo(zone), fold=fold) for fold in (0, 1))
-    return min(readings, key=lambda it: it.utcoffset() or timedelta()).isoformat()
+    return in_zone(moment, ZoneInfo(zone)).isoformat()

@@ -56,7 +56,8 @@ def records(source: Source, layout: Layout) -> Placed:
         case "fasttext":
             yield from plain.fasttext_records(source)
         case "xml":
-            yield from ((source.name, item) for item in wire.xml_items(source.bytes))
+            items = wire.xml_items(source.bytes, layout.encoding, layout.time_zone)
+            yield from ((source.name, item) for item in items)
         case "teletype":
             yield from ((source.name, item) for item in wire.teletype_items(source.bytes.read()))
         case "html" | "text" if source.is_download and not layout.input_format:

@@ -71,3 +71,10 @@ def test_training_needs_labels_but_they_may_be_empty(read):
 def test_errors_are_raised_when_nobody_takes_them(tmp_path):
     with pytest.raises(StoryError, match=r"absent\.jsonl: No such file"):
         list(read_stories(tmp_path / "absent.jsonl"))
+
+
+@pytest.mark.parametrize("declaration", ["", '<?xml version="1.0" encoding="UTF-8"?>'])
+def test_xml_is_read_in_the_named_encoding(read, declaration):
+    feed = f"{declaration}<rss><channel><item><title>Łódź</title></item></channel></rss>"
+    (story,), _ = read(feed.encode("cp1250"), encoding="cp1250")
+    assert story.title == "Łódź"

@@ -1,7 +1,7 @@
 """Times as wires write them: ISO 8601, basic or extended, and RFC 822."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, tzinfo
 from email.utils import parsedate_to_datetime
 
 # The mail parser forgives too much: it would read "02:00 PM" as two in the morning.
@@ -20,6 +20,12 @@ def moment(written: str) -> datetime | None:
         return read.astimezone(UTC) if read.tzinfo else read
     except (ValueError, OverflowError):
         return None
+
+
+def in_zone(local: datetime, zone: tzinfo) -> datetime:
+    """When the clocks change, a time may mean two instants; the later releases nothing early."""
+    readings = (local.replace(tzinfo=zone, fold=fold) for fold in (0, 1))
+    return min(readings, key=lambda it: it.utcoffset() or timedelta())
 
 
 def timestamp(written: str) -> str:

@@ -43,12 +43,16 @@ def json_items(document: object) -> Iterator[Item] | None:
     return ninjs.items(document) if ninjs.claims(document) else None
 
 
-def xml_items(stream: BinaryIO) -> Iterator[Item]:
+def xml_items(
+    stream: BinaryIO, encoding: str | None = None, time_zone: str | None = None
+) -> Iterator[Item]:
     """The items of NewsML, NITF, RSS or Atom. Those before a break in the XML are still given."""
     waiting: deque[Element] = deque()
     fault = None
     try:
-        for element in _item_elements(stream):
+        for element in _item_elements(stream, encoding):
+            if time_zone:
+                nitf.set_zone(element, time_zone)
             waiting.append(element)
             if len(waiting) > _LAG:
                 yield from _read(waiting.popleft())
@@ -66,15 +70,17 @@ def xml_items(stream: BinaryIO) -> Iterator[Item]:
 def _read(element: Element) -> Iterator[Item]:
     read, _ = _FORMATS[name(element.getroottree().getroot())]
     yield from read(element)
+    if name(element) == "packageItem":
+        return  # Its embargo covers items that are still to come.
     element.clear()
     # A nested item leaves its shell, by which its holder is known for a package.
     if (parent := element.getparent()) is not None and name(parent) != "NewsComponent":
         parent.remove(element)
 
 
-def _item_elements(stream: BinaryIO) -> Iterator[Element]:
+def _item_elements(stream: BinaryIO, encoding: str | None) -> Iterator[Element]:
     root, tags = None, tuple[str, ...]()
-    for event, element in _events(stream):
+    for event, element in _events(stream, encoding):
         if root is None:
             root = element
             if name(root) not in _FORMATS:
@@ -93,7 +99,7 @@ def _unknown(root: Element) -> StoryError:
     )
 
 
-def _events(stream: BinaryIO) -> Iterator[tuple[str, Any]]:
+def _events(stream: BinaryIO, encoding: str | None) -> Iterator[tuple[str, Any]]:
     # Only entities that the file itself spells out are expanded, within libxml2's limit on growth.
     parser = etree.XMLPullParser(
         events=("start", "end"),
@@ -104,7 +110,7 @@ def _events(stream: BinaryIO) -> Iterator[tuple[str, Any]]:
         remove_comments=True,
         remove_pis=True,
     )
-    for text in _decoded(stream):
+    for text in _decoded(stream, encoding):
         try:
             parser.feed(_ENTITY.sub(_by_number, text).encode(errors="replace"))
         except etree.XMLSyntaxError as error:
@@ -122,11 +128,11 @@ def _by_number(entity: re.Match[str]) -> str:
     return "".join(f"&#{ord(letter)};" for letter in html5.get(entity[1], "")) or entity[0]
 
 
-def _decoded(stream: BinaryIO) -> Iterator[str]:
+def _decoded(stream: BinaryIO, encoding: str | None) -> Iterator[str]:
     """The text without its declaration, in pieces that split no entity."""
     head = stream.read(_CHUNK_BYTES)
     try:
-        decoder = codecs.getincrementaldecoder(_encoding(head))(AS_WINDOWS_1252)
+        decoder = codecs.getincrementaldecoder(_encoding(head, encoding))(AS_WINDOWS_1252)
         text = _DECLARATION.sub("", decoder.decode(head))
         while chunk := stream.read(_CHUNK_BYTES):
             cut = text.rfind("&", -40)
@@ -138,12 +144,13 @@ def _decoded(stream: BinaryIO) -> Iterator[str]:
         raise StoryError(f"the XML cannot be decoded ({error!s:.80}); save it as UTF-8") from None
 
 
-def _encoding(head: bytes) -> str:
+def _encoding(head: bytes, named: str | None) -> str:
     """A BOM or UTF-16's zeros outrank the declaration, which editors leave as it was."""
     evident = json.detect_encoding(head)
-    if evident != "utf-8" or not (match := _DECLARED.match(head)):
+    match = _DECLARED.match(head)
+    declared = named or (match[1].decode() if match else "")
+    if evident != "utf-8" or not declared:
         return evident
-    declared = match[1].decode()
     "".encode(declared)  # Refuses codecs that are not for text, such as "zip".
     declared = codecs.lookup(declared).name
     if declared.startswith(("utf", "ascii")):

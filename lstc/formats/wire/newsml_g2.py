@@ -16,7 +16,7 @@ from lstc.formats.wire.markup import (
     line,
     name,
 )
-from lstc.formats.wire.records import Copy, Item, issuer, last_part, to_item, topic
+from lstc.formats.wire.records import Copy, Item, issuer, last_part, strictest, to_item, topic
 
 ITEMS = ("newsItem", "packageItem", "conceptItem", "knowledgeItem", "planningItem", "catalogItem")
 _NAMED_THINGS = {"person", "organisation", "geoarea", "poi", "object", "event"}
@@ -26,7 +26,6 @@ def items(item: Element) -> Iterator[Item]:
     about, management = find(item, "contentMeta"), find(item, "itemMeta")
     guid, inline = attribute(item, "guid"), find(item, "contentSet/inlineXML")
     title, body = _headline(about) or nitf.headline(inline), _body(item)
-    notes = [line(it) for tag in ("edNote", "ednote") for it in find_all(management, tag)]
     status = find(management, "pubStatus")
     yield to_item(
         Copy(
@@ -39,14 +38,16 @@ def items(item: Element) -> Iterator[Item]:
             version=attribute(item, "version"),
             implied_version="1",
             status=_code(status) or line(status),
-            embargo=_embargo(find(management, "embargoed"), notes),
+            embargo=strictest(
+                [_embargo(item), nitf.embargo(inline), *map(_embargo, _packages(item))]
+            ),
             language=attribute(find(about, "language"), "tag") or language_in(item),
             published=field(management, "versionCreated"),
             meta={
                 "byline": field(about, "by"),
                 "slug": field(about, "slugline"),
                 "urgency": field(about, "urgency"),
-                "note": " ".join(filter(None, notes)),
+                "note": " ".join(filter(None, _notes(item))),
             },
         )
     )
@@ -93,8 +94,26 @@ def _inline_data(data: Element) -> str:
         return ""
 
 
-def _embargo(embargoed: Element | None, notes: list[str]) -> str | None:
+def _notes(item: Element) -> list[str]:
+    return [line(it) for tag in ("edNote", "ednote") for it in find_all(item, f"itemMeta/{tag}")]
+
+
+def _packages(item: Element) -> list[Element]:
+    """Those in its message that hold it, however deep. One that names no items holds them all."""
+    others = [it for it in find_all(item.getparent(), "packageItem") if it is not item]
+    found = [item]
+    for held in found:
+        guid = attribute(held, "guid")
+        for package in others:
+            named = {attribute(it, "residref", "guidref") for it in find_all(package, ".//itemRef")}
+            if package not in found and (guid in named or not any(named)):
+                found.append(package)
+    return found[1:]
+
+
+def _embargo(item: Element) -> str | None:
     """An empty element is an embargo whose end an editor's note gives in words."""
+    embargoed, notes = find(item, "itemMeta/embargoed"), _notes(item)
     if embargoed is None:
         return None
     # With the note blank too, both are the unfilled fields of a template.

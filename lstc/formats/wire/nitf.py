@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
-from lstc.formats.wire.dates import moment
+from lstc.formats.wire.dates import in_zone, moment
 from lstc.formats.wire.markup import (
     Element,
     attribute,
@@ -25,8 +27,12 @@ def items(nitf: Element) -> Iterator[Item]:
     source = attribute(doc_id, "regsrc") or "nitf"
     # A document can also withdraw another one.
     other = attribute(docdata, "management-doc-idref")
-    if other and is_notice(fate := attribute(docdata, "management-idref-status")):
+    if other and is_notice(
+        fate := attribute(docdata, "management-idref-status", "management-status")
+    ):
         yield to_item(Copy(source=source, id=other, shared_id=_shared_id(other, key), status=fate))
+        if not identifier and is_notice(attribute(docdata, "management-status")):
+            return  # It is only the notice.
     title, text, status = headline(nitf), body(nitf), attribute(docdata, "management-status")
     media = None if text else find(nitf, ".//media")
     kind = "text" if media is None else attribute(media, "media-type") or "media"
@@ -44,7 +50,7 @@ def items(nitf: Element) -> Iterator[Item]:
             topics=_topics(nitf),
             version=attribute(series, "version"),
             status=status,
-            embargo=_embargo(docdata, status, issued),
+            embargo=embargo(nitf),
             language=attribute(nitf, "baselang") or language_in(nitf),
             published=issued or attribute(find(nitf, "head/pubdata"), "date.publication"),
             meta={
@@ -68,18 +74,29 @@ def body(holder: Element | None) -> str:
     return "\n\n".join(filter(None, map(text_in, parts))) if parts else content(holder)
 
 
+def embargo(holder: Element | None) -> str | None:
+    """Of the NITF in an element."""
+    docdata = find(holder, ".//head/docdata")
+    release = attribute(find(docdata, "date.release"), "norm")
+    read, issued = moment(release), moment(attribute(find(docdata, "date.issue"), "norm"))
+    is_usable = status_of(attribute(docdata, "management-status")) == "usable"
+    # Some systems copy the time of issue here for every story. With no zone, that says "now".
+    if read and not read.tzinfo and read == issued and is_usable:
+        return release if read.replace(tzinfo=UTC) > datetime.now(UTC) else None
+    return release or None
+
+
+def set_zone(holder: Element, zone: str) -> None:
+    """Give a zone to the times of release that name none."""
+    for release in find_all(holder, ".//docdata/date.release"):
+        written = attribute(release, "norm")
+        if "T" in written and (read := moment(written)) and not read.tzinfo:
+            release.set("norm", in_zone(read, ZoneInfo(zone)).isoformat())
+
+
 def _shared_id(identifier: str, key: str) -> str:
     """The key is often a slug that recurs, so trust it only where the id is it and a count."""
     return key if key and re.fullmatch(rf"{re.escape(key)}[_:.-]v?\d+", identifier) else ""
-
-
-def _embargo(docdata: Element | None, status: str, issued: str) -> str | None:
-    release = attribute(find(docdata, "date.release"), "norm")
-    read = moment(release)
-    # Some systems copy the time of issue here for every story. With no zone, that says "now".
-    if read and not read.tzinfo and read == moment(issued) and status_of(status) == "usable":
-        return None
-    return release or None
 
 
 def _topics(nitf: Element) -> Iterator[str]:

@@ -6,9 +6,9 @@ from lstc.formats.wire import json_items, teletype_items, xml_items
 from lstc.intake import admit
 
 
-def xml(content):
+def xml(content, **options):
     return admitted(
-        xml_items(io.BytesIO(content.encode() if isinstance(content, str) else content))
+        xml_items(io.BytesIO(content.encode() if isinstance(content, str) else content), **options)
     )
 
 
@@ -16,7 +16,7 @@ def parsed(document):
     return admitted(json_items(document))
 
 
-def teletype(*messages):
+def teletype(*messages, time_zone=None):
     return admitted(teletype_items("".join(messages).encode("cp1252")))
 
 

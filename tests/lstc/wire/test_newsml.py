@@ -137,9 +137,11 @@ def test_nitf_embargo():
     assert "embargoed with no time" in str(xml(nitf(embargoed, docdata=""))[0])
 
 
-def test_nitf_release_at_the_time_of_issue_is_no_embargo():
+def test_nitf_release_at_the_time_of_issue_is_no_embargo_unless_still_to_come():
     dates = '<date.issue norm="20900131T090000"/><date.release norm="20900131T090000"/>'
-    assert xml(nitf(docdata=dates))[0].embargo is None
+    assert xml(nitf(docdata=dates.replace("2090", "2001")))[0].embargo is None
+    assert isinstance(xml(nitf(docdata=dates))[0], StoryError)
+    assert xml(nitf(docdata=dates), time_zone="Europe/Rome")[0].embargo.hour == 8
     assert isinstance(xml(nitf('management-status="embargoed"', dates))[0], StoryError)
 
 
@@ -152,3 +154,26 @@ def test_nitf_can_kill_another_document():
 def test_nitf_key_joins_versions_only_where_the_id_is_built_on_it(identifier, shared):
     docdata = f'<doc-id id-string="{identifier}"/><du-key key="wheat" version="2"/>'
     assert xml(nitf(docdata=docdata))[0].shared_id == shared
+
+
+def test_nitf_kill_reaches_the_document_that_it_refers_to():
+    refers = 'management-status="canceled" management-doc-idref="0"'
+    assert [(it.id, it.status) for it in xml(nitf(refers, docdata=""))] == [("0", "canceled")]
+    assert [it.id for it in xml(nitf(f'{refers} management-idref-status="usable"'))] == ["1"]
+
+
+def test_embargo_of_inline_nitf_is_kept():
+    inline = nitf(docdata='<date.release norm="20900131T090000Z"/>')
+    assert xml(g2(content=f"<inlineXML>{inline}</inlineXML>"))[0].embargo.year == 2090
+    assert xml(newsml(component=part("Main", inline)))[0].embargo.year == 2090
+
+
+@pytest.mark.parametrize(
+    ("named", "is_held"), [("", True), ("tag:acme.example,2030:1", True), ("other", False)]
+)
+def test_g2_package_embargo_covers_its_items(named, is_held):
+    package = f"""<packageItem guid="p">
+    <itemMeta><embargoed>2090-01-31T09:00:00Z</embargoed></itemMeta>
+    <groupSet><group><itemRef residref="{named}"/></group></groupSet></packageItem>"""
+    before, _, after = xml(f"<newsMessage><itemSet>{g2()}{package}{g2()}</itemSet></newsMessage>")
+    assert bool(before.embargo) == bool(after.embargo) == is_held
