@@ -27,6 +27,14 @@ _UNREAD = {
     *("select", "style", "svg", "template", "textarea", "title", "video"),
     *("body.head", "media", "nitf-table-metadata", "note"),  # NITF's own
 }
+_INLINE = {
+    *("a", "abbr", "b", "big", "body", "center", "cite", "code", "del", "em", "embed", "font"),
+    *("html", "i", "img", "ins", "mark", "q", "s", "small", "span", "strike", "strong", "sub"),
+    *("sup", "time", "tt", "u", "wbr"),
+}
+_KNOWN_NAME = "|".join(map(re.escape, sorted(_BLOCKS | _SPACED | _UNREAD | _INLINE)))
+# An attribute must have a value, or "if a <b and c > d" would be a tag.
+_KNOWN_TAG = re.compile(rf"<!--|</?(?:{_KNOWN_NAME})(?:\s*/?|\s[^<>=]*=[^<>]*)>", re.I)
 _FURNITURE = (
     "//aside | //footer | //dialog | //header[not(ancestor::article or ancestor::main)]"
     " | //*[@role='navigation' or @role='banner' or @role='contentinfo' or @hidden]"
@@ -35,9 +43,12 @@ _FURNITURE = (
 
 def text_of(markup: str) -> str:
     """The text of some HTML, with a blank line between paragraphs."""
-    if not _TAG.search(markup):
-        return _joined(_BLANK_LINE.split(html.unescape(markup)))
-    return text_in(_parse_html(markup))
+    return text_in(_parse_html(markup)) if _TAG.search(markup) else _untagged(markup)
+
+
+def loose_text(text: str) -> str:
+    """For fields that should be HTML, but are often plain text with a "<" of its own."""
+    return text_of(text) if _KNOWN_TAG.search(text) else _untagged(text)
 
 
 def html_record(markup: str) -> dict[str, Any]:
@@ -152,6 +163,10 @@ def language_in(element: Element) -> str:
 def _is_unread(node: Element, tag: str) -> bool:
     # A figure may also be a table or a quotation; with a picture, its text is the credit.
     return tag in _UNREAD or (tag == "figure" and find(node, ".//img") is not None)
+
+
+def _untagged(text: str) -> str:
+    return _joined(_BLANK_LINE.split(html.unescape(text)))
 
 
 def _joined(paragraphs: Iterable[str]) -> str:

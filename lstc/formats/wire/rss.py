@@ -13,12 +13,12 @@ from lstc.formats.wire.markup import (
     find_all,
     language_in,
     line,
+    loose_text,
     name,
     text_in,
-    text_of,
     tidy,
 )
-from lstc.formats.wire.records import Copy, Item, feed_source, to_item, topic
+from lstc.formats.wire.records import Copy, Item, feed_source, id_by_link, to_item, topic
 
 _ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"
 _DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
@@ -36,10 +36,12 @@ def items(item: Element) -> Iterator[Item]:
     is_media = not (title or body) and any(
         find(item, tag) is not None for tag in ("enclosure", "content")
     )
+    identifier = field(item, "guid") or attribute(item, _ABOUT)
     yield to_item(
         Copy(
             source=_source(channel),
-            id=field(item, "guid") or attribute(item, _ABOUT) or link,
+            id=identifier or link,
+            shared_id="" if identifier else id_by_link(link, title, body),
             kind="media" if is_media else "text",
             title=title,
             body=body,
@@ -77,7 +79,7 @@ def _title(element: Element | None) -> str:
 
 
 def _html(element: Element | None) -> str:
-    return text_in(element) if element is None or len(element) else text_of(element.text or "")
+    return text_in(element) if element is None or len(element) else loose_text(element.text or "")
 
 
 def _topic(category: Element) -> str:

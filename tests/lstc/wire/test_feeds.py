@@ -88,3 +88,22 @@ def test_json_feed_goes_on_past_a_bad_item():
     assert (type(bad), picture) == (StoryError, NotAStory("media"))
     assert (identity(story), story.body, story.version) == (("News", "1"), "a <b>", None)
     assert (story.language, story.source_topics) == ("pt", ["Grain"])
+
+
+def test_items_with_no_guid_that_share_a_link_are_apart():
+    roads, corrected, school = (
+        rss(
+            f"<link>https://a.example</link><title>{title}</title><description>{text}</description>"
+        )
+        for title, text in [("Roads", "Shut"), ("Roads", "Open"), ("School", "Shut")]
+    )
+    assert identity(roads) == identity(corrected) != identity(school)
+
+
+def test_description_is_html_only_if_it_has_a_known_tag():
+    def body(text):
+        return rss(f"{ITEM}<description><![CDATA[{text}]]></description>").body
+
+    for text in ("If x <y and z > 2", "If a <b and c > 2", "Mail <a@x.example> now"):
+        assert body(text) == text
+    assert body('Up<img src="a.png"> <B>fast</B>') == "Up fast"
