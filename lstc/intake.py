@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from lstc.errors import StoryError, first_fault
-from lstc.names import field_keys, field_named, is_blank
+from lstc.names import check_unread, field_keys, field_named, is_blank, plain_name
 from lstc.result import Result
 from lstc.story import Story
 from lstc.value import pack
@@ -57,12 +57,22 @@ def check_admitted(story: Story) -> None:
         raise ValueError(str(error)) from None
 
 
+def as_text(key: str, value: Any) -> Any:
+    """The value, without its markup if its key says that it is HTML."""
+    if plain_name(key) != "bodyhtml" or not isinstance(value, str):
+        return value
+    from lstc.formats.wire import text_of  # Late, as it brings lxml.
+
+    return text_of(value)
+
+
 def _sort_fields(record: dict[str, Any]) -> dict[str, Any]:
     """Put each of the record's values under the story's name for it, or else in `meta`."""
     added = ADDED_BY_RESULTS if _is_result(record) else set()
     given = {key: value for key, value in record.items() if key not in added}
     keys = field_keys(given)
-    fields = {field: given.pop(key) for field, key in keys.items()}
+    fields = {field: as_text(key, given.pop(key)) for field, key in keys.items()}
+    check_unread(given, fields)
     others = {key: it for key, it in given.items() if not (field_named(key) and is_blank(it))}
     if others and isinstance(meta := fields.get("meta", {}), dict):
         if clashes := others.keys() & meta.keys():

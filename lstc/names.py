@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from lstc.errors import StoryError
 from lstc.story import Story
 
 # Each list is in order of preference, after the story's own name.
@@ -12,6 +13,8 @@ _OTHER_NAMES = {
     "title": ["headline"],
     "body": ["text", "content"],
     "source_topics": ["topics", "topic", "labels", "label"],
+    "status": ["pubstatus"],
+    "embargo": ["embargoed until", "embargo until", "embargo date", "embargoed"],
 }
 # These have other uses too, so they count only where the value is of the field's kind.
 _LIKELY_NAMES = {
@@ -19,7 +22,8 @@ _LIKELY_NAMES = {
     "title": ["heading", "article title", "story title", "news title"],
     "body": [
         *("article", "story", "body text", "full text", "article text", "article body"),
-        *("story text", "news text", "description", "abstract", "summary", "short description"),
+        *("story text", "news text", "body html"),
+        *("description", "abstract", "summary", "short description"),
     ],
     "source_topics": [
         *("categories", "category", "classes", "class", "class index"),
@@ -53,9 +57,33 @@ def field_keys(record: Mapping[str, Any]) -> dict[str, str]:
     keys: dict[str, str] = {}
     for key in sorted(filter(field_named, record), key=lambda key: _RANKS[plain_name(key)]):
         name, value = plain_name(key), record[key]
+        if _FIELDS[name] == "embargo" and _says_no(value):
+            continue
         if not is_blank(value) and (name not in _ONLY_LIKELY or _suits(_FIELDS[name], value)):
             keys.setdefault(_FIELDS[name], key)
     return keys
+
+
+def term_named(name: str) -> str | None:
+    """Whether a name speaks of the "embargo" or the "status", which decide if a story goes out."""
+    if plain_name(name).startswith("embargo"):
+        return "embargo"
+    return "status" if field_named(name) == "status" else None
+
+
+def check_unread(unread: Mapping[str, Any], fields: Mapping[str, Any]) -> None:
+    """Refuse an embargo or a status that would go to `meta`, where it would hold nothing back."""
+    for key, value in unread.items():
+        term = term_named(key)
+        if term and not (is_blank(value) or _says_no(value) or value == fields.get(term)):
+            raise StoryError(
+                f"{key!r:.40} may state the {term}, but is not read as that; give one {term}, "
+                f"under {term!r}, or say where it is with --column {term}=NAME"
+            )
+
+
+def _says_no(value: object) -> bool:
+    return value is False or (isinstance(value, str) and value.strip().lower() in ("false", "no"))
 
 
 def is_blank(value: object) -> bool:

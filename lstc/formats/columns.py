@@ -10,8 +10,8 @@ from lstc.formats.fields import LABELS, chosen_names, field_of, interpreted, lab
 from lstc.formats.layout import Layout
 from lstc.formats.source import Placed, Source
 from lstc.formats.table import Table, trimmed
-from lstc.intake import ADDED_BY_RESULTS
-from lstc.names import field_keys, plain_name
+from lstc.intake import ADDED_BY_RESULTS, as_text
+from lstc.names import check_unread, field_keys, plain_name, term_named
 
 _log = logging.getLogger(__name__)
 
@@ -85,9 +85,14 @@ class _Columns:
             cells = [_GUARD.sub("", cell) for cell in cells]
         record: dict[str, Any] = {}
         for field, places in self._places.items():
-            values = [self._value(field, cells[at]) for at in places]
+            values = [as_text(self._header[at], self._value(field, cells[at])) for at in places]
             record[field] = self._labels(values) if field == LABELS else values[0]
         meta = self._others(cells)
+        chosen = self._layout.columns
+        unread = {name: cell for name, cell in meta.items() if cell not in _NO_VALUE}
+        check_unread(
+            {name: it for name, it in unread.items() if term_named(name) not in chosen}, record
+        )
         if self._of_results:
             if meta.get("event") == "gap":
                 return {"event": "gap"}

@@ -13,7 +13,8 @@ from zoneinfo import ZoneInfo
 from lstc.errors import AmbiguousLabelsError, StoryError
 from lstc.formats.layout import Layout
 from lstc.formats.wire.dates import in_zone
-from lstc.names import field_keys, field_named, plain_name
+from lstc.intake import as_text
+from lstc.names import field_keys, field_named, plain_name, term_named
 
 LABELS = "source_topics"
 ONE_LABEL = "none"
@@ -44,11 +45,11 @@ def renamed(record: dict[str, Any], layout: Layout) -> dict[str, Any]:
     displaced: dict[str, Any] = {}
     for key, value in record.items():
         if (field := field_of(key, layout)) in chosen:
-            fields[field] = value
+            fields[field] = as_text(key, value)
         else:
-            (displaced if field_named(key) in chosen else fields)[key] = value
+            (displaced if (term_named(key) or field_named(key)) in chosen else fields)[key] = value
     # A misspelt key would otherwise pass unseen. A kill has no need of text.
-    if str(fields.get("status") or "usable").lower() == "usable":
+    if str(fields.get(field_keys(fields).get("status", "")) or "usable").lower() == "usable":
         for field in ("id", "title", "body"):
             if chosen.get(field) and field not in fields:
                 raise StoryError(f"the record has no key {chosen[field]!r}; check --column")

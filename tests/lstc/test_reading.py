@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import pytest
 
@@ -78,3 +79,35 @@ def test_xml_is_read_in_the_named_encoding(read, declaration):
     feed = f"{declaration}<rss><channel><item><title>Łódź</title></item></channel></rss>"
     (story,), _ = read(feed.encode("cp1250"), encoding="cp1250")
     assert story.title == "Łódź"
+
+
+@pytest.fixture(params=["json", "csv"])
+def read_record(request, read):
+    def read_record(fields, **options):
+        record = {"id": "1", "headline": "A"} | fields
+        table = f"{','.join(record)}\n{','.join(record.values())}\n"
+        text = json.dumps(record) if request.param == "json" else table
+        stories, errors = read(text.encode(), input_format=request.param, **options)
+        return [*stories, *errors][0]
+
+    return read_record
+
+
+@pytest.mark.parametrize(
+    "key", ["embargoed", "Embargoed until", "embargoedUntil", "embargo_until", "Embargo date"]
+)
+def test_embargo_and_status_have_other_names(read_record, key):
+    story = read_record({key: "2090-01-31T09:00:00Z", "pubStatus": "withheld"})
+    assert (story.embargo.year, story.status) == (2090, "withheld")
+    assert read_record({key: "false"}).embargo is None
+
+
+def test_embargo_or_status_never_goes_to_meta_unasked(read_record):
+    assert "may state the embargo" in read_record({"embargo_time": "noon"})
+    assert "may state the status" in read_record({"status": "usable", "pubstatus": "canceled"})
+    assert read_record({"embargo_time": ""}).title == "A"
+    assert read_record({"embargo_on": "oil"}, columns={"embargo": ""}).meta == {"embargo_on": "oil"}
+
+
+def test_body_html_is_the_body_as_text(read_record):
+    assert read_record({"body_html": "<p>B</p><p>C</p>", "summary": "S"}).body == "B\n\nC"
