@@ -59,7 +59,8 @@ def records(source: Source, layout: Layout) -> Placed:
             items = wire.xml_items(source.bytes, layout.encoding, layout.time_zone)
             yield from ((source.name, item) for item in items)
         case "teletype":
-            yield from ((source.name, item) for item in wire.teletype_items(source.bytes.read()))
+            items = wire.teletype_items(source.bytes.read(), layout.time_zone)
+            yield from ((source.name, item) for item in items)
         case "html" | "text" if source.is_download and not layout.input_format:
             # It is far more often a login page or an apology than a story.
             raise StoryError(

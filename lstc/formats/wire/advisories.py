@@ -1,23 +1,43 @@
 """Teletype formats have no field for a kill or an embargo, so editors say it in words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from datetime import datetime
+
+from lstc.formats.wire.release import CLOCK, WHEN, release_time
 
 _ORDERS = {
     "canceled": "KILL|ELIMINATION|CANCEL(?:L?ED|LATION)?|WITHDRAWN|WITHDRAWAL|ANNULATION",
     "withheld": "WITHHOLD|WITHHELD",
 }
+ORDER = rf"(?:BULLETIN[ -])?(?:{'|'.join(_ORDERS.values())})(?:[ -]BULLETIN)?"
+_HOLD = (
+    r"hold for release|sperrfrist|sous embargo"
+    r"|(?:not for|do not|not to be) (?:releas|publi|us|broadcast)\w*(?: or \w+)? (?:before|until)"
+)
 _EMBARGO = (
-    # The word alone may be the news: "Embargoed oil reaches port", "Cuba/Embargo/".
-    r"(?:embargo(?:ed)?(?= ?:| - | until| till| to \d| \d)|embargoed(?= for| *[,./)]| *$)"
-    r"|(?-i:EMBARGO)(?= *[,)]| *$)|hold for release|hfr\b|adv\d\d|advance for (?:use|release)"
-    r"|for release (?:at|on|after|\d)|sperrfrist|sous embargo)"
+    # The word alone may be the news: "Embargoed oil reaches port", "Embargo: Cuba marks 60 years".
+    r"(?:(?:under |strictly |strict )?(?:embargo(?:ed)?(?= until| till| to \d| \d)"
+    rf"|embargo(?=(?: ?:| - ) *(?:$|until|till|.*{WHEN})| {WHEN})"
+    rf"|embargoed(?= ?:| - | for| *[,./)\]]| *$| {WHEN})|(?-i:EMBARGO)(?= *[,:)\]]| - | *$))"
+    rf"|{_HOLD}|hfr\b|adv\d\d|advance for (?:use|release)|for release(?= (?:at|on|after|\d)))"
 )
 _NOTE = re.compile(
     r"[(\[]?(eds?|editors?|editor'?s'? note|note to editors|attn|attention|achtung)( ?:| [-—] )",
     re.I,
 )
 _OPENS_WITH_EMBARGO = re.compile(rf"\W*{_EMBARGO}", re.I)
+_TIMED = rf"\b(?:embargo(?:ed)?\b(?! lifted)|{_HOLD})(?=.{{0,40}}{CLOCK})"
+_IN_SLUG = re.compile(rf"[,/(] *{_EMBARGO}|^\W*(?:{_HOLD})|{_TIMED}", re.I)
+_IN_HEADLINE = re.compile(rf"(?:^\W*|[(\[/*+] *| [-–—] ){_EMBARGO}|{_TIMED}", re.I)
+_IN_NOTE = re.compile(
+    rf"\b{_EMBARGO}|{_TIMED}|(?:\b(?:is|are|remains?|still|strictly)|:) (?:embargoed|under embargo)"
+    # Before any other noun, as in "embargoed oil", it tells of the news.
+    r"|\bembargoed(?! \w)|\bembargoed(?= (?:by|at|to|in|on|and|through|pending|before|story|copy"
+    r"|item|material|text|report|study|release|content|information|details|data|figures|version"
+    r"|speech|remarks|quotes)\b)",
+    re.I,
+)
 
 
 def is_note(paragraph: str) -> bool:
@@ -25,16 +45,31 @@ def is_note(paragraph: str) -> bool:
     return bool(_NOTE.match(paragraph) or _OPENS_WITH_EMBARGO.match(paragraph))
 
 
-def status_in(slug: str, headline: str, notes: Iterable[str]) -> str:
+def terms_in(
+    slug: str,
+    headlines: Sequence[str],
+    notes: Sequence[str],
+    sent: datetime | None,
+    time_zone: str | None,
+) -> tuple[str, str | None]:
+    """The status and the embargo of a Copy. The main headline is the first."""
+    order = _order(slug, headlines[0])
+    places = [(_IN_SLUG, [slug]), (_IN_HEADLINE, headlines), (_IN_NOTE, notes)]
+    found = [match for pattern, lines in places for it in lines if (match := pattern.search(it))]
+    if not found:
+        return order, None
+    context = " ".join([slug, *(_IN_NOTE.split(note)[0] for note in notes)])
+    wordings = (match.string[match.end() :] for match in found)
+    release = release_time(wordings, context, sent, time_zone)
+    return order or "embargoed", release.isoformat() if release else ""
+
+
+def _order(slug: str, headline: str) -> str:
     """An order stands alone and in capitals, unlike the verb in 'FLOODS KILL 20'."""
     for status, words in _ORDERS.items():
-        in_slug = rf"(^|[,/(]) *(?:{words}) *($|[,/)])"
-        in_headline = rf"\W*(BULLETIN )?(?:{words})( (?:{words}))*($|:| ?[-–—] | ?[)=])"
+        order = rf"(BULLETIN[ -])?(?:{words})([ -](?:{words}|BULLETIN))*"
+        in_slug = rf"(^|[,/(]) *{order} *($|[,/)])"
+        in_headline = rf"\W*{order}($|:| ?[-–—] | ?[)=])"
         if re.search(in_slug, slug) or re.match(in_headline, headline):
             return status
-    is_embargoed = (
-        re.search(rf"[,/(] *{_EMBARGO}", slug, re.I)
-        or _OPENS_WITH_EMBARGO.match(headline)
-        or any(re.search(rf"\b(embargoed|{_EMBARGO})", note, re.I) for note in notes)
-    )
-    return "embargoed" if is_embargoed else ""
+    return ""

@@ -2,27 +2,36 @@
 
 import re
 
-from lstc.formats.wire.advisories import is_note, status_in
+from lstc.formats.wire.advisories import ORDER, is_note, terms_in
 from lstc.formats.wire.markup import tidy
-from lstc.formats.wire.records import Copy, fingerprint
+from lstc.formats.wire.records import Copy, fingerprint, is_notice
+from lstc.formats.wire.release import time_sent
 
 _HEADER = re.compile(
     r"(?P<id>[A-Za-z]\d{3,5})[^\n]*\n\s*(?P<priority>[A-Za-z]) (?P<category>[A-Za-z])"
     r"(?:\x13?[\x11\x12]|\x13)?(?P<slug>.*?)(?:(?P<day>\d\d-\d\d)(?: +\d+)?)? *",
     re.DOTALL,
 )
-_SENT = re.compile(r"(\d\d-\d\d)-(\d\d) +(\d{4})")
+_SENT = re.compile(r"(\d\d-\d\d)-(\d\d) +(\d{4}) ?([A-Z]*)")
 # What follows the keyword: which version of the story this is.
 _VERSION = re.compile(
     r"[ ,]+(?=\d+(?:st|nd|rd|th|d)[ -]?(?i:ld|lead|add)|(?i:writethru|adv\d\d)"
-    r"|(?:KILL|WITHHOLD|ELIMINATION|CORRECTION|CORRECTIVE|HFR)\b)|,"
+    r"|(?:BULLETIN )?(?:KILL|WITHHOLD|ELIMINATION|CORRECTION|CORRECTIVE|HFR)\b)|,"
+)
+_HYPHENED_ORDER = re.compile(rf"(?<!BULLETIN)-+(?={ORDER}(?:,|$))")
+# These name a kind of message, which many stories share. "Amber-Alert" names a story.
+_GENERIC = re.compile(
+    r"(?:(?:BC|AM|PM)-+)?(?:\w+--|[A-Z]{2}-)?(?:AP)?[ -]?(?:News)?[ -]?"
+    r"(?:Alert|Advisory|Bulletin|Flash|Urgent|Briefs?)"
+    r"|.*(?:News[ -]?Alert|Digest|News[ -]?Advisory|Coverage[ -]Advisory|In[ -]Brief|Briefs)",
+    re.I,
 )
 _TYPESETTING = re.compile(r"\^\*\d+< *")
 _LEAD = re.compile(r"(\d+)(?:st|nd|rd|th|d)[ -]?(?:ld|lead)", re.I)
 _ADD = re.compile(r"\d+(?:st|nd|rd|th|d)[ -]?add|take ?\d+", re.I)
 
 
-def read(header: str, text: str, trailer: str) -> Copy | None:
+def read(header: str, text: str, trailer: str, time_zone: str | None) -> Copy | None:
     if not (head := _HEADER.fullmatch(header)):
         return None
     keyword, *versions = _VERSION.split(tidy(head["slug"]))
@@ -30,9 +39,12 @@ def read(header: str, text: str, trailer: str) -> Copy | None:
     slug = ", ".join([keyword, *versions])
     if lines and (re.match("(BC|AM|PM)-", lines[0]) or (keyword and lines[0].startswith(keyword))):
         # The header cuts the keyword at 24 characters; this line has all of it.
-        written = re.sub(r", ?\d+$", "", lines.pop(0))
+        written = _order_apart(re.sub(r", ?\d+$", "", lines.pop(0)))
         keyword = _VERSION.split(written)[0]
         slug = written if written != keyword else ", ".join([keyword, *versions])
+    else:
+        slug = _order_apart(slug)
+        keyword = _VERSION.split(slug)[0]
     bylines = [line for line in lines if re.match("(By|BY) ", line) and line != lines[0]]
     notes = [line for line in (*lines, *paragraphs[:2]) if is_note(line)]
     title = next((line for line in lines if line not in notes), "")
@@ -42,16 +54,26 @@ def read(header: str, text: str, trailer: str) -> Copy | None:
     day = f"{sent[2]}-{head['day'] or sent[1]}" if sent else head["day"]
     # The counter is new with each version. The keyword is kept, but comes back on other days.
     shared = f"{keyword} {add[0]}" if add else keyword
-    version = [f"{sent[2]}-{sent[1]} {sent[3]}" if sent else "", f"lead {lead[1]}" if lead else ""]
+    when = time_sent(sent[2], sent[1][:2], sent[1][3:], sent[3], sent[4]) if sent else None
+    headlines = [title, *(line for line in lines if line not in (title, *notes))]
+    whole_slug = ", ".join([slug, *versions])
+    status, embargo = terms_in(whole_slug, headlines, notes, when, time_zone)
+    # An advisory about a story must not replace it.
+    is_aside = re.search(r", *advisory\b", slug, re.I) and not is_notice(status)
+    is_named = day and keyword and not (_GENERIC.fullmatch(keyword) or is_aside)
+    # "notice" sorts after "lead", so a withhold outranks the leads of its own minute.
+    rank = "notice" if is_notice(status) else f"lead {lead[1]}" if lead else ""
     return Copy(
         source=f"anpa-1312 {day or ''}".strip(),
         id=head["id"],
-        shared_id=shared if day and keyword else f"{head['id']} {fingerprint(text)}",
+        shared_id=shared if is_named else f"{head['id']} {fingerprint(text)}",
         title=title,
         body=body,
         topics=[head["category"]],
-        implied_version=" ".join(filter(None, version)),
-        status=status_in(", ".join([slug, *versions]), title, notes),
+        version_time=f"{sent[2]}-{sent[1]} {sent[3]} {rank}".strip() if sent else "",
+        implied_version=rank,
+        status=status,
+        embargo=embargo,
         meta={
             "byline": " ".join(bylines),
             "slug": slug,
@@ -59,6 +81,11 @@ def read(header: str, text: str, trailer: str) -> Copy | None:
             "note": " ".join(notes),
         },
     )
+
+
+def _order_apart(slug: str) -> str:
+    """Capitals mark the order in "Mayor-Arrest-KILL", but say nothing in "FISH-KILL"."""
+    return slug if slug.isupper() else _HYPHENED_ORDER.sub(", ", slug)
 
 
 def _split(text: str) -> tuple[list[str], list[str]]:

@@ -2,15 +2,16 @@
 
 import re
 
-from lstc.formats.wire.advisories import is_note, status_in
+from lstc.formats.wire.advisories import is_note, terms_in
 from lstc.formats.wire.markup import tidy
 from lstc.formats.wire.records import Copy, fingerprint
+from lstc.formats.wire.release import time_sent
 
 _HEADER = re.compile(
     r"(?P<id>[A-Za-z]{1,5} ?\d{2,5}) +(?P<priority>\d) +(?P<category>\S{1,4})[^\n]*(?P<slug>.*)",
     re.DOTALL,
 )
-_SENT = re.compile(r"(\d\d)\d{4} *(?:[A-Za-z]{2,4} +)?([^\W\d]{3}) *(\d{2,4})")
+_SENT = re.compile(r"(\d\d)(\d{4}) *(?:([A-Za-z]{2,4}) +)?([^\W\d]{3}) *(\d{2,4})")
 _END_OF_COPY = re.compile(
     r"^\W*(\w+ NOTEBOOK|Notizblock|The following information is not (intended )?for publication"
     r"|(Die )?folgenden? Informationen sind nicht zur Ver\w+ bestimmt|not for publication\W*$)",
@@ -18,7 +19,7 @@ _END_OF_COPY = re.compile(
 )
 
 
-def read(header: str, text: str, trailer: str) -> Copy | None:
+def read(header: str, text: str, trailer: str, time_zone: str | None) -> Copy | None:
     if not (head := _HEADER.fullmatch(header)):
         return None
     end = _END_OF_COPY.search(text)
@@ -27,12 +28,17 @@ def read(header: str, text: str, trailer: str) -> Copy | None:
     blocks = re.split(r"\n(?=[ \t\n])|(?<==) *\n", copy)
     paragraphs = [words for block in blocks if (words := tidy(block))]
     notes = [it.rstrip("= ") for it in paragraphs[:4] if is_note(it)]
-    paragraphs = [it for it in paragraphs if it.rstrip("= ") not in notes]
+    # A headline that opens with its embargo is still the headline.
+    marked = [it for it in paragraphs[:4] if it.endswith("=")]
+    headline = marked if len(marked) == 1 and marked[0] == paragraphs[0] else []
+    paragraphs = [it for it in paragraphs if it in headline or it.rstrip("= ") not in notes]
     has_headline = len(paragraphs) > 1 or any(it.endswith("=") for it in paragraphs)
     title = paragraphs.pop(0).rstrip("= ") if has_headline else ""
     slug, sent = tidy(head["slug"]), _SENT.search(trailer)
-    day = " ".join(sent.groups()) if sent else ""
+    day = " ".join(sent.group(1, 4, 5)) if sent else ""
     advice = [*notes, *map(tidy, notebook.splitlines())]
+    when = time_sent(sent[5], sent[4], sent[1], sent[2], sent[3] or "") if sent else None
+    status, embargo = terms_in(slug, [title], advice, when, time_zone)
     return Copy(
         source=f"iptc-7901 {day}".strip(),
         id=head["id"],
@@ -41,6 +47,7 @@ def read(header: str, text: str, trailer: str) -> Copy | None:
         title=title,
         body="\n\n".join(paragraphs),
         topics=[head["category"]],
-        status=status_in(slug, title, advice),
+        status=status,
+        embargo=embargo,
         meta={"slug": slug, "urgency": head["priority"], "note": " ".join(notes)},
     )

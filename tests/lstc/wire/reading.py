@@ -17,7 +17,7 @@ def parsed(document):
 
 
 def teletype(*messages, time_zone=None):
-    return admitted(teletype_items("".join(messages).encode("cp1252")))
+    return admitted(teletype_items("".join(messages).encode("cp1252"), time_zone))
 
 
 def admitted(items):

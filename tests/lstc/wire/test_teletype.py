@@ -82,13 +82,72 @@ def test_iptc_lines_are_unwrapped():
         (anpa(lines="^Wheat<\r\n^HOLD FOR RELEASE UNTIL 9 a.m.<\r\n"), "withheld"),
         (anpa(lines="^Wheat<\r\n^Eds: This is embargoed by the ministry.<\r\n"), "withheld"),
         (iptc(notes="   (Sperrfrist 12.00 Uhr)\r\n"), "withheld"),
-        (iptc(notes="   EMBARGO 0900 GMT\r\n"), "withheld"),
+        (iptc(headline="Embargo: Cuba marks 60 years"), "usable"),
+        (iptc(headline="Jobs data due for release at 1330 GMT"), "usable"),
+        (iptc(notes="   Eds: Updates with embargoed oil reaching port\r\n"), "usable"),
+        (anpa(slug="BC-FISH-KILL"), "usable"),
     ],
 )
 def test_orders_are_told_from_news(message, status):
-    assert teletype(message)[0].status == status
+    (story,) = teletype(message)
+    assert (story.status, story.embargo) == (status, None)
 
 
 def test_bad_message_stops_no_other():
     cut, strange, story = teletype(anpa()[:80], "\x01???\x02Text\x03", iptc())
     assert (type(cut), type(strange), story.id) == (StoryError, StoryError, "abc001")
+
+
+@pytest.mark.parametrize(
+    ("message", "end"),
+    [
+        (iptc(headline="Haushalt steht (Sperrfrist 18.00 Uhr)"), "01-31 17:00"),
+        (iptc(headline="(Sperrfrist 2. Februar 18.00 Uhr) Haushalt steht"), "02-02 17:00"),
+        (iptc(headline="Budget agreed - EMBARGOED UNTIL 1800 GMT"), "01-31 18:00"),
+        (iptc(notes="   EMBARGO 0800 GMT\r\n"), "02-01 08:00"),
+        (anpa(lines="^Wheat<\r\n^Not for release before 4 p.m. EST<\r\n"), "01-31 21:00"),
+        (anpa(lines="^Wheat<\r\n^Eds: Embargoed until 12:01 a.m. ET Monday.<\r\n"), "02-04 05:01"),
+        (
+            anpa(slug="BC-Wheat, HFR", lines="^Wheat<\r\n^Embargo: Feb. 3, 2000 GMT<\r\n"),
+            "02-03 20:00",
+        ),
+    ],
+)
+def test_embargo_in_words_ends_on_time(message, end):
+    (story,) = teletype(message, time_zone="Europe/Berlin")
+    assert (story.status, f"{story.embargo:%Y-%m-%d %H:%M}") == ("usable", f"2030-{end}")
+    assert story.body.endswith("\n\nCorn fell.")
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        *("she speaks", "1800 GMT tomorrow", "1800 GMT 2/3", "4 p.m. Tokyo time", "4:00 EST"),
+        *("1800 GMT-5", "Feb. 3", "1800 GMT Monday, Feb. 3", "1800 GMT. That is on Monday."),
+    ],
+)
+def test_embargo_with_an_unclear_end_withholds_and_warns(end, caplog):
+    (story,) = teletype(iptc(notes=f"   Embargoed until {end}\r\n"), time_zone="Europe/Berlin")
+    (warning,) = caplog.messages
+    assert story.status == "withheld"
+    assert "abc001" in warning
+    assert "withheld until it is fed again with a time" in warning
+
+
+@pytest.mark.parametrize("order", [", KILL BULLETIN", "-KILL", " BULLETIN KILL", "-KILL-BULLETIN"])
+def test_anpa_kill_in_the_slug_finds_its_story(order):
+    story, kill = teletype(anpa(1, "BC-US--Mayor-Arrest"), anpa(2, f"BC-US--Mayor-Arrest{order}"))
+    assert (identity(kill), kill.status) == (identity(story), "canceled")
+
+
+@pytest.mark.parametrize("slug", ["BC-US--APNewsAlert", "BC-Advisory", "BC-Business-News-Digest"])
+def test_anpa_generic_keyword_joins_nothing(slug):
+    stories = teletype(anpa(1, slug), anpa(2, f"{slug}, KILL"), anpa(3, slug))
+    assert len(set(map(identity, stories))) == 3
+
+
+def test_anpa_withhold_is_ordered_by_its_time():
+    lead, withhold, later = teletype(
+        anpa(1, "BC-A, 2nd Ld"), anpa(1, "BC-A, WITHHOLD"), anpa(2, "BC-A")
+    )
+    assert lead.version < withhold.version < later.version
