@@ -58,7 +58,8 @@ def terms_in(
     found = [match for pattern, lines in places for it in lines if (match := pattern.search(it))]
     if not found:
         return order, None
-    context = " ".join([slug, *(_IN_NOTE.split(note)[0] for note in notes)])
+    before = [_IN_SLUG.split(slug)[0], *(_IN_NOTE.split(note)[0] for note in notes)]
+    context = " ".join([*before, *re.findall(r"(?i)\badv\d\d", " ".join([slug, *notes]))])
     wordings = (match.string[match.end() :] for match in found)
     release = release_time(wordings, context, sent, time_zone)
     return order or "embargoed", release.isoformat() if release else ""

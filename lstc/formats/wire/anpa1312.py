@@ -18,7 +18,7 @@ _VERSION = re.compile(
     r"[ ,]+(?=\d+(?:st|nd|rd|th|d)[ -]?(?i:ld|lead|add)|(?i:writethru|adv\d\d)"
     r"|(?:BULLETIN )?(?:KILL|WITHHOLD|ELIMINATION|CORRECTION|CORRECTIVE|HFR)\b)|,"
 )
-_HYPHENED_ORDER = re.compile(rf"(?<!BULLETIN)-+(?={ORDER}(?:,|$))")
+_ENDS_IN_ORDER = rf"(?<!BULLETIN)(?<!,)%s+(?={ORDER}(?:,|$))"
 # These name a kind of message, which many stories share. "Amber-Alert" names a story.
 _GENERIC = re.compile(
     r"(?:(?:BC|AM|PM)-+)?(?:\w+--|[A-Z]{2}-)?(?:AP)?[ -]?(?:News)?[ -]?"
@@ -56,7 +56,7 @@ def read(header: str, text: str, trailer: str, time_zone: str | None) -> Copy | 
     shared = f"{keyword} {add[0]}" if add else keyword
     when = time_sent(sent[2], sent[1][:2], sent[1][3:], sent[3], sent[4]) if sent else None
     headlines = [title, *(line for line in lines if line not in (title, *notes))]
-    whole_slug = ", ".join([slug, *versions])
+    whole_slug = ", ".join([slug, *(it for it in versions if it not in slug)])
     status, embargo = terms_in(whole_slug, headlines, notes, when, time_zone)
     # An advisory about a story must not replace it.
     is_aside = re.search(r", *advisory\b", slug, re.I) and not is_notice(status)
@@ -85,7 +85,7 @@ def read(header: str, text: str, trailer: str, time_zone: str | None) -> Copy | 
 
 def _order_apart(slug: str) -> str:
     """Capitals mark the order in "Mayor-Arrest-KILL", but say nothing in "FISH-KILL"."""
-    return slug if slug.isupper() else _HYPHENED_ORDER.sub(", ", slug)
+    return re.sub(_ENDS_IN_ORDER % (" " if slug.isupper() else "[ -]"), ", ", slug)
 
 
 def _split(text: str) -> tuple[list[str], list[str]]:

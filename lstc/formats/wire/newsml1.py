@@ -6,7 +6,16 @@ from collections.abc import Iterator
 from lstc.errors import StoryError
 from lstc.formats.wire import nitf
 from lstc.formats.wire.markup import Element, attribute, field, find, find_all, language_in
-from lstc.formats.wire.records import Copy, Item, is_notice, issuer, status_of, to_item, topic
+from lstc.formats.wire.records import (
+    Copy,
+    Item,
+    is_notice,
+    issuer,
+    status_of,
+    strictest,
+    to_item,
+    topic,
+)
 
 _BODY_ROLES = {"body", "main", "maintext", "mainbody", "article", "story", "text", "principal"}
 _OTHER_ROLES = re.compile(
@@ -48,7 +57,7 @@ def items(item: Element) -> Iterator[Item]:
             topics=_topics(item),
             version=revision,
             status=status,
-            embargo=_embargo(management),
+            embargo=strictest([_embargo(management), *map(nitf.embargo, parts)]),
             language=next(filter(None, languages), "") or language_in((parts or [item])[0]),
             published=field(management, "ThisRevisionCreated"),
             meta={
