@@ -24,6 +24,8 @@ def read(header: str, text: str, trailer: str, time_zone: str | None) -> Copy | 
         return None
     end = _END_OF_COPY.search(text)
     copy, notebook = (text[: end.start()], text[end.start() :]) if end else (text, "")
+    if (above := re.match(r"\s*\(.*\) *\n", copy)) and is_note(tidy(above[0])):
+        copy = f"{above[0]}\n{copy[above.end() :]}"  # It is no part of the headline below it.
     # Lines are wrapped; a paragraph is indented, and a headline ends with "=".
     blocks = re.split(r"\n(?=[ \t\n])|(?<==) *\n", copy)
     paragraphs = [words for block in blocks if (words := tidy(block))]

@@ -151,3 +151,8 @@ def test_anpa_withhold_is_ordered_by_its_time():
         anpa(1, "BC-A, 2nd Ld"), anpa(1, "BC-A, WITHHOLD"), anpa(2, "BC-A")
     )
     assert lead.version < withhold.version < later.version
+
+
+def test_iptc_embargo_above_the_headline_is_no_part_of_it():
+    (story,) = teletype(iptc(headline="(Embargo 1800 GMT)\r\nWheat rises"))
+    assert (story.title, story.embargo.hour) == ("Wheat rises", 18)
