@@ -109,6 +109,17 @@ class Ack(Request[Done], frozen=True):
     cursor: Cursor
 
 
+class Withdrawn(Value, frozen=True):
+    withdrawn: bool
+
+
+class IsWithdrawn(Request[Withdrawn], frozen=True):
+    """For a subscriber that has sat on an event: has a kill or withhold followed it?"""
+
+    server, method, roles = "delivery", "withdrawn", ("subscribe",)
+    cursor: Cursor
+
+
 class SetAside(Request[Done], frozen=True):
     server, method, roles = "delivery", "set_aside", ("subscribe",)
     claim: Claim
@@ -222,6 +233,7 @@ REQUESTS = (
     Subscribe,
     Pull,
     Ack,
+    IsWithdrawn,
     SetAside,
     ListRefused,
     RetryRefused,

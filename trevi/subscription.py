@@ -8,7 +8,7 @@ from typing import Self
 
 from deploy.home import Home
 from lstc.result import Result
-from protocol.delivery import Ack, Cursor, Page, Pull, SetAside, Subscribe
+from protocol.delivery import Ack, Cursor, IsWithdrawn, Page, Pull, SetAside, Subscribe
 from protocol.errors import RefusedError, TreviError
 from protocol.message import Reply, Request
 from trevi.patience import PATIENCE_S, PatientProxy
@@ -80,6 +80,12 @@ class Subscription:
         if len(self._page) < _PAGE and (page := self._pull(_PAGE, wait=0, retries=False)):
             self._page.extend(page.events)
         return list(self._page)
+
+    def still_stands(self, result: Result) -> bool:
+        """False if the story has been killed or withheld since this result of it."""
+        cursor = Cursor(log=self._pulled.log, seq=result.seq)
+        answer = self._call(IsWithdrawn(cursor=cursor))
+        return answer is not None and not answer.withdrawn
 
     def close(self) -> None:
         try:

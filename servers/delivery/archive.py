@@ -24,6 +24,11 @@ _MAX_SCANNED = 2_000
 _MAX_PAGE_BYTES = 4 * 2**20
 _MAX_RELEASED = 500
 _MAX_TRIMMED = 2_000
+# Text that was later killed or withheld is never shown again.
+_IS_SHOWN = (
+    "(status != 'usable' OR NOT EXISTS ("
+    "SELECT 1 FROM events WHERE story = it.story AND seq > it.seq AND status != 'usable'))"
+)
 
 
 class Archive:
@@ -133,15 +138,16 @@ class Archive:
             return (
                 self._page(notices, after, matcher, limit) if notices else ([gap(horizon)], horizon)
             )
-        # Text that was later killed or withheld is never shown again.
         rows = self._db.execute(
-            "SELECT seq, story, status != 'usable' OR NOT EXISTS ("
-            "SELECT 1 FROM events WHERE story = it.story AND seq > it.seq AND status != 'usable'"
-            ") FROM events AS it WHERE seq > ? ORDER BY seq LIMIT ?",
+            f"SELECT seq, story, {_IS_SHOWN} FROM events AS it WHERE seq > ? ORDER BY seq LIMIT ?",
             (after, _MAX_SCANNED),
         )
         with contextlib.closing(rows):
             return self._page(rows, after, matcher, limit)
+
+    def is_withdrawn(self, seq: int) -> bool:
+        query = f"SELECT 1 FROM events AS it WHERE seq = ? AND NOT {_IS_SHOWN}"
+        return self._db.execute(query, (seq,)).fetchone() is not None
 
     def _page(
         self, rows: Iterable[tuple[int, int, bool]], after: int, matcher: Matcher, limit: int

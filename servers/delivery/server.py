@@ -64,6 +64,11 @@ class DeliveryServer(Server):
             self._register.put(replace(durable, seq=seq))
         return Done()
 
+    def withdrawn(self, request: messages.IsWithdrawn, caller: Caller) -> messages.Withdrawn:
+        return messages.Withdrawn(
+            withdrawn=self._archive.is_withdrawn(self._position(request.cursor))
+        )
+
     def set_aside(self, request: messages.SetAside, caller: Caller) -> Done:
         seq, durable = self._position(request.cursor), self._claimed(request.claim, caller)
         self._register.siding.put(durable.name, seq, request.reason)

@@ -74,6 +74,23 @@ def test_bad_file_is_rejected_with_its_reason(watched, tmp_path):
     assert watched.fed == ["1"]
 
 
+def test_later_file_never_overtakes_one_that_is_in_doubt(watched, tmp_path):
+    (tmp_path / "1.jsonl").write_text(lines([GRAIN | {"id": "first"}, {"id": "bad"}]))
+    (tmp_path / "2.jsonl").write_text(lines([GRAIN | {"id": "second"}]))
+    watched.wait(), watched.wait(BROKEN_AFTER_S)
+    assert watched.fed == ["first", "second"]
+
+
+def test_charset_of_the_answer_is_heeded_where_xml_declares_none(site):
+    feed = "<rss><channel><item><guid>1</guid><title>Москва сегодня</title></item></channel></rss>"
+    site.answer = lambda *_: (
+        200,
+        {"Content-Type": "text/xml; charset=cp1251"},
+        feed.encode("cp1251"),
+    )
+    assert records(trevi("read", site.url).stdout)[0]["title"] == "Москва сегодня"
+
+
 def test_poll_is_conditional_once_its_stories_are_acknowledged(site):
     def answer(headers, _):
         return (

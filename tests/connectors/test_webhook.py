@@ -61,6 +61,21 @@ def test_refused_story_is_set_aside_and_can_be_retried(courier, cluster, site, s
     assert parked(cluster) == ["worse"]
 
 
+def test_story_that_is_killed_during_an_outage_is_not_sent(courier, cluster, site, request):
+    def answer(*_):
+        if site.requests:
+            return 200, {}, b""
+        with cluster.client() as client:
+            client.feed(
+                [{"id": it, "source": request.node.name, "status": "canceled"} for it in "12"]
+            )
+        cluster.drain()
+        return 503, {}, b""
+
+    site.answer = answer
+    assert sorted(courier({"id": "1"}, {"id": "2"})) == [("1", "kill"), ("2", "kill")]
+
+
 def test_killed_story_is_never_retried(courier, cluster, site):
     site.answer = refusing(422, "bad")
     courier({"id": "bad"})

@@ -10,7 +10,7 @@ LABELS = {code: it.label for code, it in read_taxonomy(TOPICS, "en").concepts.it
 
 def test_corpus_is_even_over_the_17_topics_and_apart_from_the_demo():
     corpus, wire = list(read_stories(*CORPUS)), list(read_stories(SAMPLE_WIRE))
-    assert Counter(story.source_topics[0] for story in corpus) == dict.fromkeys(LABELS, 40)
+    assert Counter(story.source_topics[0] for story in corpus) == dict.fromkeys(LABELS, 170)
     assert len(LABELS) == 17
     assert {story.title for story in corpus}.isdisjoint(story.title for story in wire)
     assert {story.body for story in corpus}.isdisjoint(story.body for story in wire)

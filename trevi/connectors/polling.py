@@ -1,7 +1,9 @@
 """Feed what a web address has, once or again and again."""
 
+import contextlib
 import io
 import logging
+import re
 import time
 from collections.abc import Callable
 from typing import BinaryIO
@@ -15,6 +17,9 @@ _log = logging.getLogger(__name__)
 MAX_BYTES = 64 * 2**20
 _WHOLE_WITHIN_S = 120
 _LONGEST_PAUSE_S = 900
+_DECLARES_ENCODING = re.compile(
+    rb"\s*<\?xml[^>]*encoding|\xef\xbb\xbf|\xff\xfe|\xfe\xff|\x1f\x8b|PK"
+)
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
@@ -81,5 +86,12 @@ class Poller:
                     f"{self._name} is over {MAX_BYTES // 2**20} MiB or {_WHOLE_WITHIN_S} s; "
                     "download it, and feed the file."
                 )
-        content.seek(0)
-        return content
+        return io.BytesIO(_in_utf8(content.getvalue(), answer.charset_encoding))
+
+
+def _in_utf8(content: bytes, charset: str | None) -> bytes:
+    """The answer's charset holds for a document that cannot say its own."""
+    if charset and not _DECLARES_ENCODING.match(content):
+        with contextlib.suppress(LookupError, UnicodeError):  # Servers often state a wrong one.
+            return content.decode(charset).encode()
+    return content

@@ -56,6 +56,8 @@ class Watcher:
             with contextlib.suppress(FileNotFoundError):  # Its sender took it back.
                 if self._is_whole(file, state, now - since):
                     self._take(file, state)
+                elif now - since < BROKEN_AFTER_S:
+                    break  # A later file may correct this one. Only a stalled upload is passed.
 
     def _files(self) -> Iterator[tuple[Path, _State]]:
         for file in self._folder.iterdir():

@@ -84,18 +84,22 @@ class Courier:
 
     def _deliver(self, result: Result) -> Failure | None:
         attempts = 0
-        while failure := self._post(result):
+        while failure := self._send(result):
             attempts += 1
             if attempts >= ATTEMPTS and failure.status != _TOO_MANY_REQUESTS:
                 if failure.status in _ABOUT_THE_STORY:
                     return failure
                 # One more try tells a bad story from an outage that has just ended.
                 if self._takes_another(result, attempts - ATTEMPTS):
-                    return self._post(result)
+                    return self._send(result)
             pause = max(back_off(attempts, _FIRST_PAUSE_S, _LONGEST_PAUSE_S), failure.retry_after_s)
             _log.warning("%s for %r; trying again in %.0f s.", failure.reason, result.id, pause)
             self._sleep(pause)
         return None
+
+    def _send(self, result: Result) -> Failure | None:
+        """What was pulled before an outage may have been killed since, and is then passed over."""
+        return self._post(result) if self._results.still_stands(result) else None
 
     def _takes_another(self, refused: Result, turn: int) -> bool:
         """Only a story's next event may go early, or its versions would be out of order."""
@@ -104,7 +108,8 @@ class Courier:
             if result.seq not in self._sent_early and result.event != "gap":
                 firsts.setdefault(identity(result), result)
         others = list(firsts.values())[1:]
-        if not others or self._post(witness := others[turn % len(others)]):
+        witness = others[turn % len(others)] if others else None
+        if not witness or not self._results.still_stands(witness) or self._post(witness):
             return False
         self._sent_early.add(witness.seq)
         return True
