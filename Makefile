@@ -3,6 +3,9 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 EMBEDDINGS := .venv/installed-embeddings
 
+# The tests start hundreds of processes, which would each compile the sources again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: bench-accuracy demo test acceptance soak lint install
 
 demo: $(INSTALLED)

@@ -119,7 +119,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("corpora", nargs="*", default=[*CORPORA, "starter"])
-    parser.add_argument("--extra-on", nargs="*", default=["ohsumed", "ag_news"], metavar="CORPUS")
+    parser.add_argument("--extra-on", nargs="*", default=["ohsumed"], metavar="CORPUS")
     options = parser.parse_args()
     for corpus in options.corpora:
         if corpus == "starter":

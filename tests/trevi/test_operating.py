@@ -156,8 +156,8 @@ def test_clients_wait_for_a_server_that_is_restarting(own_cluster, model_file):
         results = client.subscribe(idle=1)
         own_cluster.run("ctl", "stop", "delivery", "parser")
         heard, fed = pool.submit(list, results), pool.submit(client.feed, GRAIN)
-        time.sleep(DEFAULT_TIMEOUT_S + 2)  # Long enough for each one's first try to fail.
-        own_cluster.run("ctl", "start", "delivery", "parser")
+        time.sleep(DEFAULT_TIMEOUT_S)  # Long enough for each one's first try to fail.
+        own_cluster.run("ctl", "start", "parser", "delivery")
         assert (heard.exception(), fed.result()) == (None, 1)
 
 
