@@ -5,7 +5,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from lstc.analysis import Analysis, Name
 from lstc.errors import PipelineError
@@ -17,17 +17,24 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
+Level = Literal["full", "tags"]
+
 # Raise this when the same text and pipeline would give another parse: it empties the cache.
 _REVISION = 2
 _QUANTITIES = {"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}
+_BEYOND_TAGS = ["parser", "senter", "ner", "entity_ruler"]
 _MAX_CACHED_LEMMAS = 20_000
 
 
 class Pipeline:
-    """A spaCy pipeline. Loading takes seconds, so it waits until there is text to parse."""
+    """A spaCy pipeline. Loading takes seconds, so it waits until there is text to parse.
 
-    def __init__(self, name: str) -> None:
+    At the level `tags` it gives lemmas and POS alone: every token is its own head.
+    """
+
+    def __init__(self, name: str, level: Level = "full") -> None:
         self.name = name
+        self.level: Level = level
         self._folder = locate(name)
         try:
             meta = json.loads((self._folder / "meta.json").read_bytes())
@@ -40,6 +47,8 @@ class Pipeline:
     def fingerprint(self) -> str:
         """Changes whenever the parses could."""
         state = hashlib.sha256(f"{_REVISION} {version('spacy')}".encode())
+        if self.level != "full":
+            state.update(self.level.encode())
         for file in sorted(self._folder.rglob("*")):
             if file.is_file():
                 with file.open("rb") as content:
@@ -50,8 +59,9 @@ class Pipeline:
     def nlp(self) -> "Language":
         import spacy
 
+        unused = _BEYOND_TAGS if self.level == "tags" else []
         try:
-            return spacy.load(self._folder)
+            return spacy.load(self._folder, exclude=unused)
         except (OSError, ValueError, ImportError) as error:
             raise self._unusable(error) from error
 
@@ -67,7 +77,7 @@ class Pipeline:
             docs = self.nlp.pipe(map(for_tagging, texts), batch_size=16)
             analysis = _to_columns(zip(texts, docs, strict=True), len(headline))
         self._trim_lemma_caches()
-        return analysis
+        return analysis if self.level == "full" else analysis.model_copy(update={"finite": []})
 
     def _trim_lemma_caches(self) -> None:
         # Memory zones do not cover the rule lemmatizer's own cache.
@@ -84,10 +94,12 @@ class Pipeline:
         )
 
 
-@functools.cache
-def shared_pipeline(name: str) -> Pipeline:
+def shared_pipeline(name: str, level: Level = "full") -> Pipeline:
     """One copy a process, however many models use it."""
-    return Pipeline(name)
+    return _shared(name, level)
+
+
+_shared = functools.cache(Pipeline)  # Behind a function, so that a default level is the same key.
 
 
 def _to_columns(parsed: Iterable[tuple[str, "Doc"]], headline_passages: int) -> Analysis:
