@@ -1,0 +1,5 @@
+"""Quicker ways to the annotations that spaCy would give.
+
+Each shortcut first checks that it knows a component; what it does not know runs as stock.
+No cache changes a result, and each is bounded. Importing these modules imports spaCy.
+"""

@@ -1,0 +1,62 @@
+"""Run a spaCy pipeline over a story's passages, by every shortcut that fits it."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from spacy.language import Language
+from spacy.tokenizer import Tokenizer
+from spacy.tokens import Doc
+
+from lstc.linguistics.shortcuts.labels import Labeller, Labels
+from lstc.linguistics.shortcuts.network import speed_up_networks
+
+MAX_KEPT_STRINGS = 50_000
+_MAX_CACHED_LEMMAS = 20_000
+_BATCH_CHARACTERS = 20_000
+# Large enough that spaCy, whose parser takes a quarter at a time, never divides a batch again.
+_UNDIVIDED = 4 * _BATCH_CHARACTERS
+
+
+class Reader:
+    def __init__(self, nlp: Language) -> None:
+        """The pipeline is changed in place, and is then good for nothing else."""
+        self._nlp = nlp
+        self._labeller = Labeller(nlp)
+        speed_up_networks(nlp)
+        if isinstance(nlp.tokenizer, Tokenizer):
+            nlp.tokenizer.max_cache_size = MAX_KEPT_STRINGS
+        self._full_at = len(nlp.vocab.strings) + MAX_KEPT_STRINGS
+        self._lemma_caches = [
+            cache for _, it in nlp.pipeline if isinstance(cache := getattr(it, "cache", None), dict)
+        ]
+
+    @contextlib.contextmanager
+    def reading(self, passages: Iterable[str]) -> Iterator[Iterator[tuple[Doc, list[Labels]]]]:
+        """Each passage's tokens, heads and names, and its labels. No `Doc` outlives the block."""
+        # Outside a memory zone every new word stays for ever; inside one the tokenizer remembers
+        # nothing, and is several times slower. So the first words stay: the common ones are there.
+        has_room = len(self._nlp.vocab.strings) < self._full_at
+        with contextlib.nullcontext() if has_room else self._nlp.memory_zone():
+            yield self._read(passages)
+        for cache in self._lemma_caches:  # Zones do not cover these.
+            if len(cache) > _MAX_CACHED_LEMMAS:
+                cache.clear()
+
+    def _read(self, passages: Iterable[str]) -> Iterator[tuple[Doc, list[Labels]]]:
+        replaced = self._labeller.replaced
+        for batch in _batches(passages):
+            for doc in self._nlp.pipe(batch, batch_size=_UNDIVIDED, disable=replaced):
+                yield doc, self._labeller(doc)
+
+
+def _batches(passages: Iterable[str]) -> Iterator[list[str]]:
+    """By length, not by count: the networks' memory grows with the text."""
+    batch, size = [], 0
+    for passage in passages:
+        batch.append(passage)
+        size += len(passage)
+        if size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
