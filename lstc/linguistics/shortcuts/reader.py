@@ -1,7 +1,8 @@
 """Run a spaCy pipeline over a story's passages, by every shortcut that fits it."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
@@ -9,12 +10,13 @@ from spacy.tokens import Doc
 
 from lstc.linguistics.shortcuts.labels import Labeller, Labels
 from lstc.linguistics.shortcuts.network import speed_up_networks
+from lstc.linguistics.shortcuts.transitions import Transitions
 
 MAX_KEPT_STRINGS = 50_000
 _MAX_CACHED_LEMMAS = 20_000
 _BATCH_CHARACTERS = 20_000
-# Large enough that spaCy, whose parser takes a quarter at a time, never divides a batch again.
-_UNDIVIDED = 4 * _BATCH_CHARACTERS
+
+Step = Callable[[list[Doc]], list[Doc]]
 
 
 class Reader:
@@ -23,6 +25,7 @@ class Reader:
         self._nlp = nlp
         self._labeller = Labeller(nlp)
         speed_up_networks(nlp)
+        self._steps = [_step(it) for name, it in nlp.pipeline if name not in self._labeller.replaced]
         if isinstance(nlp.tokenizer, Tokenizer):
             nlp.tokenizer.max_cache_size = MAX_KEPT_STRINGS
         self._full_at = len(nlp.vocab.strings) + MAX_KEPT_STRINGS
@@ -43,10 +46,20 @@ class Reader:
                 cache.clear()
 
     def _read(self, passages: Iterable[str]) -> Iterator[tuple[Doc, list[Labels]]]:
-        replaced = self._labeller.replaced
         for batch in _batches(passages):
-            for doc in self._nlp.pipe(batch, batch_size=_UNDIVIDED, disable=replaced):
+            docs = [self._nlp.make_doc(passage) for passage in batch]
+            for step in self._steps:
+                docs = step(docs)
+            for doc in docs:
                 yield doc, self._labeller(doc)
+
+
+def _step(component: Any) -> Step:
+    if Transitions.knows(component):
+        return Transitions(component)
+    if hasattr(component, "pipe"):
+        return lambda docs: list(component.pipe(docs, batch_size=len(docs)))
+    return lambda docs: [component(doc) for doc in docs]
 
 
 def _batches(passages: Iterable[str]) -> Iterator[list[str]]:
