@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from spacy.attrs import HEAD, IDX, LENGTH, SPACY
 from spacy.tokens import Doc
 
 from lstc.analysis import Analysis, Name
@@ -27,7 +26,7 @@ def to_columns(
     starts = [0]
     for text, (doc, passage_labels) in zip(texts, read, strict=True):
         offset = len(words)
-        columns = doc.to_array([IDX, LENGTH, SPACY, HEAD]).view("int64").T.tolist()
+        columns = doc.to_array(["IDX", "LENGTH", "SPACY", "HEAD"]).view("int64").T.tolist()
         places, lengths, spaced, distances = columns
         words += [text[at : at + length] for at, length in zip(places, lengths, strict=True)]
         spaces += [*map(bool, spaced[:-1]), True]

@@ -2,18 +2,16 @@
 
 from typing import Any, NamedTuple
 
-from spacy.attrs import DEP, LEMMA, MORPH, ORTH, POS, TAG
 from spacy.language import Language
 from spacy.pipeline import Lemmatizer
 from spacy.tokens import Doc, Token
 
-from lstc.linguistics.shortcuts.memo import Memo
+from lstc.linguistics.shortcuts.memo import Memo, token_keys
 from lstc.linguistics.shortcuts.network import has_known_network
 from lstc.linguistics.shortcuts.ruler import RuleTable
 
-# All that the rules and the lemmatizer read. These are hashes, which outlive a memory zone.
-_STATE = [ORTH, TAG, DEP, POS, MORPH, LEMMA]
-State = tuple[int, ...]
+# All that the rules and the lemmatizer read.
+_STATE: list[int | str] = ["ORTH", "TAG", "DEP", "POS", "MORPH", "LEMMA"]
 
 
 class Labels(NamedTuple):
@@ -38,14 +36,14 @@ class Labeller:
         if names and RuleTable.knows(ruler := nlp.get_pipe(names[-1])):
             self._rules = RuleTable(ruler)
             self.replaced.append(names.pop())
-        self._conditions: Memo[State, int] = Memo()
-        self._labels: Memo[tuple[State, int], Labels] = Memo()
+        self._conditions: Memo[bytes, int] = Memo()
+        self._labels: Memo[tuple[bytes, int], Labels] = Memo()
 
     def __call__(self, doc: Doc) -> list[Labels]:
         conditions, labels = self._conditions, self._labels
         conditions.make_room()
         labels.make_room()
-        states = list(map(tuple, doc.to_array(_STATE).tolist()))
+        states = token_keys(doc, _STATE)
         for at, state in enumerate(states):
             if state not in conditions:
                 conditions[state] = self._rules.conditions_met(doc[at])

@@ -1,6 +1,8 @@
-"""The cache that the shortcuts share a policy for."""
+"""What the shortcuts remember about tokens, and under which keys."""
 
 from typing import TypeVar
+
+from spacy.tokens import Doc
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -15,3 +17,9 @@ class Memo(dict[K, V]):
         """Call between batches, so that nothing vanishes from under the batch that needs it."""
         if len(self) > MAX_ENTRIES:
             self.clear()
+
+
+def token_keys(doc: Doc, attributes: list[int | str]) -> list[bytes]:
+    """Each token's attributes, packed. They are hashes of strings, so outlive a memory zone."""
+    keys: list[bytes] = doc.to_array(attributes).ravel().view(f"V{8 * len(attributes)}").tolist()
+    return keys

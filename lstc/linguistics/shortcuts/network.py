@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import IDS
 from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model, NumpyOps
 
-from lstc.linguistics.shortcuts.memo import Memo
+from lstc.linguistics.shortcuts.memo import Memo, token_keys
 
 Floats = NDArray[np.float32]
 Layer = Model[Any, Any]
@@ -81,19 +80,16 @@ class Embedding:
 
     def __init__(self, embed: Layer) -> None:
         (extractor,) = _named(embed, "extract_features")
-        self._attributes = [IDS[name] for name in extractor.attrs["columns"]]
+        self._attributes = list(extractor.attrs["columns"])
         tables = sorted(_named(embed, "hashembed"), key=lambda table: table.attrs["column"])
         self._tables = [(table.get_param("E"), table.attrs["seed"]) for table in tables]
         self._mixer = Maxout(embed)
-        self._word = np.dtype((np.void, 8 * len(tables)))  # A row of attributes, as one value.
         self._vectors: Memo[bytes, bytes] = Memo()
         self.width = self._mixer.width
 
     def __call__(self, docs: list[Doc]) -> list[Floats]:
         self._vectors.make_room()
-        passages = [
-            doc.to_array(self._attributes).ravel().view(self._word).tolist() for doc in docs
-        ]
+        passages = [token_keys(doc, self._attributes) for doc in docs]
         if new := [word for word in set().union(*passages) if word not in self._vectors]:
             self._vectors.update(zip(new, map(np.ndarray.tobytes, self._embed(new)), strict=True))
         joined = (b"".join(map(self._vectors.__getitem__, words)) for words in passages)
@@ -106,8 +102,8 @@ class Embedding:
             for column, (table, seed) in zip(columns, self._tables, strict=True)
         ]
         # One product a word: in a shared one, its rounding would depend on what else was new.
-        products = np.hstack(parts)[:, np.newaxis] @ self._mixer.weights
-        return self._mixer.activate(products[:, 0])
+        products = np.hstack(parts)[:, np.newaxis] @ self._mixer.weights[:, np.newaxis]
+        return self._mixer.activate(products[:, :, 0])
 
 
 class Maxout:
@@ -115,21 +111,19 @@ class Maxout:
 
     def __init__(self, block: Layer) -> None:
         (maxout,), (norm,) = _named(block, "maxout"), _named(block, "layernorm")
-        weights = np.asarray(maxout.get_param("W"))
-        self.width, self._pieces, inputs = weights.shape
-        # Piece by piece, where thinc interleaves them, so that the maximum is of whole blocks.
-        self.weights: Floats = np.ascontiguousarray(weights.T).reshape(inputs, -1)
-        self._bias = np.asarray(maxout.get_param("b")).T.ravel()
+        self.width = maxout.get_dim("nO")
+        # A matrix a piece, where thinc interleaves them, so that the maximum is of whole blocks.
+        self.weights: Floats = np.asarray(maxout.get_param("W")).transpose(1, 2, 0).copy()
+        self._bias = np.asarray(maxout.get_param("b")).T[:, np.newaxis].copy()
         self._scale, self._shift = np.asarray(norm.get_param("G")), np.asarray(norm.get_param("b"))
 
     def activate(self, products: Floats) -> Floats:
         """Finish the layer, given its inputs times `weights`."""
         products += self._bias
-        best = products[:, : self.width].copy()
-        for start in range(self.width, self._pieces * self.width, self.width):
-            np.maximum(best, products[:, start : start + self.width], out=best)
-        best -= best.sum(axis=1, keepdims=True) / self.width
-        best *= (np.square(best).sum(axis=1, keepdims=True) / self.width + 1e-8) ** -0.5
+        best: Floats = products.max(axis=0)
+        best -= np.einsum("ij->i", best)[:, np.newaxis] / self.width
+        variance = np.einsum("ij,ij->i", best, best)[:, np.newaxis] / self.width
+        best /= np.sqrt(variance + 1e-8)
         best *= self._scale
         best += self._shift
         return best

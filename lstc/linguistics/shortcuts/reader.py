@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from lstc.linguistics.shortcuts.labels import Labeller, Labels
 from lstc.linguistics.shortcuts.network import speed_up_networks
+from lstc.linguistics.shortcuts.taggers import EditTrees, Tags
 from lstc.linguistics.shortcuts.transitions import Transitions
 
-MAX_KEPT_STRINGS = 50_000
+MAX_KEPT_STRINGS = 100_000  # A word brings about two: itself, and its lower case or its ending.
 _MAX_CACHED_LEMMAS = 20_000
 _BATCH_CHARACTERS = 20_000
 
@@ -25,8 +25,10 @@ class Reader:
         self._nlp = nlp
         self._labeller = Labeller(nlp)
         speed_up_networks(nlp)
-        self._steps = [_step(it) for name, it in nlp.pipeline if name not in self._labeller.replaced]
-        if isinstance(nlp.tokenizer, Tokenizer):
+        self._steps = [
+            _step(it) for name, it in nlp.pipeline if name not in self._labeller.replaced
+        ]
+        if hasattr(nlp.tokenizer, "max_cache_size"):
             nlp.tokenizer.max_cache_size = MAX_KEPT_STRINGS
         self._full_at = len(nlp.vocab.strings) + MAX_KEPT_STRINGS
         self._lemma_caches = [
@@ -55,8 +57,9 @@ class Reader:
 
 
 def _step(component: Any) -> Step:
-    if Transitions.knows(component):
-        return Transitions(component)
+    for shortcut in (Transitions, Tags, EditTrees):
+        if shortcut.knows(component):
+            return shortcut(component)
     if hasattr(component, "pipe"):
         return lambda docs: list(component.pipe(docs, batch_size=len(docs)))
     return lambda docs: [component(doc) for doc in docs]

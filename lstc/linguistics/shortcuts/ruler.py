@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from spacy.attrs import DEP, LEMMA, MORPH, POS, TAG
 from spacy.pipeline import AttributeRuler
 from spacy.tokens import Token
 from spacy.tokens._retokenize import set_token_attrs
@@ -22,13 +21,13 @@ _READABLE = {
     "DEP": "dep_",
     "IS_SPACE": "is_space",
 }
-_WRITABLE = {DEP, LEMMA, MORPH, POS, TAG}
+_WRITABLE = {"DEP", "LEMMA", "MORPH", "POS", "TAG"}
 
 Pattern = list[dict[str, Any]]
 
 
 class RuleTable:
-    def __init__(self, ruler: AttributeRuler | None = None) -> None:
+    def __init__(self, ruler: Any = None) -> None:
         """Of a ruler that `knows` accepts. With none, no rule ever applies."""
         conditions: Pattern = []
         self._firsts = self._lasts = 0
@@ -50,11 +49,15 @@ class RuleTable:
 
     @staticmethod
     def knows(component: object) -> bool:
-        return type(component) is AttributeRuler and all(
-            -len(pattern) <= target < len(pattern)
-            and _WRITABLE.issuperset(effect)
+        if type(component) is not AttributeRuler:
+            return False
+        rules: Any = component.patterns
+        return all(
+            _WRITABLE.issuperset(rule["attrs"])
+            and -len(pattern) <= rule["index"] < len(pattern)
             and all(_is_simple(*test) for condition in pattern for test in condition.items())
-            for pattern, target, effect in _rules(component)
+            for rule in rules
+            for pattern in rule["patterns"]
         )
 
     def conditions_met(self, token: Token) -> int:
@@ -89,7 +92,8 @@ class _AttributeTable:
         self._exceptions: defaultdict[object, int] = defaultdict(int)
         self._expressions: list[tuple[re.Pattern[str], int]] = []
         for number, test in enumerate(tests):
-            bit, listed = 1 << number, []
+            bit = 1 << number
+            listed: list[object] = []
             match test:
                 case None:
                     self._otherwise |= bit

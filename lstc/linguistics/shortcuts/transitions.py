@@ -29,8 +29,8 @@ class Transitions:
         self._no_token: Floats = lower.get_param("pad").transpose(0, 1, 3, 2)
         self._lower_bias: Floats = lower.get_param("b").T
         self._upper: Floats = upper.get_param("W").T.copy()
-        self._upper_bias: Floats = upper.get_param("b").copy()
-        self._upper_bias[list(parser.model.attrs["unseen_classes"])] = -np.inf
+        self._upper_bias: Floats = upper.get_param("b")[np.newaxis].copy()
+        self._upper_bias[0, list(parser.model.attrs["unseen_classes"])] = -np.inf
 
     @staticmethod
     def knows(component: Any) -> bool:
@@ -46,12 +46,15 @@ class Transitions:
         if any(doc.has_annotation(_DECIDES[type(self._parser)]) for doc in docs):
             return list(self._parser.pipe(docs))  # It may have to learn the labels that it finds.
         contributions = self._contributions(docs)
-        slots = np.arange(contributions.shape[1])
+        _, slots, pieces = self._no_token.shape[:3]
+        # A step is a few microseconds of NumPy calls, so each is the cheapest of its kind.
+        each_slot, ones = np.arange(slots), np.ones(slots, np.float32)
         states = self._parser.moves.init_batch(docs)
         unfinished = [state for state in states if not state.is_final()]
         while unfinished:
-            hidden = contributions[self._contexts(unfinished), slots].sum(axis=1).max(axis=1)
-            scores = hidden @ self._upper + self._upper_bias
+            sums = ones @ contributions[self._contexts(unfinished), each_slot]
+            hidden = np.maximum.reduce(sums.reshape(len(sums), pieces, -1), 1)
+            scores = hidden.dot(self._upper) + self._upper_bias
             unfinished = self._parser.transition_states(unfinished, scores)
         self._parser.set_annotations(docs, states)
         return docs
@@ -63,4 +66,4 @@ class Transitions:
         np.matmul(vectors, self._lower, out=table[:-1].reshape(len(vectors), -1))
         table[-1:] = self._no_token
         table[:, 0] += self._lower_bias  # Here once a token, and not at every step.
-        return table
+        return table.reshape(*table.shape[:2], -1)
