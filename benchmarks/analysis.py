@@ -1,6 +1,6 @@
 """Measure the levels `full` and `tags` against stock spaCy, on one core.
 
-    OPENBLAS_NUM_THREADS=1 python benchmarks/analysis.py CORPUS PIPELINE [--stories N] [--warm N]
+    python benchmarks/analysis.py CORPUS PIPELINE [--stories N] [--warm N]
 
 Every system first reads the same other stories, as in a running server. They then take turns on
 unseen ones, so that a busy machine slows them alike. Time is CPU time.
@@ -157,7 +157,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("pipeline")
     parser.add_argument("--stories", type=int, default=200, help="how many to measure on")
-    parser.add_argument("--warm", type=int, default=200, help="how many others to read first")
+    parser.add_argument("--warm", type=int, default=1000, help="how many others to read first")
     options = parser.parse_args(arguments)
     stories = iter(lstc.read_stories(options.corpus))
     warm = list(itertools.islice(stories, options.warm))

@@ -3,6 +3,7 @@ import itertools
 import pytest
 import spacy
 from spacy.language import Language
+from threadpoolctl import threadpool_limits
 
 import lstc
 from benchmarks.analysis import agreement, annotations, main, stock_annotations
@@ -151,6 +152,14 @@ def test_vectors_do_not_depend_on_what_was_read_before():
     for word in STORY.body.split()[::2]:
         warm(f"{word} and")
     assert cold(STORY.body).tensor.tobytes() == warm(STORY.body).tensor.tobytes()
+
+
+def test_vectors_do_not_depend_on_the_number_of_threads():
+    subject, vectors = reader.Reader(load()), set()
+    for threads in (1, 2):
+        with threadpool_limits(threads), subject.reading([STORY.body * 9]) as read:
+            vectors |= {doc.tensor.tobytes() for doc, _ in read}
+    assert len(vectors) == 1
 
 
 def test_caches_level_off_with_ever_new_words_and_change_nothing(monkeypatch):

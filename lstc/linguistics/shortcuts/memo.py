@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 K = TypeVar("K")
 V = TypeVar("V")
 
-MAX_ENTRIES = 30_000
+MAX_ENTRIES = 20_000
 
 
 class Memo(dict[K, V]):

@@ -6,13 +6,14 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from lstc.linguistics.shortcuts.labels import Labeller, Labels
 from lstc.linguistics.shortcuts.network import speed_up_networks
 from lstc.linguistics.shortcuts.taggers import EditTrees, Tags
 from lstc.linguistics.shortcuts.transitions import Transitions
 
-MAX_KEPT_STRINGS = 100_000  # A word brings about two: itself, and its lower case or its ending.
+MAX_KEPT_STRINGS = 60_000  # A word brings about two: itself, and its lower case or its ending.
 _MAX_CACHED_LEMMAS = 20_000
 _BATCH_CHARACTERS = 20_000
 
@@ -30,6 +31,7 @@ class Reader:
         ]
         if hasattr(nlp.tokenizer, "max_cache_size"):
             nlp.tokenizer.max_cache_size = MAX_KEPT_STRINGS
+        self._blas = ThreadpoolController().select(user_api="blas")
         self._full_at = len(nlp.vocab.strings) + MAX_KEPT_STRINGS
         self._lemma_caches = [
             cache for _, it in nlp.pipeline if isinstance(cache := getattr(it, "cache", None), dict)
@@ -41,7 +43,9 @@ class Reader:
         # Outside a memory zone every new word stays for ever; inside one the tokenizer remembers
         # nothing, and is several times slower. So the first words stay: the common ones are there.
         has_room = len(self._nlp.vocab.strings) < self._full_at
-        with contextlib.nullcontext() if has_room else self._nlp.memory_zone():
+        zone = contextlib.nullcontext() if has_room else self._nlp.memory_zone()
+        # The number of threads changes rounding, and the matrices are too small to gain by more.
+        with zone, self._blas.limit(limits=1):
             yield self._read(passages)
         for cache in self._lemma_caches:  # Zones do not cover these.
             if len(cache) > _MAX_CACHED_LEMMAS:
