@@ -97,6 +97,10 @@ class Analysis(Value, frozen=True):
         return [range(start, end) for start, end in zip([0, *self.breaks], ends, strict=True)]
 
 
+NOTHING = Analysis(words=[], spaces=[], lemmas=[], pos=[], heads=[], deps=[])
+"""The analysis of no text."""
+
+
 def tokens_of(spans: Iterable[Span]) -> set[int]:
     return {at for span in spans for at in range(span.start, span.end)}
 

@@ -11,6 +11,7 @@ class Card(Value, frozen=True):
     pipeline: str
     pipeline_version: str
     analysis: str = "full"
+    """The level: full, tags or fast. Any text, so that a later TREVI's model can be named."""
     examples: int
     """How many stories it was trained on."""
     topics: list[str]

@@ -41,6 +41,7 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         method: recipe.Method | Literal["auto"] = "auto",
         *,
+        analysis: recipe.AnalysisLevel = "full",
         pipeline: str | os.PathLike[str] = recipe.DEFAULT_PIPELINE,
         encoder: str | None = None,
         precision: float | None = None,
@@ -61,6 +62,7 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         exact: bool | None = None,
     ) -> None:
         self.method = method
+        self.analysis = analysis
         self.pipeline = pipeline
         self.encoder = encoder
         self.precision = precision
@@ -130,7 +132,7 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Margins and probabilities. A column of `y` with no example is never assigned."""
         check_is_fitted(self)
         model, stories = self.model_, _stories(texts)
-        analyser = Analyser.for_model(model.card, model.file.lexicon, None)
+        analyser = Analyser.for_model(model.file, None)
         scores = model.score(list(analyser.analyse_corpus(stories)))
         columns = list(map(_topic_names(self.classes_).index, model.card.topics))
         shape = len(stories), len(self.classes_)

@@ -28,7 +28,7 @@ class Tagger:
 
     def __init__(self, model: Model, lexicon: Lexicon | None = None) -> None:
         self._model = model
-        self._analyser = Analyser.for_model(model.card, model.file.lexicon, lexicon)
+        self._analyser = Analyser.for_model(model.file, lexicon)
 
     def classify(self, stories: Sequence[Story], whole_batch: bool = False) -> list[Result]:
         language, version = self._model.card.language, self._analyser.lexicon.version
@@ -77,7 +77,7 @@ def outcomes(
         )
 
     def answers_of(model: Model) -> _Answers:
-        analyser = Analyser.for_model(model.card, model.file.lexicon, lexicon)
+        analyser = Analyser.for_model(model.file, lexicon)
         analyses = progress(analyser.analyse_corpus(examples.stories), len(examples.stories))
         return _answers(model, list(analyses), whole_batch)
 

@@ -1,7 +1,7 @@
 """The choices that each method leaves open."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, ValidationError, model_validator
 
@@ -19,6 +19,7 @@ Sentences = Literal["all", "finite"]
 Kernel = Literal["subset", "subtree"]
 
 Method = Literal["svm", "lstc", "tree-kernel", "definitions"]
+AnalysisLevel = Literal["full", "tags", "fast"]
 
 DEFAULT_PIPELINE = "en_core_web_sm"
 DEFAULT_MAX_FEATURES = 5_000
@@ -92,6 +93,16 @@ class DefinitionsRecipe(Value, frozen=True, extra="forbid"):
 
 AnyRecipe = SvmRecipe | Recipe | TreeRecipe | DefinitionsRecipe
 _RECIPES: tuple[type[AnyRecipe], ...] = (SvmRecipe, Recipe, TreeRecipe, DefinitionsRecipe)
+
+
+def check_level(level: str, recipe: AnyRecipe) -> None:
+    if level not in (levels := get_args(AnalysisLevel)):
+        raise ModelError(f"There is no analysis level {level!r}; choose {', '.join(levels)}.")
+    if level != "full" and isinstance(recipe, TreeRecipe):
+        raise ModelError(
+            f"The method {recipe.method} needs a parse, and the analysis level {level} makes none; "
+            "choose the level full, or the method svm or lstc."
+        )
 
 
 def recipe_for(method: str, choices: Mapping[str, Any]) -> AnyRecipe:

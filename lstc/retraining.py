@@ -101,12 +101,15 @@ class Comparison(Value, frozen=True):
 
 
 class Retrainer:
-    """Trains as the live model was trained, with a deployment's lexicon over its own."""
+    """Trains as the live model was trained, with a deployment's lexicon over its own.
+
+    At the level `fast` the live model's tagger is kept: corrections are to topics, not to words.
+    """
 
     def __init__(self, live: ModelFile, overlay: Lexicon | None = None) -> None:
         self._card, self._taxonomy = live.card, live.taxonomy
         self._recipe = recipe_for(live.card.method, {}).model_validate(live.card.settings)
-        self._analyser = Analyser.for_model(live.card, live.lexicon, overlay)
+        self._analyser = Analyser.for_model(live, overlay)
 
     def train(self, stories: Iterable[Story], progress: Progress = unseen) -> Model:
         examples = Examples(stories, self._card.language, self._taxonomy)

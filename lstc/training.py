@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from lstc.analysis import Analysis
@@ -15,7 +15,10 @@ from lstc.learning.model import Model
 from lstc.learning.modelfile import write_model
 from lstc.lexicon import BESIDE_SENSES, Lexicon
 from lstc.linguistics.analyser import Analyser
-from lstc.recipe import DEFAULT_PIPELINE, AnyRecipe, Method, recipe_for
+from lstc.linguistics.corpus import parse_corpus
+from lstc.linguistics.fast.student import Student, syllabus
+from lstc.linguistics.pipeline import Level
+from lstc.recipe import DEFAULT_PIPELINE, AnalysisLevel, AnyRecipe, Method, check_level, recipe_for
 from lstc.story import Story
 from lstc.taxonomy import Taxonomy
 
@@ -26,6 +29,7 @@ def train(
     stories: Iterable[Story] = (),
     *,
     method: Method | Literal["auto"] = "auto",
+    analysis: AnalysisLevel = "full",
     pipeline: str | os.PathLike[str] = DEFAULT_PIPELINE,
     taxonomy: str | os.PathLike[str] | None = None,
     separator: str | None = None,
@@ -35,12 +39,16 @@ def train(
 ) -> Model:
     """Learn the stories' `source_topics`. docs/python.md lists the `choices`."""
     recipe = recipe_for(method, choices)
-    analyser = Analyser.for_pipeline(os.fspath(pipeline), lexicon)
+    check_level(analysis, recipe)
+    level: Level = "tags" if analysis == "tags" else "full"
+    analyser = Analyser.for_pipeline(os.fspath(pipeline), lexicon, level)
     language = analyser.pipeline.language
     concepts = read_taxonomy(taxonomy, language).concepts if taxonomy else {}
     scheme = Taxonomy(concepts=concepts, separator=separator or None)
     examples = Examples(stories, language, scheme)
     _check_fit(examples.topics, scheme)
+    if analysis == "fast":
+        analyser = _distilled(analyser, examples.stories, progress)
     is_open = method == "auto" and choices.keys() <= {"encoder"}
     return learn(examples, scheme, analyser, recipe, progress, is_open)
 
@@ -65,6 +73,7 @@ def learn(
         language=language,
         pipeline=analyser.pipeline.name,
         pipeline_version=analyser.pipeline.version,
+        analysis=analyser.level,
         examples=len(examples.stories),
         topics=topics,
         labels={topic: label for topic in topics if (label := scheme.label(topic))},
@@ -72,8 +81,18 @@ def learn(
     )
     # Senses change no feature, and an ontology would dwarf the model.
     entries = analyser.entries(*BESIDE_SENSES)
-    content = write_model(card, classifier.to_parts(), entries, scheme, examples.stories)
+    content = write_model(
+        card, classifier.to_parts(), entries, scheme, examples.stories, analyser.student
+    )
     return Model(content, name="just trained")
+
+
+def _distilled(teacher: Analyser, stories: Sequence[Story], progress: Progress) -> Analyser:
+    """The classifier then learns from the student's analyses, and so is used to its mistakes."""
+    chosen = syllabus(stories)
+    _log.info("Teaching a fast tagger with the full analyses of %d stories.", len(chosen))
+    student = Student.distil(progress(parse_corpus(teacher.pipeline, chosen), len(chosen)))
+    return Analyser(teacher.pipeline, teacher.lexicon, student)
 
 
 def _check_fit(topics: list[str], taxonomy: Taxonomy) -> None:

@@ -17,7 +17,7 @@ def check_loads(model: "Model") -> None:
     from lstc.linguistics.analyser import Analyser
 
     model.warm_up()
-    Analyser.for_model(model.card, model.file.lexicon, None).warm_up()
+    Analyser.for_model(model.file, None).warm_up()
 
 
 def fetch(lexical: Servers, model: str) -> "Model":

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lstc.analysis import Analysis
+from lstc.analysis import NOTHING, Analysis
 from lstc.atomic import write_atomically
 from lstc.errors import ModelError
 from lstc.learning.classifier import Lstc
@@ -27,7 +27,6 @@ _READERS: dict[str, Callable[[Mapping[str, Any], Mapping[str, Any]], Classifier]
     "definitions": Definitions.from_parts,
     "tree-kernel": TreeClassifier.from_parts,
 }
-_NOTHING = Analysis(words=[], spaces=[], lemmas=[], pos=[], heads=[], deps=[])
 
 
 class Identified(NamedTuple):
@@ -55,7 +54,7 @@ class Model:
             self._rulebook = Rulebook(self.card.topics, self.file.taxonomy)
             self._columns = {topic: column for column, topic in enumerate(self.card.topics)}
             # Parts that do not fit fail here, not on the wire.
-            if self.score([_NOTHING]).margins.shape != (1, len(self.card.topics)):
+            if self.score([NOTHING]).margins.shape != (1, len(self.card.topics)):
                 raise ValueError("its classifier is for other topics")
 
     def __reduce__(self) -> tuple[type["Model"], tuple[bytes, str]]:

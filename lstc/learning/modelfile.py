@@ -13,11 +13,12 @@ import numpy as np
 from lstc.card import Card
 from lstc.errors import ModelError
 from lstc.lexicon import Entry, Lexicon
+from lstc.linguistics.fast.student import Student
 from lstc.story import Story
 from lstc.taxonomy import Taxonomy
 
 FORMAT = 1
-_PARTS = "classifier/"
+_CLASSIFIER, _STUDENT = "classifier/", "tagger/"
 _LARGEST = 1e100  # Far beyond any trained weight, and small enough to be multiplied.
 
 
@@ -37,14 +38,16 @@ class ModelFile:
             self.card = Card.model_validate_json(json.dumps(manifest["card"]))
             self.lexicon = Lexicon(map(Entry.model_validate, _lines(archive, "lexicon.jsonl")))
             self.taxonomy = Taxonomy.model_validate_json(archive.read("taxonomy.json"))
+            is_fast = self.card.analysis == "fast"
+            self.student = Student.from_parts(self.parts(_STUDENT)) if is_fast else None
 
-    def parts(self) -> dict[str, Any]:
-        """The classifier's own arrays and lists."""
+    def parts(self, folder: str = _CLASSIFIER) -> dict[str, Any]:
+        """The arrays and lists in one folder of the archive."""
         parts = {}
         with self.reading() as archive:
             for path in archive.namelist():
-                if path.startswith(_PARTS):
-                    name, _, suffix = path.removeprefix(_PARTS).rpartition(".")
+                if path.startswith(folder):
+                    name, _, suffix = path.removeprefix(folder).rpartition(".")
                     stream = io.BytesIO(archive.read(path))
                     parts[name] = _numbers(stream, name) if suffix == "npy" else json.load(stream)
         return parts
@@ -73,6 +76,7 @@ def write_model(
     lexicon: Iterable[Entry],
     taxonomy: Taxonomy,
     examples: Iterable[Story],
+    student: Student | None = None,
 ) -> bytes:
     """The same model always gives the same bytes, and so the same id."""
     members = {
@@ -82,17 +86,22 @@ def write_model(
         "lexicon.jsonl": _to_lines(entry.to_record() for entry in lexicon),
         "taxonomy.json": taxonomy.model_dump_json(exclude_defaults=True).encode(),
         "examples.jsonl": _to_lines(story.to_record() for story in examples),
+        **dict(_to_members(_CLASSIFIER, parts)),
+        **dict(_to_members(_STUDENT, student.to_parts() if student else {})),
     }
-    for name, part in parts.items():
-        if isinstance(part, np.ndarray):
-            np.save(stream := io.BytesIO(), part, allow_pickle=False)
-            members[f"{_PARTS}{name}.npy"] = stream.getvalue()
-        else:
-            members[f"{_PARTS}{name}.json"] = json.dumps(part).encode()
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for path, data in members.items():
             archive.writestr(zipfile.ZipInfo(path), data, zipfile.ZIP_DEFLATED)
     return content.getvalue()
+
+
+def _to_members(folder: str, parts: Mapping[str, Any]) -> Iterator[tuple[str, bytes]]:
+    for name, part in parts.items():
+        if isinstance(part, np.ndarray):
+            np.save(stream := io.BytesIO(), part, allow_pickle=False)
+            yield f"{folder}{name}.npy", stream.getvalue()
+        else:
+            yield f"{folder}{name}.json", json.dumps(part).encode()
 
 
 def _numbers(stream: io.BytesIO, name: str) -> Any:

@@ -3,18 +3,23 @@
 import functools
 import logging
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
 from lstc.analysis import Analysis, tokens_of
-from lstc.card import Card
 from lstc.errors import ModelError
+from lstc.learning.modelfile import ModelFile
 from lstc.lexicon import RULES, Entry, Kind, Lexicon, key_of
 from lstc.linguistics.corpus import parse_corpus
+from lstc.linguistics.fast.parsing import parse_fast
+from lstc.linguistics.fast.student import Student
+from lstc.linguistics.fast.tokenizer import shared_tokenizer
 from lstc.linguistics.fetching import portable_name
 from lstc.linguistics.functional import functional_expressions
-from lstc.linguistics.pipeline import Pipeline, shared_pipeline
+from lstc.linguistics.pipeline import Level, Pipeline, shared_pipeline
 from lstc.linguistics.relations import relations
 from lstc.linguistics.rules import RuleFinder
 from lstc.linguistics.units import UnitFinder
+from lstc.recipe import AnalysisLevel
 from lstc.result import Sense
 from lstc.story import Story
 
@@ -23,8 +28,14 @@ _HAVE_SENSES = {"NOUN", "VERB", "ADJ", "ADV"}
 
 
 class Analyser:
-    def __init__(self, pipeline: Pipeline, lexicon: Lexicon) -> None:
+    """With a student, that reads in the pipeline's place, and only the tokenizer is spaCy's."""
+
+    def __init__(
+        self, pipeline: Pipeline, lexicon: Lexicon, student: Student | None = None
+    ) -> None:
         self.pipeline = pipeline
+        self.student = student
+        self.level: AnalysisLevel = "fast" if student else pipeline.level
         self.lexicon = lexicon
         self._lemmas = {entry.text.casefold(): entry for entry in self.entries("lemma")}
         self._units = UnitFinder(
@@ -35,28 +46,29 @@ class Analyser:
         self.sense = functools.lru_cache(maxsize=20_000)(self._look_up_sense)
 
     @classmethod
-    def for_pipeline(cls, name: str, overlay: Lexicon | None) -> "Analyser":
+    def for_pipeline(cls, name: str, overlay: Lexicon | None, level: Level = "full") -> "Analyser":
         """With TREVI's own functional expressions, under a deployment's lexicon."""
-        pipeline = shared_pipeline(portable_name(name))
+        pipeline = shared_pipeline(portable_name(name), level)
         return cls(
             pipeline, functional_expressions(pipeline.language).overlaid(overlay or Lexicon())
         )
 
     @classmethod
-    def for_model(cls, card: Card, embedded: Lexicon, overlay: Lexicon | None) -> "Analyser":
+    def for_model(cls, file: ModelFile, overlay: Lexicon | None) -> "Analyser":
         """With the lexicon that the model was trained with, under a deployment's."""
-        if card.analysis != "full":
+        card = file.card
+        if card.analysis not in get_args(AnalysisLevel):
             raise ModelError(
                 f"The model needs the analysis level {card.analysis!r}; upgrade TREVI."
             )
-        pipeline = shared_pipeline(card.pipeline)
+        pipeline = shared_pipeline(card.pipeline, "tags" if card.analysis == "tags" else "full")
         if pipeline.version != card.pipeline_version:
             _log.warning(
                 "The model was trained with version %s of %s, and %s is installed; "
                 "train it again for the best results.",
                 *(card.pipeline_version, card.pipeline, pipeline.version),
             )
-        return cls(pipeline, embedded.overlaid(overlay or Lexicon()))
+        return cls(pipeline, file.lexicon.overlaid(overlay or Lexicon()), file.student)
 
     def entries(self, *kinds: Kind) -> Iterator[Entry]:
         """Those that hold in the pipeline's language."""
@@ -68,18 +80,26 @@ class Analyser:
         self.analyse(Story(title="Ready."))
 
     def analyse(self, story: Story) -> Analysis:
-        """In this process, and leaving nothing on disk."""
-        return self.complete(self.pipeline.parse(story))
+        return self.analyse_batch([story])[0]
+
+    def analyse_batch(self, stories: Sequence[Story]) -> list[Analysis]:
+        """In this process, and leaving nothing on disk. No story affects another."""
+        if self.student:
+            return list(self.analyse_corpus(stories))
+        return [self.complete(self.pipeline.parse(story)) for story in stories]
 
     def analyse_corpus(self, stories: Sequence[Story]) -> Iterator[Analysis]:
-        """The same analyses, made on every core and cached."""
+        """The same analyses, made on every core and cached where that pays."""
+        if self.student:
+            tokenizer = shared_tokenizer(self.pipeline.name)
+            return map(self.complete, parse_fast(tokenizer, self.student, stories))
         return map(self.complete, parse_corpus(self.pipeline, stories))
 
     def complete(self, parse: Analysis) -> Analysis:
         """The lexicon comes after spaCy, so that changing it leaves the cached parses good."""
         analysis = self._units.mark(self._with_lemma_entries(parse))
         found = {
-            "relations": relations(analysis),
+            "relations": relations(analysis) if self.level == "full" else [],
             "senses": self._senses(analysis),
             "rules": self._rules.find(analysis) or None,
         }

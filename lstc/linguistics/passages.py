@@ -31,6 +31,9 @@ def for_tagging(passage: str) -> str:
 
     Each character stays where it was, so that tokens can be read back from the original.
     """
-    if not passage.isupper():
-        return passage
-    return "".join(character.lower()[0] for character in passage)
+    return lowered(passage) if passage.isupper() else passage
+
+
+def lowered(text: str) -> str:
+    """One character for each, which `str.lower` does not promise beyond ASCII."""
+    return text.lower() if text.isascii() else "".join(character.lower()[0] for character in text)

@@ -1,7 +1,9 @@
 """The parser worker."""
 
 import functools
+import itertools
 
+from lstc.analysis import Analysis
 from lstc.learning.modelfile import ModelFile
 from lstc.linguistics.analyser import Analyser
 from protocol.lexical import Catalogue
@@ -13,7 +15,7 @@ from servers.working import MODELS_KEPT, Worker
 
 class ParserWorker(Worker):
     stage = "analyse"
-    credit = 8
+    credit = 64
 
     def __init__(self, servers: Servers) -> None:
         super().__init__(servers)
@@ -34,17 +36,18 @@ class ParserWorker(Worker):
             self._analyser(model)
 
     def work(self, lease: Lease) -> Finish:
-        analyses = [
-            self._analyser(job.model).analyse(job.story) if job.model else None
-            for job in lease.jobs
-        ]
+        analyses: list[Analysis | None] = []
+        for model, jobs in itertools.groupby(lease.jobs, lambda job: job.model):
+            stories = [job.story for job in jobs]
+            analyses += (
+                self._analyser(model).analyse_batch(stories) if model else [None] * len(stories)
+            )
         return Finish(lease=lease.id, analyses=analyses, lexicon=self._replica.lexicon.version)
 
     def _fetch(self, model: str) -> ModelFile:
         return ModelFile(fetch_model(self._servers, model), name=model)
 
     def _build_analyser(self, model: str) -> Analyser:
-        file = self._model_file(model)
-        analyser = Analyser.for_model(file.card, file.lexicon, self._replica.lexicon)
+        analyser = Analyser.for_model(self._model_file(model), self._replica.lexicon)
         analyser.warm_up()
         return analyser

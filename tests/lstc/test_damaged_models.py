@@ -63,7 +63,7 @@ def sound(request, corpus):
 
 @pytest.fixture(scope="module")
 def analyses(model):
-    analyser = Analyser.for_model(model.card, model.file.lexicon, None)
+    analyser = Analyser.for_model(model.file, None)
     return list(analyser.analyse_corpus(STORIES))
 
 

@@ -103,13 +103,13 @@ SLOW_ANALYSIS = """
 import pathlib, sys, time
 if "parser-worker" in sys.orig_argv:
     from lstc.linguistics.analyser import Analyser
-    analyse = Analyser.analyse
-    def slowly(self, story):
-        if story.id == "slow":
+    analyse = Analyser.analyse_batch
+    def slowly(self, stories):
+        if stories[0].id == "slow":
             pathlib.Path({began!r}).touch()
             time.sleep(4)
-        return analyse(self, story)
-    Analyser.analyse = slowly
+        return analyse(self, stories)
+    Analyser.analyse_batch = slowly
 """
 
 

@@ -51,10 +51,14 @@ def parse(
         raise TreviError("A model names its own pipeline; give --model or --pipeline, not both.")
     lexicon = lexicon_of(found) if (found := Home(home)).exists() else None
     if model:
-        file = load_model(model).file
-        analyser = Analyser.for_model(file.card, file.lexicon, lexicon)
+        analyser = Analyser.for_model(load_model(model).file, lexicon)
     else:
         analyser = Analyser.for_pipeline(pipeline, lexicon)
+    if show != "tokens" and analyser.level != "full":
+        raise TreviError(
+            f"The model's analysis level, {analyser.level}, makes no parse to show; "
+            "leave out --model."
+        )
     language = analyser.pipeline.language
     with stories_in(files, layout) as stories:
         for batch in ready_batches(stories, STORIES_AT_ONCE):

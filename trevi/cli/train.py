@@ -42,6 +42,13 @@ def train(
         Literal["auto", recipe.Method],
         typer.Option(help="auto means the one whose options you give, or else cross-validates."),
     ] = "auto",
+    analysis: Annotated[
+        recipe.AnalysisLevel,
+        typer.Option(
+            help="tags is quicker, and finds no relations or uncatalogued names. "
+            "fast is quickest: the same, from a small tagger learnt from these stories."
+        ),
+    ] = "full",
     taxonomy: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="IPTC's JSON, SKOS, or a topic,parent table."),
@@ -119,6 +126,7 @@ def train(
         model = training.train(
             stories,
             method=method,
+            analysis=analysis,
             pipeline=pipeline,
             taxonomy=taxonomy,
             separator=separator,

@@ -1,0 +1,96 @@
+"""Lemmas from rules on endings, with a list of the words that the rules get wrong."""
+
+import functools
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import TypeAdapter
+
+from lstc.linguistics.fast import CACHED_WORDS
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+_LONGEST_ENDING = 6
+_LEAST_WORDS = 2  # A rule that only one word follows is an exception.
+
+
+class Edit(NamedTuple):
+    """From a word to its lemma: "Cities" is lowered, and has "ies" replaced by "y"."""
+
+    lower: bool
+    old: str
+    new: str
+
+    @classmethod
+    def between(cls, word: str, lemma: str) -> "Edit":
+        lower = lemma == lemma.lower()
+        word = word.lower() if lower else word
+        shared = len(os.path.commonprefix([word, lemma]))
+        return cls(lower, word[shared:], lemma[shared:])
+
+    def apply(self, word: str) -> str:
+        word = word.lower() if self.lower else word
+        return (word.removesuffix(self.old) + self.new if word.endswith(self.old) else "") or word
+
+
+class Lemmatiser:
+    def __init__(self, rules: dict[str, Edit], exceptions: dict[str, str]) -> None:
+        self._rules, self._exceptions = rules, exceptions
+        self.lemma = functools.lru_cache(CACHED_WORDS)(self._lemma)
+
+    @classmethod
+    def learn(cls, tokens: Iterable[tuple[str, str, str]]) -> "Lemmatiser":
+        """From (word, tag, lemma). Each distinct word has one vote, as new words are rare ones."""
+        lemmas = _commonest(((word, tag), lemma) for word, tag, lemma in tokens)
+        votes = (
+            (ending, edit)
+            for (word, tag), lemma in lemmas.items()
+            for edit in [Edit.between(word, lemma)]
+            for ending in _endings(word, tag)
+        )
+        ruled = cls(_commonest(votes, _LEAST_WORDS), {})
+        exceptions = {
+            f"{tag} {word}": lemma
+            for (word, tag), lemma in lemmas.items()
+            if ruled._lemma(word, tag) != lemma
+        }
+        return cls(ruled._rules, exceptions)
+
+    def _lemma(self, word: str, tag: str) -> str:
+        if lemma := self._exceptions.get(f"{tag} {word}"):
+            return lemma
+        edit = next(filter(None, map(self._rules.get, _endings(word, tag))), None)
+        return edit.apply(word) if edit else word
+
+    def to_parts(self) -> dict[str, Any]:
+        return {"endings": self._rules, "lemmas": self._exceptions}
+
+    @classmethod
+    def from_parts(cls, parts: Mapping[str, Any]) -> "Lemmatiser":
+        return cls(
+            TypeAdapter(dict[str, Edit]).validate_python(parts["endings"]),
+            TypeAdapter(dict[str, str]).validate_python(parts["lemmas"]),
+        )
+
+
+def _endings(word: str, tag: str) -> Iterator[str]:
+    """The keys of the rules that could apply, longest first.
+
+    >>> list(_endings("Oil", "NOUN"))
+    ['NOUN X-oil', 'NOUN X-il', 'NOUN X-l', 'NOUN X-']
+    """
+    lower = word.lower()
+    kind = f"{tag} {'x' if word == lower else 'X'}-"
+    return (kind + lower[at:] for at in range(max(len(lower) - _LONGEST_ENDING, 0), len(lower) + 1))
+
+
+def _commonest(pairs: Iterable[tuple[K, V]], least: int = 1) -> dict[K, V]:
+    """Each key's commonest value, if that occurs often enough."""
+    counts: dict[K, dict[V, int]] = defaultdict(dict)
+    for (key, value), count in Counter(pairs).items():
+        if count >= least:
+            counts[key][value] = count
+    return {key: max(values, key=values.__getitem__) for key, values in counts.items()}
