@@ -131,7 +131,7 @@ def _storable(value: Any, depth: int = 0) -> Any:
         raise StoryError(f"the record is nested over {MAX_NESTING} levels deep; flatten it")
     match value:
         case str():
-            return _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", value)
+            return value if value.isascii() else _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", value)
         case float():
             return value if math.isfinite(value) else None
         case int():

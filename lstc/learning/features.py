@@ -3,6 +3,7 @@
 from array import array
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,7 @@ class Vocabulary:
 
     def columns(self, features: Iterable[str]) -> NDArray[np.int32]:
         """−1 for an unknown one."""
-        return np.array([self._columns.get(feature, -1) for feature in features], np.int32)
+        return np.fromiter(map(self._columns.get, features, repeat(-1)), np.int32)
 
     def count(self, bags: Sequence[Mapping[str, float]]) -> Sparse:
         """f_t^h: how often each known feature occurs in each story."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ from lstc.learning.arrays import Floats, Sparse, sparse_from_parts, sparse_to_pa
 from lstc.learning.blend import Blend
 from lstc.learning.meaning import Meaning, Meant
 from lstc.learning.relevance import RelevanceMachines
-from lstc.learning.scores import Scores, largest_shares, weights_of
+from lstc.learning.scores import Scores, TopicWeights, largest_named
 from lstc.learning.spaces import Spaces, features_in
 from lstc.learning.verdict import lead
 from lstc.recipe import SvmRecipe
 from lstc.result import Evidence
+
+_MEANING = "meaning:the sense of its opening"
 
 
 @dataclass(frozen=True)
@@ -85,21 +88,26 @@ class LinearClassifier:
         assert isinstance(scores, Blended)
         columns, values = scores.row(story)
         machines, profiles, *meaning = self.blend.gains(topic)
-        weights = machines * weights_of(self.machines.weights, columns, topic)
+        machine_weights, profile_weights = self._by_topic
+        weights = machines * machine_weights.of(topic, columns)
         weights /= scores.lengths[story, topic]
-        weights += profiles * weights_of(self.profiles, columns, topic)
-        terms: dict[str, float] = {}
+        weights += profiles * profile_weights.of(topic, columns)
+        owners = self.spaces.owners[columns]
+        terms = np.bincount(columns.searchsorted(owners), values * weights, len(columns))
         if self.meaning and (meant := scores.meant):
             own = (
                 meant.linear[story, topic] - self.meaning.intercepts[topic],
                 meant.votes[story, topic],
             )
-            terms["meaning:the sense of its opening"] = np.dot(meaning, own)
-        for column, term in zip(columns.tolist(), (values * weights).tolist(), strict=True):
-            kind, _, text = (feature := self.spaces.vocabulary.features[column]).partition(":")
-            key = f"lemma:{text}" if kind in ("lead", "headline") else feature
-            terms[key] = terms.get(key, 0) + term
-        return largest_shares(list(terms), np.array([*terms.values()]))
+            terms = np.append(terms, np.dot(meaning, own))
+        features = self.spaces.vocabulary.features
+        return largest_named(
+            lambda at: features[columns[at]] if at < len(columns) else _MEANING, terms
+        )
+
+    @cached_property
+    def _by_topic(self) -> tuple[TopicWeights, TopicWeights]:
+        return TopicWeights(self.machines.weights), TopicWeights(self.profiles)
 
     def to_parts(self) -> dict[str, Any]:
         return {

@@ -55,7 +55,8 @@ class RelevanceMachines:
         )
         if (stretches.data < 0).any():
             raise ValueError("a relevance is below one")
-        return cls(weights, stretches, parts["intercepts"])
+        # Stored in single precision, which SciPy would convert whole for every product.
+        return cls(weights.astype(float), stretches.astype(float), parts["intercepts"])
 
 
 def relevances(vectors: Sparse, members: Flags) -> Floats:

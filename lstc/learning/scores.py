@@ -1,7 +1,8 @@
 """What every method's classifier gives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
@@ -33,21 +34,44 @@ class Scores:
     ) -> list[Evidence]:
         """The largest terms of the story's product with the topic's weights."""
         columns, values = self.row(story)
-        features = [vocabulary.features[column] for column in columns.tolist()]
-        return largest_shares(features, values * weights_of(weights, columns, topic))
+        found = weights[columns, np.full_like(columns, topic)] if len(columns) else []
+        terms = values * np.asarray(found, float)
+        return largest_named(lambda at: vocabulary.features[columns[at]], terms)
 
 
-def weights_of(weights: Sparse, columns: Integers, topic: int) -> Floats:
-    found = weights[columns, np.full_like(columns, topic)] if len(columns) else []
-    return np.asarray(found, float)
+class TopicWeights:
+    """Features by topics, kept by topic: SciPy's indexing costs more than scoring a story."""
+
+    def __init__(self, weights: Sparse) -> None:
+        by_topic = weights.tocsc()
+        # Each topic ends with a feature beyond all others, so that every search lands on one.
+        self._topics = [
+            (
+                np.append(by_topic.indices[start:end], np.int32(weights.shape[0])),
+                np.append(by_topic.data[start:end], 0.0),
+            )
+            for start, end in pairwise(by_topic.indptr)
+        ]
+
+    def of(self, topic: int, columns: Integers) -> Floats:
+        features, weights = self._topics[topic]
+        places = features.searchsorted(columns)
+        return np.asarray(weights[places] * (features[places] == columns))
 
 
 def largest_shares(features: Sequence[str], terms: Floats) -> list[Evidence]:
     """Each as its share of the terms that speak for the topic. Features are "kind:text"."""
+    return largest_named(features.__getitem__, terms)
+
+
+def largest_named(feature: Callable[[int], str], terms: Floats) -> list[Evidence]:
+    """The same, asking for the features of only the few terms that are shown."""
     support, evidence = terms[terms > 0], []
-    for at in np.argsort(-terms, kind="stable")[: min(_EVIDENCE_SHOWN, len(support))]:
-        kind, _, text = features[at].partition(":")
-        evidence.append(Evidence(kind=kind, text=text, weight=round(terms[at] / support.sum(), 4)))
+    largest = (-terms).argsort(kind="stable")[: min(_EVIDENCE_SHOWN, len(support))]
+    shares = (terms[largest] / support.sum()).round(4)
+    for at, share in zip(largest.tolist(), shares.tolist(), strict=True):
+        kind, _, text = feature(at).partition(":")
+        evidence.append(Evidence(kind=kind, text=text, weight=share))
     return evidence
 
 

@@ -12,7 +12,6 @@ from lstc.lexicon import RULES, Entry, Kind, Lexicon, key_of
 from lstc.linguistics.corpus import parse_corpus
 from lstc.linguistics.fast.parsing import parse_fast
 from lstc.linguistics.fast.student import Student
-from lstc.linguistics.fast.tokenizer import shared_tokenizer
 from lstc.linguistics.fetching import portable_name
 from lstc.linguistics.functional import functional_expressions
 from lstc.linguistics.pipeline import Level, Pipeline, shared_pipeline
@@ -91,8 +90,7 @@ class Analyser:
     def analyse_corpus(self, stories: Sequence[Story]) -> Iterator[Analysis]:
         """The same analyses, made on every core and cached where that pays."""
         if self.student:
-            tokenizer = shared_tokenizer(self.pipeline.name)
-            return map(self.complete, parse_fast(tokenizer, self.student, stories))
+            return map(self.complete, parse_fast(self.pipeline.name, self.student, stories))
         return map(self.complete, parse_corpus(self.pipeline, stories))
 
     def complete(self, parse: Analysis) -> Analysis:
@@ -103,7 +101,7 @@ class Analyser:
             "senses": self._senses(analysis),
             "rules": self._rules.find(analysis) or None,
         }
-        return analysis.model_copy(update=found)
+        return analysis.model_copy(update=found) if any(found.values()) else analysis
 
     def _with_lemma_entries(self, parse: Analysis) -> Analysis:
         if not self._lemmas:

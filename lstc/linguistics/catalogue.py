@@ -27,7 +27,7 @@ class Catalogue:
     def with_names_apart(self, parse: Analysis) -> Analysis:
         """Give a token of its own to each name that a hyphen joins to another word."""
         cuts = {}
-        for at, word in enumerate(parse.words):
+        for at, word in enumerate(parse.words if self._spellings else ()):
             if "-" in word and len(parts := _HYPHEN.split(word)) > 1:
                 known = [part in self._spellings for part in parts[::2]]
                 # "Guiné-Bissau" is no mention of "Guiné", but an abbreviation ends at its stop.

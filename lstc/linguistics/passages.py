@@ -17,9 +17,13 @@ _LONG_RUN = re.compile(rf"\S{{{MAX_RUN}}}(?=\S)")
 
 def passages(text: str) -> Iterator[str]:
     """Yield each paragraph on one line. A lone line break is taken for a hard wrap."""
-    text = "\n".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).splitlines())
-    for paragraph in _PARAGRAPH_BREAK.split(text):
-        line = _LONG_RUN.sub(r"\g<0> ", " ".join(_CONTROL.sub(" ", paragraph).split()))
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    for paragraph in _PARAGRAPH_BREAK.split("\n".join(text.splitlines())):
+        line = " ".join(runs := paragraph.split())
+        # Few paragraphs need these patterns, which cost more than all the rest.
+        if not line.isprintable() or max(map(len, runs), default=0) > MAX_RUN:
+            line = _LONG_RUN.sub(r"\g<0> ", " ".join(_CONTROL.sub(" ", line).split()))
         if len(line) > MAX_PASSAGE:
             yield from textwrap.wrap(line, MAX_PASSAGE, break_on_hyphens=False)
         elif line:

@@ -1,12 +1,15 @@
 """Find the lexicon's phrases among a story's tokens, however the pipeline cut them."""
 
-import functools
+import bisect
+import itertools
+import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Generic, TypeVar
 
 from lstc.analysis import Analysis
 from lstc.linguistics.plurals import singulars
+from lstc.memo import Memo
 
 T = TypeVar("T")
 Forms = tuple[str, ...]
@@ -14,25 +17,11 @@ Forms = tuple[str, ...]
 
 # Hyphens are no pieces, so that "joint-venture" is "joint venture".
 _PIECE = re.compile(r"\w+|[^\w\s-]")
+_CACHED_WORDS = 30_000
 
 
 def pieces(text: str) -> list[str]:
     return _PIECE.findall(text.replace("’", "'"))
-
-
-def _folded(word: str, cut: Callable[[str], list[str]]) -> str:
-    return "".join(f"{piece} " for piece in cut(word.casefold()))
-
-
-@functools.lru_cache(maxsize=20_000)
-def _written(word: str, cut: Callable[[str], list[str]]) -> Forms:
-    return (key,) if (key := _folded(word, cut)) else ()
-
-
-@functools.lru_cache(maxsize=20_000)
-def _uninflected(word: str, lemma: str, language: str, cut: Callable[[str], list[str]]) -> Forms:
-    spellings = word, lemma, *singulars(word.lower(), language)
-    return tuple(dict.fromkeys(key for it in spellings for key in _written(it, cut)))
 
 
 class Phrases(Generic[T]):
@@ -42,9 +31,14 @@ class Phrases(Generic[T]):
         self._cut = cut
         # Every beginning of a phrase is a key too, so a search stops at the first wrong word.
         self._meanings: dict[str, tuple[T, ...]] = {}
+        self._written = Memo(self._forms_as_written, _CACHED_WORDS)
+        self._uninflected = Memo(self._forms_uninflected, _CACHED_WORDS)
+
+    def __bool__(self) -> bool:
+        return bool(self._meanings)
 
     def __contains__(self, phrase: str) -> bool:
-        return any(map(self._meanings.get, _written(phrase, self._cut)))
+        return any(map(self._meanings.get, self._written[phrase]))
 
     def add(self, phrase: str, meaning: T) -> None:
         key = ""
@@ -56,35 +50,45 @@ class Phrases(Generic[T]):
 
     def find(self, analysis: Analysis) -> Iterator[tuple[int, int, T]]:
         """Every (start, end, meaning) within a passage."""
-        return self._find(analysis, (_written(word, self._cut) for word in analysis.words))
+        return self._find(analysis, map(self._written.__getitem__, analysis.words))
 
     def find_inflected(self, analysis: Analysis, language: str) -> Iterator[tuple[int, int, T]]:
         """A token's lemma and its singular match too."""
-        tokens = zip(analysis.words, analysis.lemmas, strict=True)
-        forms = (_uninflected(word, lemma, language, self._cut) for word, lemma in tokens)
-        return self._find(analysis, forms)
+        tokens = zip(analysis.words, analysis.lemmas, itertools.repeat(language))
+        return self._find(analysis, map(self._uninflected.__getitem__, tokens))
 
     def _find(self, analysis: Analysis, tokens: Iterable[Forms]) -> Iterator[tuple[int, int, T]]:
-        if not self._meanings:
+        if not self:
             return
-        forms, begins_none = list(tokens), self._meanings.keys().isdisjoint
-        for passage in analysis.passages():
-            for start in passage:
-                if not begins_none(forms[start]):
-                    yield from self._starting(analysis, forms, range(start, passage.stop))
+        forms, meanings = list(tokens), self._meanings
+        stops = [*analysis.breaks, len(forms)]
+        begins = map(operator.not_, map(meanings.keys().isdisjoint, forms))
+        for start in itertools.compress(itertools.count(), begins):
+            beginnings = [""]
+            for at in range(start, stops[bisect.bisect(stops, start)]):
+                if not forms[at] and not _is_dash(analysis, at):
+                    continue
+                longer = []
+                for beginning in beginnings:
+                    for form in forms[at]:
+                        if (key := beginning + form) in meanings and key not in longer:
+                            longer.append(key)
+                            for meaning in meanings[key]:
+                                yield start, at + 1, meaning
+                if not (beginnings := longer):
+                    break
 
-    def _starting(
-        self, analysis: Analysis, forms: Sequence[Forms], tokens: range
-    ) -> Iterator[tuple[int, int, T]]:
-        beginnings = [""]
-        for at in tokens:
-            word = analysis.words[at]
-            is_dash = word.startswith("-") and (word != "-" or analysis.spaces[at])
-            if not forms[at] and not is_dash:
-                continue
-            longer = (beginning + form for beginning in beginnings for form in forms[at])
-            beginnings = [key for key in dict.fromkeys(longer) if key in self._meanings]
-            if not beginnings:
-                return
-            for key in beginnings:
-                yield from ((tokens.start, at + 1, meaning) for meaning in self._meanings[key])
+    def _forms_as_written(self, word: str) -> Forms:
+        key = "".join(f"{piece} " for piece in self._cut(word.casefold()))
+        return (key,) if key else ()
+
+    def _forms_uninflected(self, token: tuple[str, str, str]) -> Forms:
+        word, lemma, language = token
+        spellings = word, lemma, *singulars(word.lower(), language)
+        return tuple(dict.fromkeys(key for it in spellings for key in self._written[it]))
+
+
+def _is_dash(analysis: Analysis, at: int) -> bool:
+    """As opposed to a hyphen, which a phrase may have anywhere."""
+    word = analysis.words[at]
+    return word.startswith("-") and (word != "-" or analysis.spaces[at])

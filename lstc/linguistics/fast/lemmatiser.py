@@ -1,14 +1,11 @@
 """Lemmas from rules on endings, with a list of the words that the rules get wrong."""
 
-import functools
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
-
-from lstc.linguistics.fast import CACHED_WORDS
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -39,7 +36,6 @@ class Edit(NamedTuple):
 class Lemmatiser:
     def __init__(self, rules: dict[str, Edit], exceptions: dict[str, str]) -> None:
         self._rules, self._exceptions = rules, exceptions
-        self.lemma = functools.lru_cache(CACHED_WORDS)(self._lemma)
 
     @classmethod
     def learn(cls, tokens: Iterable[tuple[str, str, str]]) -> "Lemmatiser":
@@ -55,11 +51,11 @@ class Lemmatiser:
         exceptions = {
             f"{tag} {word}": lemma
             for (word, tag), lemma in lemmas.items()
-            if ruled._lemma(word, tag) != lemma
+            if ruled.lemma(word, tag) != lemma
         }
         return cls(ruled._rules, exceptions)
 
-    def _lemma(self, word: str, tag: str) -> str:
+    def lemma(self, word: str, tag: str) -> str:
         if lemma := self._exceptions.get(f"{tag} {word}"):
             return lemma
         edit = next(filter(None, map(self._rules.get, _endings(word, tag))), None)

@@ -1,11 +1,12 @@
 """A student's reading of stories, in the form of a pipeline's at the level `tags`."""
 
-import itertools
+import functools
 from collections.abc import Iterator, Sequence
 
 from lstc.analysis import NOTHING, Analysis
 from lstc.linguistics.fast.student import Student
-from lstc.linguistics.fast.tokenizer import Tokenizer, Tokens
+from lstc.linguistics.fast.tokenizer import shared_tokenizer
+from lstc.linguistics.fast.wordlist import WordList
 from lstc.linguistics.passages import passages
 from lstc.story import Story
 
@@ -13,49 +14,41 @@ from lstc.story import Story
 _STORIES_AT_ONCE = 32
 
 
-def parse_fast(
-    tokenizer: Tokenizer, student: Student, stories: Sequence[Story]
-) -> Iterator[Analysis]:
+def parse_fast(pipeline: str, student: Student, stories: Sequence[Story]) -> Iterator[Analysis]:
     """Nothing is cached on disk: a look-up there would cost more than this does."""
+    known = _word_list(pipeline, student)
     for start in range(0, len(stories), _STORIES_AT_ONCE):
-        yield from _parse_batch(tokenizer, student, stories[start : start + _STORIES_AT_ONCE])
+        yield from _parse_batch(known, stories[start : start + _STORIES_AT_ONCE])
 
 
-def _parse_batch(
-    tokenizer: Tokenizer, student: Student, stories: Sequence[Story]
-) -> Iterator[Analysis]:
-    texts = [(list(passages(story.title)), list(passages(story.body))) for story in stories]
-    cut = tokenizer.tokenize(text for headline, body in texts for text in headline + body)
-    seen = [tokens.for_tagging for tokens in cut]
-    tags = student.tagger.tag(seen)
-    lemmas = map(student.lemmatiser.lemma, itertools.chain.from_iterable(seen), tags)
-    passages_left, tags_left = iter(cut), iter(tags)
-    for headline, body in texts:
-        own = list(itertools.islice(passages_left, len(headline) + len(body)))
-        yield _to_columns(own, len(headline), lemmas, tags_left)
+@functools.lru_cache(maxsize=8)
+def _word_list(pipeline: str, student: Student) -> WordList:
+    """It outlives an analyser, which every change to the lexicon replaces."""
+    return WordList(shared_tokenizer(pipeline), student)
 
 
-def _to_columns(
-    cut: list[Tokens], headline_passages: int, lemmas: Iterator[str], tags: Iterator[str]
-) -> Analysis:
-    """Takes as many lemmas and tags as the story has words."""
-    words: list[str] = []
-    spaces: list[bool] = []
-    starts = [0]
-    for tokens in cut:
-        words += tokens.words
-        spaces += tokens.spaces
-        starts.append(len(words))
-    # A copy is not validated, which would go through every token again.
-    return NOTHING.model_copy(
-        update={
-            "words": words,
-            "spaces": spaces,
-            "lemmas": list(itertools.islice(lemmas, len(words))),
-            "pos": list(itertools.islice(tags, len(words))),
-            "heads": list(range(len(words))),
-            "deps": [""] * len(words),
-            "breaks": starts[1:-1],
-            "headline_length": starts[headline_passages],
-        }
-    )
+def _parse_batch(known: WordList, stories: Sequence[Story]) -> Iterator[Analysis]:
+    texts: list[str] = []
+    outlines = []
+    for story in stories:
+        first = len(texts)
+        texts += passages(story.title)
+        body = len(texts)
+        texts += passages(story.body)
+        outlines.append((first, body, len(texts)))
+    starts, (words, spaces, lemmas, pos) = known.read(texts)
+    for first, body, last in outlines:
+        start, end = starts[first], starts[last]
+        # A copy is not validated, which would go through every token again.
+        yield NOTHING.model_copy(
+            update={
+                "words": words[start:end],
+                "spaces": spaces[start:end],
+                "lemmas": lemmas[start:end],
+                "pos": pos[start:end],
+                "heads": list(range(end - start)),
+                "deps": [""] * (end - start),
+                "breaks": [at - start for at in starts[first + 1 : last]],
+                "headline_length": starts[body] - start,
+            }
+        )

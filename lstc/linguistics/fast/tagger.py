@@ -1,11 +1,10 @@
 """A linear part-of-speech tagger over a window of five words.
 
 No feature spans two words. So all that a word says, about itself and about each neighbour, is
-summed once and cached, and tagging is five additions a token. The weights are whole numbers, so no
+summed just once, and tagging is five additions a token. The weights are whole numbers, so no
 rounding can make a tag depend on its batch.
 """
 
-import functools
 import itertools
 import re
 from collections import Counter
@@ -17,55 +16,60 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from lstc.learning.arrays import Sparse
-from lstc.linguistics.fast import CACHED_WORDS
 
-Passage = Sequence[str]
+Votes = NDArray[np.int16]
 
-_REACH = 2
-_WINDOW = 2 * _REACH + 1
-_GAP = [""] * _REACH  # Between passages, so that none sees into another.
-_LARGEST_WEIGHT = 800  # Eight features of five words must add up within 16 bits.
+REACH = 2
+GAP = ""
+"""The word that stands REACH times around each passage, so that none sees into another."""
+
+_WINDOW = 2 * REACH + 1
+_MAX_FEATURES = 7
+_LARGEST_WEIGHT = np.iinfo(np.int16).max // (_WINDOW * _MAX_FEATURES)  # So no sum overflows.
 _COST = 0.1
 _REPEATS = re.compile(r"(.)\1+")
 
 
 class Tagger:
-    def __init__(self, tags: list[str], features: list[str], weights: NDArray[np.int16]) -> None:
+    def __init__(self, tags: list[str], features: list[str], weights: Votes) -> None:
         """`weights` is features by places in the window by tags."""
         if not tags or weights.shape != (len(features), _WINDOW, len(tags)):
             raise ValueError("its tagger's weights do not fit its features and tags")
         if weights.dtype != np.int16:
             raise ValueError("its tagger's weights are not 16-bit whole numbers")
-        self._tags, self._features, self._weights = np.array(tags, object), features, weights
+        self.tags, self._features = tags, features
+        self._weights = np.pad(weights, [(0, 1), (0, 0), (0, 0)])  # Row −1: an unknown feature.
         self._rows = {feature: row for row, feature in enumerate(features)}
-        self._votes = functools.lru_cache(CACHED_WORDS)(self._sum_votes)
 
     @classmethod
-    def learn(cls, passages: Sequence[Passage], tags: Sequence[str]) -> "Tagger":
+    def learn(cls, passages: Sequence[Sequence[str]], tags: Sequence[str]) -> "Tagger":
         """`tags` has one for each word of each passage in turn."""
-        words, is_word = _in_one_row(passages)
-        features, inputs = _windows(words, np.flatnonzero(is_word))
+        gap = [GAP] * REACH
+        features, inputs = _windows(gap + [word for it in passages for word in (*it, *gap)])
         names, answers = np.unique(tags, return_inverse=True)
         weights = _fit(inputs, answers).reshape(len(names), _WINDOW, len(features)).T
         scale = _LARGEST_WEIGHT / (np.abs(weights).max() or 1)
         return cls(names.tolist(), features, np.rint(weights * scale).astype(np.int16, order="C"))
 
-    def tag(self, passages: Sequence[Passage]) -> list[str]:
-        """One for each word of each passage in turn."""
-        words, is_word = _in_one_row(passages)
-        votes = np.frombuffer(b"".join(map(self._votes, words)), np.int16)
-        votes = votes.reshape(len(words), _WINDOW, -1)
-        inner = max(len(words) - 2 * _REACH, 0)
-        scores = sum((votes[at : at + inner, at] for at in range(1, _WINDOW)), votes[:inner, 0])
-        tags: list[str] = self._tags[scores.argmax(axis=1)[is_word[_REACH:-_REACH]]].tolist()
-        return tags
+    def votes(self, words: Sequence[str]) -> Votes:
+        """What each word says for each tag, from each place in the window."""
+        rows = np.full((len(words), _MAX_FEATURES), -1)
+        for row, word in zip(rows, words, strict=True):
+            features = _features_of(word)
+            row[: len(features)] = [self._rows.get(feature, -1) for feature in features]
+        return np.asarray(self._weights[rows].sum(axis=1, dtype=np.int16))
 
-    def _sum_votes(self, word: str) -> bytes:
-        rows = [self._rows[feature] for feature in _features_of(word) if feature in self._rows]
-        return bytes(np.add.reduce(self._weights.take(rows, axis=0), dtype=np.int16).tobytes())
+    @staticmethod
+    def best(votes: Votes, places: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The numbers of the tags at these places in a text, given each of its words' votes."""
+        inner = max(len(votes) - 2 * REACH, 0)
+        scores = votes[:inner, 0].copy()
+        for at in range(1, _WINDOW):
+            scores += votes[at : at + inner, at]
+        return np.asarray(scores.argmax(axis=1)[places - REACH])
 
     def to_parts(self) -> dict[str, Any]:
-        return {"tags": self._tags.tolist(), "features": self._features, "weights": self._weights}
+        return {"tags": self.tags, "features": self._features, "weights": self._weights[:-1]}
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, Any]) -> "Tagger":
@@ -89,17 +93,8 @@ def _kind_of(sign: str) -> str:
     return "X" if sign.isupper() else "x" if sign.isalpha() else "9" if sign.isdigit() else sign
 
 
-def _in_one_row(passages: Sequence[Passage]) -> tuple[list[str], NDArray[np.bool_]]:
-    """The words with a gap on each side of each passage, and which of them are not gaps."""
-    words = _GAP.copy()
-    for passage in passages:
-        words += passage
-        words += _GAP
-    return words, np.fromiter(map(bool, words), bool, len(words))
-
-
-def _windows(words: list[str], places: NDArray[np.intp]) -> tuple[list[str], Sparse]:
-    """The features seen more than once; and a row for each place, of its five words' features."""
+def _windows(words: list[str]) -> tuple[list[str], Sparse]:
+    """The features seen more than once; and for each word, a row of its window's features."""
     from scipy import sparse
 
     counts = Counter(words)
@@ -115,7 +110,8 @@ def _windows(words: list[str], places: NDArray[np.intp]) -> tuple[list[str], Spa
     by_word = Sparse((np.ones(len(indices)), indices, starts), (len(rows), len(columns)))
     numbers = {word: number for number, word in enumerate(counts)}
     tokens = np.array([numbers[word] for word in words])
-    shifted = [by_word[tokens[places + step]] for step in range(-_REACH, _REACH + 1)]
+    places = np.flatnonzero(tokens != numbers[GAP])
+    shifted = [by_word[tokens[places + step]] for step in range(-REACH, REACH + 1)]
     return list(columns), sparse.hstack(shifted, format="csr")
 
 

@@ -1,31 +1,45 @@
-"""A pipeline's own tokenizer, asked only once about each run of characters between spaces."""
+"""A pipeline's own tokenizer, without the rest of it, for one run of characters at a time."""
 
+import contextlib
 import functools
-import itertools
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+import re
+import threading
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from lstc.errors import PipelineError
-from lstc.linguistics.fast import CACHED_WORDS
 from lstc.linguistics.fetching import locate
-from lstc.linguistics.passages import for_tagging
+from lstc.memo import Memo
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-
-class Tokens(NamedTuple):
-    """Of one passage."""
-
-    words: list[str]
-    spaces: list[bool]
-    for_tagging: list[str]
+_FIGURE = re.compile(r"[0-9\W]+")
+_NINES = str.maketrans("012345678", "9" * 9)
+_CACHED_FIGURES = 10_000
 
 
 class Tokenizer:
     def __init__(self, pipeline: str) -> None:
         self._folder = locate(pipeline)
-        self._cut = functools.lru_cache(CACHED_WORDS)(self._ask_spacy)
+        self._figures = Memo(self._ask_spacy, _CACHED_FIGURES)
+        self._lock = threading.Lock()
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """For one thread at a time. Outside a memory zone, spaCy keeps each new word for ever."""
+        with self._lock, self._nlp.memory_zone():
+            yield
+
+    def cuts(self, run: str) -> list[slice]:
+        """Where the tokens are in a text without spaces."""
+        # On a financial wire most new runs are figures, and "1,234" is cut as "9,999" is.
+        if _FIGURE.fullmatch(run):
+            return self._figures[run.translate(_NINES)]
+        return self._ask_spacy(run)
+
+    def _ask_spacy(self, run: str) -> list[slice]:
+        return [slice(token.idx, token.idx + len(token)) for token in self._nlp.tokenizer(run)]
 
     @functools.cached_property
     def _nlp(self) -> "Language":
@@ -43,33 +57,8 @@ class Tokenizer:
         nlp.vocab.lex_attr_getters = {}  # Most of what a new word costs, and none is read here.
         return nlp
 
-    def tokenize(self, passages: Iterable[str]) -> list[Tokens]:
-        with self._nlp.memory_zone():  # Or every new word stays in the vocabulary for ever.
-            return list(map(self._tokens, passages))
-
-    def _tokens(self, passage: str) -> Tokens:
-        text = for_tagging(passage)
-        runs = list(map(self._cut, text.split(" ")))
-        words = list(itertools.chain.from_iterable(runs))
-        spaces = [False] * len(words)
-        for end in itertools.accumulate(map(len, runs)):
-            spaces[end - 1] = True
-        return Tokens(words if text is passage else list(_like(words, passage)), spaces, words)
-
-    def _ask_spacy(self, run: str) -> tuple[str, ...]:
-        doc = self._nlp.tokenizer(run)
-        if len(doc) == 1:
-            return (run,)
-        return tuple(run[token.idx : token.idx + len(token)] for token in doc)
-
 
 @functools.cache
 def shared_tokenizer(pipeline: str) -> Tokenizer:
     """One copy a process, however many models use it."""
     return Tokenizer(pipeline)
-
-
-def _like(words: list[str], passage: str) -> Iterator[str]:
-    """The passage, cut where the words of its lowered copy are."""
-    text, ends = passage.replace(" ", ""), itertools.accumulate(map(len, words), initial=0)
-    return (text[start:end] for start, end in itertools.pairwise(ends))
