@@ -8,6 +8,7 @@ DATA_DIR holds corpora/NAME/{train,test}.jsonl.gz and, for Portuguese, pipelines
 import argparse
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import fasttext
@@ -28,6 +29,8 @@ PORTUGUESE = {"tribuna"}
 MEDIA_TOPICS = {"Business": "medtop:04000000", "Sports": "medtop:15000000"}
 
 Stories = list[lstc.Story]
+Peer = Callable[[Stories], Floats]
+"""A trained system: it gives margins, as stories by topics."""
 
 
 def text_of(story: lstc.Story) -> str:
@@ -38,14 +41,14 @@ def truth_of(stories: Stories, topics: list[str]) -> Flags:
     return np.array([[it in (story.source_topics or ()) for it in topics] for story in stories])
 
 
-def scikit_learn(train: Stories, test: Stories, topics: list[str]) -> Floats:
+def fit_scikit_learn(train: Stories, topics: list[str]) -> Peer:
     words = TfidfVectorizer(sublinear_tf=True)
     machines = OneVsRestClassifier(LinearSVC(class_weight="balanced", random_state=0))
     machines.fit(words.fit_transform(map(text_of, train)), truth_of(train, topics))
-    return machines.decision_function(words.transform(map(text_of, test)))
+    return lambda test: machines.decision_function(words.transform(map(text_of, test)))
 
 
-def fast_text(train: Stories, test: Stories, topics: list[str]) -> Floats:
+def fit_fast_text(train: Stories, topics: list[str]) -> Peer:
     words = TfidfVectorizer().build_analyzer()
     truth, shuffled = truth_of(train, topics), np.random.default_rng(0).permutation(len(train))
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
@@ -56,13 +59,16 @@ def fast_text(train: Stories, test: Stories, topics: list[str]) -> Floats:
         model = fasttext.train_supervised(
             file.name, epoch=50, lr=0.5, loss=loss, thread=1, verbose=0
         )
-    scores = np.zeros((len(test), len(topics)))
-    for row, story in enumerate(test):  # Its own `predict` is broken under NumPy 2.
-        for score, label in model.f.predict(
-            " ".join(words(text_of(story))) + "\n", -1, 0, "strict"
-        ):
-            scores[row, int(label.removeprefix("__label__"))] = score
-    return scores - 0.5
+
+    def margins(test: Stories) -> Floats:
+        scores = np.zeros((len(test), len(topics)))
+        for row, story in enumerate(test):  # Its own `predict` is broken under NumPy 2.
+            line = " ".join(words(text_of(story))) + "\n"
+            for score, label in model.f.predict(line, -1, 0, "strict"):
+                scores[row, int(label.removeprefix("__label__"))] = score
+        return scores - 0.5
+
+    return margins
 
 
 def has_one_topic_each(stories: Stories) -> bool:
@@ -97,8 +103,8 @@ def compare(data: Path, corpus: str, with_encoder: bool) -> None:
     show("TREVI", lstc.evaluate(lstc.train(train, pipeline=pipeline, encoder=NONE), test), True)
     if with_encoder and corpus not in PORTUGUESE:
         show("TREVI with the extra", lstc.evaluate(lstc.train(train), test), True)
-    for name, peer in [("scikit-learn", scikit_learn), ("fastText", fast_text)]:
-        show(name, judged(peer(train, test, topics), train, test, topics))
+    for name, fit in [("scikit-learn", fit_scikit_learn), ("fastText", fit_fast_text)]:
+        show(name, judged(fit(train, topics)(test), train, test, topics))
 
 
 def try_starter(data: Path) -> None:

@@ -1,7 +1,8 @@
 """Classify and evaluate in this process, with no servers."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from lstc.story import Story, is_readable, language_of
 from lstc.taxonomy import Taxonomy
 
 _log = logging.getLogger(__name__)
+# Analyses are large, and the garbage collector goes through those that are held for long.
+_SCORED_AT_ONCE = 64
 
 
 class Tagger:
@@ -31,16 +34,21 @@ class Tagger:
         self._analyser = Analyser.for_model(model.file, lexicon)
 
     def classify(self, stories: Sequence[Story], whole_batch: bool = False) -> list[Result]:
-        language, version = self._model.card.language, self._analyser.lexicon.version
+        language = self._model.card.language
         readable = [story for story in stories if is_readable(story, language)]
-        analyses = list(self._analyser.analyse_corpus(readable))
-        tagged = iter(tag(self._model, readable, analyses, version, whole_batch))
+        tagged = iter(list(self._tag(readable, whole_batch)))
         return [
             next(tagged)
             if is_readable(story, language)
             else untagged(story, language_of(story, language))
             for story in stories
         ]
+
+    def _tag(self, stories: Sequence[Story], whole_batch: bool) -> Iterator[Result]:
+        analyses, version = self._analyser.analyse_corpus(stories), self._analyser.lexicon.version
+        left, size = iter(stories), None if whole_batch else _SCORED_AT_ONCE
+        while some := list(islice(analyses, size)):
+            yield from tag(self._model, list(islice(left, len(some))), some, version, whole_batch)
 
 
 def classify(model: Model, stories: Iterable[Story]) -> list[Result]:

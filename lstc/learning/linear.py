@@ -129,7 +129,7 @@ class LinearClassifier:
             recipe,
             Spaces.from_parts(parts),
             machines,
-            sparse_from_parts("profiles", parts, len(machines.intercepts)),
+            sparse_from_parts("profiles", parts, len(machines.intercepts)).astype(float),
             Meaning.from_parts(recipe.encoder or "", parts) if "meaning/weights" in parts else None,
             Blend.from_parts(parts),
             Decision(parts["threshold"], parts["least_familiar"], recipe.always),

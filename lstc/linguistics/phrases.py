@@ -1,6 +1,7 @@
 """Find the lexicon's phrases among a story's tokens, however the pipeline cut them."""
 
 import bisect
+import functools
 import itertools
 import operator
 import re
@@ -17,11 +18,29 @@ Forms = tuple[str, ...]
 
 # Hyphens are no pieces, so that "joint-venture" is "joint venture".
 _PIECE = re.compile(r"\w+|[^\w\s-]")
-_CACHED_WORDS = 30_000
+_CACHED_WORDS = 100_000
 
 
 def pieces(text: str) -> list[str]:
     return _PIECE.findall(text.replace("’", "'"))
+
+
+@functools.cache
+def _written(cut: Callable[[str], list[str]]) -> Memo[str, Forms]:
+    def forms(word: str) -> Forms:
+        return (" ".join(found) + " ",) if (found := cut(word.casefold())) else ()
+
+    return Memo(forms, _CACHED_WORDS)
+
+
+@functools.cache
+def _uninflected(cut: Callable[[str], list[str]], language: str) -> Memo[tuple[str, str], Forms]:
+    def forms(token: tuple[str, str]) -> Forms:
+        word, lemma = token
+        spellings = word, lemma, *singulars(word.lower(), language)
+        return tuple(dict.fromkeys(key for it in spellings for key in _written(cut)[it]))
+
+    return Memo(forms, _CACHED_WORDS)
 
 
 class Phrases(Generic[T]):
@@ -31,14 +50,12 @@ class Phrases(Generic[T]):
         self._cut = cut
         # Every beginning of a phrase is a key too, so a search stops at the first wrong word.
         self._meanings: dict[str, tuple[T, ...]] = {}
-        self._written = Memo(self._forms_as_written, _CACHED_WORDS)
-        self._uninflected = Memo(self._forms_uninflected, _CACHED_WORDS)
 
     def __bool__(self) -> bool:
         return bool(self._meanings)
 
     def __contains__(self, phrase: str) -> bool:
-        return any(map(self._meanings.get, self._written[phrase]))
+        return any(map(self._meanings.get, _written(self._cut)[phrase]))
 
     def add(self, phrase: str, meaning: T) -> None:
         key = ""
@@ -50,12 +67,12 @@ class Phrases(Generic[T]):
 
     def find(self, analysis: Analysis) -> Iterator[tuple[int, int, T]]:
         """Every (start, end, meaning) within a passage."""
-        return self._find(analysis, map(self._written.__getitem__, analysis.words))
+        return self._find(analysis, map(_written(self._cut).__getitem__, analysis.words))
 
     def find_inflected(self, analysis: Analysis, language: str) -> Iterator[tuple[int, int, T]]:
         """A token's lemma and its singular match too."""
-        tokens = zip(analysis.words, analysis.lemmas, itertools.repeat(language))
-        return self._find(analysis, map(self._uninflected.__getitem__, tokens))
+        tokens = zip(analysis.words, analysis.lemmas, strict=True)
+        return self._find(analysis, map(_uninflected(self._cut, language).__getitem__, tokens))
 
     def _find(self, analysis: Analysis, tokens: Iterable[Forms]) -> Iterator[tuple[int, int, T]]:
         if not self:
@@ -77,15 +94,6 @@ class Phrases(Generic[T]):
                                 yield start, at + 1, meaning
                 if not (beginnings := longer):
                     break
-
-    def _forms_as_written(self, word: str) -> Forms:
-        key = "".join(f"{piece} " for piece in self._cut(word.casefold()))
-        return (key,) if key else ()
-
-    def _forms_uninflected(self, token: tuple[str, str, str]) -> Forms:
-        word, lemma, language = token
-        spellings = word, lemma, *singulars(word.lower(), language)
-        return tuple(dict.fromkeys(key for it in spellings for key in self._written[it]))
 
 
 def _is_dash(analysis: Analysis, at: int) -> bool:

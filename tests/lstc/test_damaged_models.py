@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import itertools
 import json
 import random
 import zipfile
@@ -14,6 +15,7 @@ from deploy.home import Home
 from lstc import Model, ModelError, Story
 from lstc.learning.tagging import tag
 from lstc.linguistics.analyser import Analyser
+from lstc.linguistics.fast.parsing import parse_fast
 from protocol.errors import RefusedError
 from protocol.lexical import GetCatalogue
 from protocol.snapshots import fetch_model, publish_model
@@ -22,6 +24,7 @@ from trevi.roles import lexical_server
 
 RECIPES = {
     "svm": {"method": "svm"},
+    "fast": {"method": "svm", "analysis": "fast"},
     "lstc": {"weighting": "rocchio", "inference": "rds"},
     "lstc-pcut": {"weighting": "iwf", "inference": "pcut"},
     "bag": {"representation": "bag"},
@@ -114,7 +117,7 @@ def bad_values(value):
         yield "numbers", list(range(len(value)))
         yield "surrogates", [f"{item}\ud800" for item in value]
     if isinstance(value, dict):
-        for key, item in value.items():
+        for key, item in itertools.islice(value.items(), 12):  # A lemmatiser has hundreds.
             for how, bad in bad_values(item):
                 yield f"{key} {how}", value | {key: bad}
 
@@ -134,6 +137,8 @@ def mishap(content, analyses):
         return None if "damaged.model" in str(error) else f"the file is not named in: {error}"
     try:
         model.card.model_dump_json()
+        if student := model.file.student:
+            analyses = list(parse_fast("en_core_web_sm", student, STORIES))
         for result in tag(model, STORIES, analyses, lexicon=0):
             result.model_dump_json()
     except Exception as error:

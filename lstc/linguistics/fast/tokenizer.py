@@ -15,14 +15,16 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 _FIGURE = re.compile(r"[0-9\W]+")
+_WORD = re.compile(r"""([("“«]?)([^\W\d_]{3,})([)"”».,;:!?]*)""")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _NINES = str.maketrans("012345678", "9" * 9)
-_CACHED_FIGURES = 10_000
+_CACHED_SHAPES = 10_000
 
 
 class Tokenizer:
     def __init__(self, pipeline: str) -> None:
         self._folder = locate(pipeline)
-        self._figures = Memo(self._ask_spacy, _CACHED_FIGURES)
+        self._by_shape = Memo(self._ask_spacy, _CACHED_SHAPES)
         self._lock = threading.Lock()
 
     @contextlib.contextmanager
@@ -33,10 +35,22 @@ class Tokenizer:
 
     def cuts(self, run: str) -> list[slice]:
         """Where the tokens are in a text without spaces."""
-        # On a financial wire most new runs are figures, and "1,234" is cut as "9,999" is.
-        if _FIGURE.fullmatch(run):
-            return self._figures[run.translate(_NINES)]
-        return self._ask_spacy(run)
+        shape = self._shape(run)
+        return self._by_shape[shape] if shape else self._ask_spacy(run)
+
+    def _shape(self, run: str) -> str | None:
+        """Most new runs are figures or plain words: "1,234" is cut as "9,999", "oil," as "xxx,"."""
+        if found := _WORD.fullmatch(run):
+            before, word, after = found.groups()
+            if word[-1].islower() and word not in self._special_words:
+                return before + "x" * len(word) + after
+        return run.translate(_NINES) if _FIGURE.fullmatch(run) else None
+
+    @functools.cached_property
+    def _special_words(self) -> set[str]:
+        """Those in the tokenizer's exceptions, such as "cannot" and "Corp."."""
+        exceptions = getattr(self._nlp.tokenizer, "rules", None) or ()
+        return set(_LETTERS.findall(" ".join(exceptions)))
 
     def _ask_spacy(self, run: str) -> list[slice]:
         return [slice(token.idx, token.idx + len(token)) for token in self._nlp.tokenizer(run)]
