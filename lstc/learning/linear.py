@@ -92,8 +92,8 @@ class LinearClassifier:
         weights = machines * machine_weights.of(topic, columns)
         weights /= scores.lengths[story, topic]
         weights += profiles * profile_weights.of(topic, columns)
-        owners = self.spaces.owners[columns]
-        terms = np.bincount(columns.searchsorted(owners), values * weights, len(columns))
+        shown_at = columns.searchsorted(self.spaces.owners[columns])
+        terms = np.asarray(np.bincount(shown_at, values * weights, len(columns)), float)
         if self.meaning and (meant := scores.meant):
             own = (
                 meant.linear[story, topic] - self.meaning.intercepts[topic],

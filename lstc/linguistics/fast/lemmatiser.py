@@ -25,7 +25,7 @@ class Edit(NamedTuple):
     def between(cls, word: str, lemma: str) -> "Edit":
         lower = lemma == lemma.lower()
         word = word.lower() if lower else word
-        shared = len(os.path.commonprefix([word, lemma]))
+        shared = len(os.path.commonprefix([word, lemma]))  # noqa: RUF071 (letters, not folders)
         return cls(lower, word[shared:], lemma[shared:])
 
     def apply(self, word: str) -> str:

@@ -68,7 +68,8 @@ class Tokenizer:
                 f"Cannot load the tokenizer of the spaCy pipeline in {self._folder} "
                 f"({cause:.200}); delete that folder and install the pipeline again."
             ) from error
-        nlp.vocab.lex_attr_getters = {}  # Most of what a new word costs, and none is read here.
+        # Working these out is much of what a new word costs, and none is read here.
+        nlp.vocab.lex_attr_getters = {}  # type: ignore[attr-defined]
         return nlp
 
 

@@ -31,8 +31,10 @@ class WordList:
         self._forget()
 
     def _forget(self) -> None:
-        self._runs = Memo(lambda run: self._cut(run, run), _MAX_RUNS)
-        self._runs_in_capitals = Memo(lambda run: self._cut(run, lowered(run)), _MAX_RUNS)
+        self._runs = Memo[str, bytes](lambda run: self._cut(run, run), _MAX_RUNS)
+        self._runs_in_capitals = Memo[str, bytes](
+            lambda run: self._cut(run, lowered(run)), _MAX_RUNS
+        )
         self._numbers = {(GAP, GAP): 0}
         self._words = [(GAP, GAP)]
         """Each as it is written, and as the student is to see it."""
