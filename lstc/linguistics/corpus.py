@@ -10,7 +10,7 @@ import joblib
 
 from lstc.analysis import Analysis
 from lstc.cache import remembered
-from lstc.linguistics.pipeline import Pipeline, shared_pipeline
+from lstc.linguistics.pipeline import Level, Pipeline, shared_pipeline
 from lstc.story import Story
 from lstc.value import pack, unpack
 
@@ -22,7 +22,7 @@ _WORTH_A_POOL = 100_000
 def parse_corpus(pipeline: Pipeline, stories: Sequence[Story]) -> Iterator[Analysis]:
     """Yield each story's parse, in order. An interrupted run keeps what it had done."""
     keys = [_key(pipeline, story) for story in stories]
-    for packed in remembered("parses", keys, stories, partial(_parse_packed, pipeline.name)):
+    for packed in remembered("parses", keys, stories, partial(_parse_packed, pipeline)):
         yield unpack(Analysis, zlib.decompress(packed))
 
 
@@ -31,14 +31,14 @@ def _key(pipeline: Pipeline, story: Story) -> bytes:
     return hashlib.sha256(content.encode()).digest()
 
 
-def _parse_packed(pipeline: str, stories: list[Story]) -> Iterator[bytes]:
+def _parse_packed(pipeline: Pipeline, stories: list[Story]) -> Iterator[bytes]:
     size = sum(len(story.title) + len(story.body) for story in stories)
     pool = joblib.Parallel(n_jobs=-1 if size > _WORTH_A_POOL else 1, return_as="generator")
     starts = range(0, len(stories), _STORIES_A_TASK)
-    task = joblib.delayed(_parse_some)
-    for parses in pool(task(pipeline, stories[at : at + _STORIES_A_TASK]) for at in starts):
+    task = joblib.delayed(partial(_parse_some, pipeline.name, pipeline.level))
+    for parses in pool(task(stories[at : at + _STORIES_A_TASK]) for at in starts):
         yield from parses
 
 
-def _parse_some(pipeline: str, stories: list[Story]) -> list[bytes]:
-    return [zlib.compress(pack(shared_pipeline(pipeline).parse(story)), 1) for story in stories]
+def _parse_some(name: str, level: Level, stories: list[Story]) -> list[bytes]:
+    return [zlib.compress(pack(shared_pipeline(name, level).parse(story)), 1) for story in stories]

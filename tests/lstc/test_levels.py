@@ -68,6 +68,11 @@ def test_lexicon_holds_but_nothing_is_parsed_or_guessed(models, level):
     assert analysis.relations == []
 
 
+def test_corpus_is_analysed_at_the_models_level(models, level):
+    analyser = Analyser.for_model(models[level].file, None)
+    assert list(analyser.analyse_corpus(ODD_STORIES)) == analyser.analyse_batch(ODD_STORIES)
+
+
 def test_retraining_keeps_the_level(models, level):
     live = models[level]
     assert Retrainer(live.file).train(live.file.examples()).id == live.id
