@@ -1,5 +1,7 @@
 """Classify and evaluate in this process, with no servers."""
 
+import contextlib
+import gc
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -22,7 +24,7 @@ from lstc.story import Story, is_readable, language_of
 from lstc.taxonomy import Taxonomy
 
 _log = logging.getLogger(__name__)
-# Analyses are large, and the garbage collector goes through those that are held for long.
+# Analyses are large: a few at a time stay in the CPU's cache.
 _SCORED_AT_ONCE = 64
 
 
@@ -36,7 +38,8 @@ class Tagger:
     def classify(self, stories: Sequence[Story], whole_batch: bool = False) -> list[Result]:
         language = self._model.card.language
         readable = [story for story in stories if is_readable(story, language)]
-        tagged = iter(list(self._tag(readable, whole_batch)))
+        with _uncollected() if self._analyser.level == "fast" else contextlib.nullcontext():
+            tagged = iter(list(self._tag(readable, whole_batch)))
         return [
             next(tagged)
             if is_readable(story, language)
@@ -49,6 +52,18 @@ class Tagger:
         left, size = iter(stories), None if whole_batch else _SCORED_AT_ONCE
         while some := list(islice(analyses, size)):
             yield from tag(self._model, list(islice(left, len(some))), some, version, whole_batch)
+
+
+@contextlib.contextmanager
+def _uncollected() -> Iterator[None]:
+    """The level `fast` makes no cycles, and looking for them would take a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def classify(model: Model, stories: Iterable[Story]) -> list[Result]:

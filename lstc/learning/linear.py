@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from lstc.analysis import Analysis
-from lstc.learning.arrays import Floats, Sparse, sparse_from_parts, sparse_to_parts
+from lstc.learning.arrays import Floats, Integers, Sparse, sparse_from_parts, sparse_to_parts
 from lstc.learning.blend import Blend
 from lstc.learning.meaning import Meaning, Meant
 from lstc.learning.relevance import RelevanceMachines
-from lstc.learning.scores import Scores, TopicWeights, largest_named
+from lstc.learning.scores import Scores, largest_named, weights_at
 from lstc.learning.spaces import Spaces, features_in
 from lstc.learning.verdict import lead
 from lstc.recipe import SvmRecipe
@@ -84,30 +84,41 @@ class LinearClassifier:
         return Blended(margins, expit(log_odds), vectors, lengths, meant)
 
     def evidence(self, scores: Scores, story: int, topic: int) -> list[Evidence]:
-        """Each feature's exact term in the topic's log-odds. A word's spaces are added up."""
-        assert isinstance(scores, Blended)
-        columns, values = scores.row(story)
-        machines, profiles, *meaning = self.blend.gains(topic)
-        machine_weights, profile_weights = self._by_topic
-        weights = machines * machine_weights.of(topic, columns)
-        weights /= scores.lengths[story, topic]
-        weights += profiles * profile_weights.of(topic, columns)
-        shown_at = columns.searchsorted(self.spaces.owners[columns])
-        terms = np.asarray(np.bincount(shown_at, values * weights, len(columns)), float)
-        if self.meaning and (meant := scores.meant):
-            own = (
-                meant.linear[story, topic] - self.meaning.intercepts[topic],
-                meant.votes[story, topic],
-            )
-            terms = np.append(terms, np.dot(meaning, own))
-        features = self.spaces.vocabulary.features
-        return largest_named(
-            lambda at: features[columns[at]] if at < len(columns) else _MEANING, terms
-        )
+        return self.explain(scores, np.array([story]), np.array([topic]))[0]
 
-    @cached_property
-    def _by_topic(self) -> tuple[TopicWeights, TopicWeights]:
-        return TopicWeights(self.machines.weights), TopicWeights(self.profiles)
+    def explain(self, scores: Scores, stories: Integers, topics: Integers) -> list[list[Evidence]]:
+        """The evidence for each pair of a story and a topic: exact terms of the log-odds."""
+        assert isinstance(scores, Blended)
+        terms, features = self._terms(scores, stories, topics), self.spaces.vocabulary.features
+
+        def evidence(story: int, topic: int, row: slice) -> list[Evidence]:
+            columns, values = terms.indices[row], terms.data[row]
+            if self.meaning and (meant := scores.meant):
+                linear = meant.linear[story, topic] - self.meaning.intercepts[topic]
+                sense = np.dot(self.blend.gains(topic)[2:], (linear, meant.votes[story, topic]))
+                values = np.append(values, sense)
+            return largest_named(
+                lambda at: features[columns[at]] if at < len(columns) else _MEANING, values
+            )
+
+        rows = starmap(slice, pairwise(terms.indptr.tolist()))
+        return list(map(evidence, stories.tolist(), topics.tolist(), rows))
+
+    def _terms(self, scores: Blended, stories: Integers, topics: Integers) -> Sparse:
+        """Pairs by features. A word's spaces are added up."""
+        vectors = scores.vectors[stories]
+        pairs, columns = (
+            np.repeat(np.arange(len(stories)), np.diff(vectors.indptr)),
+            vectors.indices,
+        )
+        gains = self.blend.slopes[:, topics] + self.blend.lead_slopes[:, None]
+        weights = gains[0, pairs] * weights_at(self.machines.weights, columns, topics[pairs])
+        weights /= scores.lengths[stories, topics][pairs]
+        weights += gains[1, pairs] * weights_at(self.profiles, columns, topics[pairs])
+        rows = pairs * vectors.shape[1]
+        shown_at = (rows + columns).searchsorted(rows + self.spaces.owners[columns])
+        terms = np.bincount(shown_at, vectors.data * weights, len(columns))
+        return Sparse((terms, columns, vectors.indptr), vectors.shape)
 
     def to_parts(self) -> dict[str, Any]:
         return {

@@ -108,28 +108,36 @@ class Model:
 
     def _assigned(self, direct: Scores, stories: Iterable[int]) -> list[list[Topic]]:
         scores = self._implied(direct)
-
-        def topic(story: int, column: int) -> Topic:
-            return Topic(
-                topic=self.card.topics[column],
-                label=self.card.labels.get(self.card.topics[column]),
-                score=round(scores.probabilities[story, column], 4),
-                evidence=self._evidence(direct, story, column),
+        assigned: dict[int, list[Topic]] = {story: [] for story in stories}
+        places = np.argwhere(scores.margins > 0).tolist()
+        pairs = [(story, column) for story, column in places if story in assigned]
+        own = [pair for pair in pairs if direct.margins[pair] > 0]
+        evidence = dict(zip(own, self._evidence(direct, own), strict=True))
+        probabilities = scores.probabilities.round(4)
+        for pair in pairs:
+            code = self.card.topics[pair[1]]
+            assigned[pair[0]].append(
+                Topic(
+                    topic=code,
+                    label=self.card.labels.get(code),
+                    score=probabilities.item(pair),
+                    evidence=evidence[pair] if pair in evidence else self._narrower(direct, *pair),
+                )
             )
-
-        return [
-            [topic(story, column) for column in np.flatnonzero(scores.margins[story] > 0).tolist()]
-            for story in stories
-        ]
+        return list(assigned.values())
 
     def _implied(self, scores: Scores) -> Scores:
         imply = self._hierarchy.imply
         return Scores(imply(scores.margins), imply(scores.probabilities), scores.vectors)
 
-    def _evidence(self, direct: Scores, story: int, column: int) -> list[Evidence]:
+    def _evidence(self, direct: Scores, pairs: list[tuple[int, int]]) -> list[list[Evidence]]:
+        # The method that has to keep up with the level `fast` explains a whole batch at once.
+        if pairs and isinstance(self.classifier, LinearClassifier):
+            return self.classifier.explain(direct, *np.transpose(pairs))
+        return [self.classifier.evidence(direct, *pair) for pair in pairs]
+
+    def _narrower(self, direct: Scores, story: int, column: int) -> list[Evidence]:
         margins = direct.margins[story]
-        if margins[column] > 0:
-            return self.classifier.evidence(direct, story, column)
         narrower = max(self._hierarchy.descendants[column], key=lambda below: margins[below])
         return [Evidence(kind="narrower", text=self.card.topics[narrower], weight=1)]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
@@ -34,29 +33,12 @@ class Scores:
     ) -> list[Evidence]:
         """The largest terms of the story's product with the topic's weights."""
         columns, values = self.row(story)
-        found = weights[columns, np.full_like(columns, topic)] if len(columns) else []
-        terms = values * np.asarray(found, float)
+        terms = values * weights_at(weights, columns, np.full_like(columns, topic))
         return largest_named(lambda at: vocabulary.features[columns[at]], terms)
 
 
-class TopicWeights:
-    """Features by topics, kept by topic: SciPy's indexing costs more than scoring a story."""
-
-    def __init__(self, weights: Sparse) -> None:
-        by_topic = weights.tocsc()
-        # Each topic ends with a feature beyond all others, so that every search lands on one.
-        self._topics = [
-            (
-                np.append(by_topic.indices[start:end], np.int32(weights.shape[0])),
-                np.append(by_topic.data[start:end], 0.0),
-            )
-            for start, end in pairwise(by_topic.indptr)
-        ]
-
-    def of(self, topic: int, columns: Integers) -> Floats:
-        features, weights = self._topics[topic]
-        places = features.searchsorted(columns)
-        return np.asarray(weights[places] * (features[places] == columns))
+def weights_at(weights: Sparse, columns: Integers, topics: Integers) -> Floats:
+    return np.asarray(weights[columns, topics] if len(columns) else [], float)
 
 
 def largest_shares(features: Sequence[str], terms: Floats) -> list[Evidence]:

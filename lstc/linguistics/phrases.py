@@ -3,7 +3,6 @@
 import bisect
 import functools
 import itertools
-import operator
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Generic, TypeVar
@@ -12,6 +11,7 @@ from lstc.analysis import Analysis
 from lstc.linguistics.plurals import singulars
 from lstc.memo import Memo
 
+K = TypeVar("K")
 T = TypeVar("T")
 Forms = tuple[str, ...]
 """The keys that one token may stand for."""
@@ -50,6 +50,7 @@ class Phrases(Generic[T]):
         self._cut = cut
         # Every beginning of a phrase is a key too, so a search stops at the first wrong word.
         self._meanings: dict[str, tuple[T, ...]] = {}
+        self._begins = Memo(self._may_begin, _CACHED_WORDS)
 
     def __bool__(self) -> bool:
         return bool(self._meanings)
@@ -58,6 +59,7 @@ class Phrases(Generic[T]):
         return any(map(self._meanings.get, _written(self._cut)[phrase]))
 
     def add(self, phrase: str, meaning: T) -> None:
+        self._begins.clear()
         key = ""
         for piece in self._cut(phrase.casefold()):
             key += f"{piece} "
@@ -67,27 +69,32 @@ class Phrases(Generic[T]):
 
     def find(self, analysis: Analysis) -> Iterator[tuple[int, int, T]]:
         """Every (start, end, meaning) within a passage."""
-        return self._find(analysis, map(_written(self._cut).__getitem__, analysis.words))
+        words = analysis.words if self else []
+        starts = itertools.compress(itertools.count(), map(self._begins.__getitem__, words))
+        return self._find(analysis, starts, words, _written(self._cut))
 
     def find_inflected(self, analysis: Analysis, language: str) -> Iterator[tuple[int, int, T]]:
         """A token's lemma and its singular match too."""
-        tokens = zip(analysis.words, analysis.lemmas, strict=True)
-        return self._find(analysis, map(_uninflected(self._cut, language).__getitem__, tokens))
+        tokens = list(zip(analysis.words, analysis.lemmas, strict=True)) if self else []
+        forms, begins_none = _uninflected(self._cut, language), self._meanings.keys().isdisjoint
+        starts = (at for at, token in enumerate(tokens) if not begins_none(forms[token]))
+        return self._find(analysis, starts, tokens, forms)
 
-    def _find(self, analysis: Analysis, tokens: Iterable[Forms]) -> Iterator[tuple[int, int, T]]:
-        if not self:
-            return
-        forms, meanings = list(tokens), self._meanings
-        stops = [*analysis.breaks, len(forms)]
-        begins = map(operator.not_, map(meanings.keys().isdisjoint, forms))
-        for start in itertools.compress(itertools.count(), begins):
+    def _may_begin(self, word: str) -> bool:
+        return any(form in self._meanings for form in _written(self._cut)[word])
+
+    def _find(
+        self, analysis: Analysis, starts: Iterable[int], tokens: list[K], forms_of: Memo[K, Forms]
+    ) -> Iterator[tuple[int, int, T]]:
+        meanings, stops = self._meanings, [*analysis.breaks, len(tokens)]
+        for start in starts:
             beginnings = [""]
             for at in range(start, stops[bisect.bisect(stops, start)]):
-                if not forms[at] and not _is_dash(analysis, at):
+                if not (forms := forms_of[tokens[at]]) and not _is_dash(analysis, at):
                     continue
                 longer = []
                 for beginning in beginnings:
-                    for form in forms[at]:
+                    for form in forms:
                         if (key := beginning + form) in meanings and key not in longer:
                             longer.append(key)
                             for meaning in meanings[key]:
