@@ -9,6 +9,7 @@ turns on each part of the test set, so that whatever else the machine does falls
 """
 
 import argparse
+import gc
 import json
 import os
 import tempfile
@@ -78,6 +79,7 @@ def rates(systems: Mapping[str, System], stories: Stories) -> dict[str, float]:
         for part in np.array_split(np.arange(len(stories)), _PARTS):
             file.write_bytes(b"".join(json_line(stories[at].to_record()) for at in part))
             for name, system in systems.items():
+                gc.collect()  # So that none pays for the garbage of the one before.
                 start = time.process_time()
                 share = system(file, output)
                 seconds[name] += (time.process_time() - start) / share

@@ -18,6 +18,9 @@ class Catalogue:
     def __init__(self) -> None:
         self._spellings: Phrases[tuple[str, Entry]] = Phrases(name_pieces)
 
+    def __bool__(self) -> bool:
+        return bool(self._spellings)
+
     def add(self, entry: Entry) -> None:
         for spelling in [entry.text, *(entry.aliases or ())]:
             # "J.P." is one token and "J. P." is two.
@@ -27,7 +30,7 @@ class Catalogue:
     def with_names_apart(self, parse: Analysis) -> Analysis:
         """Give a token of its own to each name that a hyphen joins to another word."""
         cuts = {}
-        for at, word in enumerate(parse.words if self._spellings else ()):
+        for at, word in enumerate(parse.words if self else ()):
             if "-" in word and len(parts := _HYPHEN.split(word)) > 1:
                 known = [part in self._spellings for part in parts[::2]]
                 # "Guiné-Bissau" is no mention of "Guiné", but an abbreviation ends at its stop.

@@ -69,9 +69,16 @@ class Phrases(Generic[T]):
 
     def find(self, analysis: Analysis) -> Iterator[tuple[int, int, T]]:
         """Every (start, end, meaning) within a passage."""
-        words = analysis.words if self else []
+        words, forms, meanings = analysis.words if self else [], _written(self._cut), self._meanings
+
+        def goes_on(at: int) -> bool:
+            """Most first words, such as "in", lead nowhere, and the next shows that cheaply."""
+            first = forms[words[at]][0]
+            following = forms[words[at + 1]] if at + 1 < len(words) else ()
+            return not following or first + following[0] in meanings or bool(meanings[first])
+
         starts = itertools.compress(itertools.count(), map(self._begins.__getitem__, words))
-        return self._find(analysis, starts, words, _written(self._cut))
+        return self._find(analysis, filter(goes_on, starts), words, forms)
 
     def find_inflected(self, analysis: Analysis, language: str) -> Iterator[tuple[int, int, T]]:
         """A token's lemma and its singular match too."""

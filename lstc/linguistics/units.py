@@ -30,11 +30,14 @@ class UnitFinder:
         """Where units overlap, the catalogue wins; then patterns, phrases and the pipeline."""
         parse = self._catalogue.with_names_apart(parse)
         names = self._known_names(parse)
+        found = list(self._phrases(parse))
+        if not (names or found or parse.names):
+            return parse
         taken = tokens_of(names)
         guessed = _clear_of(taken, parse.names)
         # A phrase replaces a guessed name only whole: "Reserve Bank of India" stays a name.
         inside = {at for name in guessed for at in range(name.start + 1, name.end)}
-        whole = [it for it in self._phrases(parse) if inside.isdisjoint((it.start, it.end))]
+        whole = [it for it in found if inside.isdisjoint((it.start, it.end))]
         phrases = sorted(claim(whole, taken), key=_position)
         names += claim(guessed, taken)
         kept = set(phrases)
@@ -48,6 +51,8 @@ class UnitFinder:
         )
 
     def _known_names(self, parse: Analysis) -> list[Name]:
+        if not (self._catalogue or self._patterns):
+            return []
         patterned = list(self._patterned(parse))
         standing = _clear_of(tokens_of(patterned), parse.names)
         names = outside_longer_names(claim(self._catalogue.find(parse), set()), standing, parse)

@@ -6,7 +6,6 @@ rounding can make a tag depend on its batch.
 """
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from lstc.learning.arrays import Sparse
+from lstc.memo import Memo
 
 Votes = NDArray[np.int16]
 
@@ -27,7 +27,6 @@ _WINDOW = 2 * REACH + 1
 _MAX_FEATURES = 7
 _LARGEST_WEIGHT = np.iinfo(np.int16).max // (_WINDOW * _MAX_FEATURES)  # So no sum overflows.
 _COST = 0.1
-_REPEATS = re.compile(r"(.)\1+")
 
 
 class Tagger:
@@ -53,10 +52,9 @@ class Tagger:
 
     def votes(self, words: Sequence[str]) -> Votes:
         """What each word says for each tag, from each place in the window."""
-        rows = np.full((len(words), _MAX_FEATURES), -1)
-        for row, word in zip(rows, words, strict=True):
-            features = _features_of(word)
-            row[: len(features)] = [self._rows.get(feature, -1) for feature in features]
+        padded = ([*it, *[""] * (_MAX_FEATURES - len(it))] for it in map(_features_of, words))
+        found = map(self._rows.get, itertools.chain.from_iterable(padded), itertools.repeat(-1))
+        rows = np.fromiter(found, np.intp).reshape(len(words), _MAX_FEATURES)
         return np.asarray(self._weights[rows].sum(axis=1, dtype=np.int16))
 
     @staticmethod
@@ -84,13 +82,17 @@ def _features_of(word: str) -> list[str]:
     ['word:b-52s', 'shape:X-9x', 'start:b-5', 'end:s', 'end:2s', 'end:52s', 'end:-52s']
     """
     lower = word.lower()
-    shape = _REPEATS.sub(r"\1", "".join(map(_kind_of, word)))
+    shape = "".join([kind for kind, _ in itertools.groupby(word.translate(_KINDS))])
     endings = [f"end:{lower[-length:]}" for length in range(1, min(len(lower), 5))]
     return [f"word:{lower}", f"shape:{shape}", f"start:{lower[:3]}", *endings]
 
 
-def _kind_of(sign: str) -> str:
+def _kind_of(code: int) -> str:
+    sign = chr(code)
     return "X" if sign.isupper() else "x" if sign.isalpha() else "9" if sign.isdigit() else sign
+
+
+_KINDS = Memo(_kind_of, limit=10_000)
 
 
 def _windows(words: list[str]) -> tuple[list[str], Sparse]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 _FIGURE = re.compile(r"[0-9\W]+")
-_WORD = re.compile(r"""([("“«]?)([^\W\d_]{3,})([)"”».,;:!?]*)""")
+_WORD = re.compile(r"""([(<"“«]?)([^\W\d_]{3,})([)>"”».,;:!?]*)""")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NINES = str.maketrans("012345678", "9" * 9)
 _CACHED_SHAPES = 10_000
@@ -42,8 +42,9 @@ class Tokenizer:
         """Most new runs are figures or plain words: "1,234" is cut as "9,999", "oil," as "xxx,"."""
         if found := _WORD.fullmatch(run):
             before, word, after = found.groups()
-            if word[-1].islower() and word not in self._special_words:
-                return before + "x" * len(word) + after
+            letter = "x" if word[-1].islower() else "X" if word.isupper() else None
+            if letter and word not in self._special_words:
+                return before + letter * len(word) + after
         return run.translate(_NINES) if _FIGURE.fullmatch(run) else None
 
     @functools.cached_property
