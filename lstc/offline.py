@@ -24,8 +24,8 @@ from lstc.story import Story, is_readable, language_of
 from lstc.taxonomy import Taxonomy
 
 _log = logging.getLogger(__name__)
-# Analyses are large: a few at a time stay in the CPU's cache.
-_SCORED_AT_ONCE = 64
+# Enough to share the overheads of scoring, without holding the analyses of a whole archive.
+_SCORED_AT_ONCE = 512
 
 
 class Tagger:

@@ -7,6 +7,8 @@ from lstc.learning.model import Model
 from lstc.result import Entity, Result
 from lstc.story import Story, story_fields
 
+_STORY_FIELDS = tuple(Story.model_fields)
+
 
 def tag(
     model: Model,
@@ -18,7 +20,7 @@ def tag(
     identified = model.identify(analyses, whole_batch)
     return [
         Result(
-            **story_fields(story),
+            **{name: getattr(story, name) for name in _STORY_FIELDS},
             model=model.id,
             lexicon=lexicon,
             topics=found.topics,

@@ -112,9 +112,9 @@ def test_fast_analysis_is_valid_and_has_the_pipelines_tokens(fast, story):
 
 
 def test_story_reads_the_same_alone_in_a_batch_and_after_the_cache_empties(fast, monkeypatch):
-    together = fast.analyse_batch(ODD_STORIES * 7)
+    together = fast.analyse_batch(ODD_STORIES * 12)
     monkeypatch.setattr(wordlist, "MAX_WORDS", 0)
-    assert together == [fast.analyse(story) for story in ODD_STORIES] * 7
+    assert together == [fast.analyse(story) for story in ODD_STORIES] * 12
 
 
 def test_word_list_is_bounded(models, monkeypatch):

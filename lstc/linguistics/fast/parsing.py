@@ -10,8 +10,8 @@ from lstc.linguistics.fast.wordlist import WordList
 from lstc.linguistics.passages import passages
 from lstc.story import Story
 
-# Enough to share NumPy's overheads, and few enough for the arrays to stay in the CPU's cache.
-_STORIES_AT_ONCE = 32
+# Enough to share NumPy's overheads, and few enough for the votes of long stories to fit memory.
+_STORIES_AT_ONCE = 64
 
 
 def parse_fast(pipeline: str, student: Student, stories: Sequence[Story]) -> Iterator[Analysis]:
