@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
-EMBEDDINGS := .venv/installed-embeddings
+EXTRAS := .venv/installed-extras
 
 # The tests start hundreds of processes, which would each compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(INSTALLED)
 	$(BIN)/trevi demo
 
-test: $(EMBEDDINGS)
+test: $(EXTRAS)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 acceptance: $(INSTALLED)
@@ -20,11 +20,11 @@ acceptance: $(INSTALLED)
 soak: $(INSTALLED)
 	$(BIN)/python -m tests.faults --faults 200 $(if $(SEED),--seed $(SEED))
 
-bench-accuracy: $(EMBEDDINGS)
+bench-accuracy: $(EXTRAS)
 	$(BIN)/pip install --quiet --editable '.[bench]'
 	$(BIN)/python benchmarks/accuracy.py "$${TREVI_TEST_DATA:?name the folder that holds corpora/}"
 
-lint: $(EMBEDDINGS)
+lint: $(EXTRAS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -39,6 +39,6 @@ $(INSTALLED): pyproject.toml
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@
 
-$(EMBEDDINGS): $(INSTALLED)
-	$(BIN)/pip install --quiet --editable '.[embeddings]'
+$(EXTRAS): $(INSTALLED)
+	$(BIN)/pip install --quiet --editable '.[dask,embeddings]'
 	@touch $@

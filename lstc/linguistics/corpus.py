@@ -1,9 +1,11 @@
 """Parse many stories: on every core, and never the same text twice."""
 
+import contextlib
 import hashlib
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from functools import partial
 
 import joblib
@@ -17,6 +19,20 @@ from lstc.value import pack, unpack
 _STORIES_A_TASK = 16
 # Below this many characters, starting processes costs more than they save.
 _WORTH_A_POOL = 100_000
+
+_Parse = Callable[[list[Story]], list[bytes]]
+_Map = Callable[[_Parse, Iterable[list[Story]]], Iterable[list[bytes]]]
+_elsewhere: ContextVar[_Map | None] = ContextVar("elsewhere", default=None)
+
+
+@contextlib.contextmanager
+def parsing_by(spread: _Map) -> Iterator[None]:
+    """Inside, this takes the place of the machine's own cores."""
+    token = _elsewhere.set(spread)
+    try:
+        yield
+    finally:
+        _elsewhere.reset(token)
 
 
 def parse_corpus(pipeline: Pipeline, stories: Sequence[Story]) -> Iterator[Analysis]:
@@ -33,11 +49,16 @@ def _key(pipeline: Pipeline, story: Story) -> bytes:
 
 def _parse_packed(pipeline: Pipeline, stories: list[Story]) -> Iterator[bytes]:
     size = sum(len(story.title) + len(story.body) for story in stories)
-    pool = joblib.Parallel(n_jobs=-1 if size > _WORTH_A_POOL else 1, return_as="generator")
-    starts = range(0, len(stories), _STORIES_A_TASK)
-    task = joblib.delayed(partial(_parse_some, pipeline.name, pipeline.level))
-    for parses in pool(task(stories[at : at + _STORIES_A_TASK]) for at in starts):
+    tasks = (stories[at : at + _STORIES_A_TASK] for at in range(0, len(stories), _STORIES_A_TASK))
+    spread = _elsewhere.get() or partial(_on_cores, -1 if size > _WORTH_A_POOL else 1)
+    for parses in spread(partial(_parse_some, pipeline.name, pipeline.level), tasks):
         yield from parses
+
+
+def _on_cores(cores: int, parse: _Parse, tasks: Iterable[list[Story]]) -> Iterable[list[bytes]]:
+    pool = joblib.Parallel(n_jobs=cores, return_as="generator")
+    parses: Iterable[list[bytes]] = pool(map(joblib.delayed(parse), tasks))
+    return parses
 
 
 def _parse_some(name: str, level: Level, stories: list[Story]) -> list[bytes]:

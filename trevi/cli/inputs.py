@@ -4,7 +4,9 @@ import collections
 import contextlib
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -16,6 +18,9 @@ from lstc.lexicon import Lexicon
 from lstc.story import Story
 from trevi.cli.output import count_of, say
 from trevi.lexical import lexicon_of
+
+if TYPE_CHECKING:
+    from trevi.spreading import Spreader
 
 _SHOWN_IN_A_ROW = 10  # A file of the wrong kind fails on every line.
 
@@ -87,6 +92,20 @@ def skips_in_words(skipped: collections.Counter[str]) -> str:
 
 def is_url(file: str) -> bool:
     return file.lower().startswith(("http://", "https://"))
+
+
+def spreading(
+    address: str | None, whole_batch: bool = False
+) -> "AbstractContextManager[Spreader | None]":
+    if address is None:
+        return contextlib.nullcontext()
+    if whole_batch:
+        raise TreviError(
+            "--whole-batch scores in one piece, and --dask in many; give one or the other."
+        )
+    from trevi.spreading import connected
+
+    return connected(address)
 
 
 def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:

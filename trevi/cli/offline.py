@@ -1,6 +1,6 @@
 """The commands that read, tag and measure with no servers."""
 
-import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -8,9 +8,11 @@ import typer
 
 from lstc.atomic import write_atomically
 from lstc.formats.layout import Layout
+from lstc.result import Result
+from lstc.story import Story
 from trevi.batching import STORIES_AT_ONCE, ready_batches
-from trevi.cli.inputs import check_output, named_lexicon, stories_in
-from trevi.cli.options import AsJson, Corpus, Files, HomeOption, with_layout
+from trevi.cli.inputs import check_output, named_lexicon, spreading, stories_in
+from trevi.cli.options import AsJson, Corpus, DaskOption, Files, HomeOption, with_layout
 from trevi.cli.output import analysing, say, wants_table, write_json
 from trevi.cli.tables import result_writer, show_evaluation, story_writer
 
@@ -43,6 +45,7 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page with curves.")
     ] = None,
     whole_batch: WholeBatch = False,
+    dask: DaskOption = None,
     as_json: AsJson = False,
     home: HomeOption = None,
 ) -> None:
@@ -55,10 +58,13 @@ def evaluate(
         check_output(report, [*corpus, model, against])
     files = [model, against] if against else [model]
     models = [load_model(file) for file in files]
-    with stories_in(corpus, layout, labelled=True) as given:
+    with (
+        spreading(dask, whole_batch) as spreader,
+        stories_in(corpus, layout, labelled=True) as given,
+    ):
         stories = list(given)
         outcomes = offline.outcomes(
-            models,
+            [spreader.model(it) for it in models] if spreader else models,
             stories,
             lexicon=named_lexicon(home),
             whole_batch=whole_batch,
@@ -84,6 +90,7 @@ def classify(
         Path | None, typer.Option("--model", metavar="MODEL", help="By default, the starter model.")
     ] = None,
     whole_batch: WholeBatch = False,
+    dask: DaskOption = None,
     as_json: AsJson = False,
     home: HomeOption = None,
 ) -> None:
@@ -92,9 +99,15 @@ def classify(
     from lstc.offline import Tagger
     from trevi.starter import starter_model
 
-    tagger = Tagger(load_model(model) if model else starter_model(analysing), named_lexicon(home))
-    write, numbers = result_writer(as_json), itertools.count(1)
-    with stories_in(files, layout) as stories:
+    loaded, lexicon = load_model(model) if model else starter_model(analysing), named_lexicon(home)
+
+    def here(stories: Iterator[Story]) -> Iterator[Result]:
+        tagger = Tagger(loaded, lexicon)
         for batch in [list(stories)] if whole_batch else ready_batches(stories, STORIES_AT_ONCE):
-            for result in tagger.classify(batch, whole_batch):
-                write(result.model_copy(update={"seq": next(numbers)}))
+            yield from tagger.classify(batch, whole_batch)
+
+    write = result_writer(as_json)
+    with spreading(dask, whole_batch) as spreader, stories_in(files, layout) as stories:
+        results = spreader.classify(loaded, lexicon, stories) if spreader else here(stories)
+        for seq, result in enumerate(results, start=1):
+            write(result.model_copy(update={"seq": seq}))

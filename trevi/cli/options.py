@@ -36,6 +36,10 @@ Models = Annotated[
     list[Path] | None,
     typer.Option("--model", metavar="MODEL", help="Make this model live; one for each language."),
 ]
+DaskOption = Annotated[
+    str | None,
+    typer.Option("--dask", metavar="ADDRESS", help="Spread the work over this Dask cluster."),
+]
 PipelineOption = Annotated[
     str, typer.Option(metavar="NAME|DIR", help="The spaCy pipeline for the stories' language.")
 ]

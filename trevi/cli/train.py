@@ -8,8 +8,8 @@ import typer
 from lstc import recipe
 from lstc.errors import TreviError
 from lstc.formats.layout import Layout
-from trevi.cli.inputs import check_output, named_lexicon, stories_in
-from trevi.cli.options import HomeOption, PipelineOption, with_layout
+from trevi.cli.inputs import check_output, named_lexicon, spreading, stories_in
+from trevi.cli.options import DaskOption, HomeOption, PipelineOption, with_layout
 from trevi.cli.output import analysing, count_of, say
 
 
@@ -57,6 +57,7 @@ def train(
         str | None, typer.Option(help="With /, the label sport/tennis is a child of sport.")
     ] = None,
     pipeline: PipelineOption = recipe.DEFAULT_PIPELINE,
+    dask: DaskOption = None,
     home: HomeOption = None,
     encoder: Annotated[
         str | None,
@@ -122,7 +123,7 @@ def train(
         "cost": cost,
         "exact": exact or None,
     }
-    with stories_in(corpus or (), layout, labelled=True) as stories:
+    with spreading(dask), stories_in(corpus or (), layout, labelled=True) as stories:
         model = training.train(
             stories,
             method=method,
