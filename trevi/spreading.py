@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import itertools
 import logging
+import re
 import threading
 import warnings
 from collections import deque
@@ -31,6 +32,7 @@ _log = logging.getLogger(__name__)
 STORIES_A_TASK = 64
 _TASKS_AHEAD = 4  # For each worker. More would only make this process's memory grow.
 _CONNECT_WITHIN_S = 10
+_ADDRESS = re.compile(r"((tcp|tls|ucx|wss?)://)?[\w.:\[\]-]+:[0-9]{1,5}")
 # A worker's threads share one spaCy pipeline, whose memory zones must not overlap.
 _ONE_AT_A_TIME = threading.Lock()
 _taggers: dict[str, Tagger] = {}
@@ -98,6 +100,8 @@ def connected(address: str) -> Iterator[Spreader]:
         raise TreviError(
             "--dask needs TREVI's dask extra; install it with `pip install '.[dask]'` in a clone."
         ) from None
+    if not _ADDRESS.fullmatch(address):  # Dask itself takes 20 seconds to give up on such a one.
+        raise TreviError(f"{address!r} is no scheduler's address; write it as in tcp://host:8786.")
     try:
         client = distributed.Client(address, timeout=_CONNECT_WITHIN_S, set_as_default=False)
     except (OSError, ValueError) as error:
