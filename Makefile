@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DATA := "$${TREVI_TEST_DATA:?name the folder that holds corpora/}"
 INSTALLED := .venv/installed
 EXTRAS := .venv/installed-extras
 
 # The tests start hundreds of processes, which would each compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bench-accuracy demo test acceptance soak lint install
+.PHONY: bench bench-accuracy peers demo test acceptance soak lint install
 
 demo: $(INSTALLED)
 	$(BIN)/trevi demo
@@ -20,9 +21,15 @@ acceptance: $(INSTALLED)
 soak: $(INSTALLED)
 	$(BIN)/python -m tests.faults --faults 200 $(if $(SEED),--seed $(SEED))
 
-bench-accuracy: $(EXTRAS)
+bench: peers
+	$(BIN)/python benchmarks/analysis.py $(DATA)/corpora/reuters21578/train.jsonl.gz en_core_web_sm
+	$(BIN)/python benchmarks/levels.py $(DATA)
+
+bench-accuracy: peers
+	$(BIN)/python benchmarks/accuracy.py $(DATA)
+
+peers: $(EXTRAS)
 	$(BIN)/pip install --quiet --editable '.[bench]'
-	$(BIN)/python benchmarks/accuracy.py "$${TREVI_TEST_DATA:?name the folder that holds corpora/}"
 
 lint: $(EXTRAS)
 	$(BIN)/ruff check .

@@ -167,7 +167,7 @@ def test_caches_level_off_with_ever_new_words_and_change_nothing(monkeypatch):
     monkeypatch.setattr(reader, "MAX_KEPT_STRINGS", 100)
     monkeypatch.setattr(reader, "_MAX_CACHED_LEMMAS", 50)
     memos = []
-    monkeypatch.setattr(memo.Memo, "__init__", lambda self: memos.append(self))
+    monkeypatch.setattr(memo.BatchMemo, "__init__", lambda self: memos.append(self))
     pipeline = Pipeline(ENGLISH)
     nlp = pipeline._reader._nlp
     first = pipeline.parse(invented(0))

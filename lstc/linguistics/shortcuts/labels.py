@@ -6,7 +6,7 @@ from spacy.language import Language
 from spacy.pipeline import Lemmatizer
 from spacy.tokens import Doc, Token
 
-from lstc.linguistics.shortcuts.memo import Memo, token_keys
+from lstc.linguistics.shortcuts.memo import BatchMemo, token_keys
 from lstc.linguistics.shortcuts.network import has_known_network
 from lstc.linguistics.shortcuts.ruler import RuleTable
 
@@ -36,8 +36,8 @@ class Labeller:
         if names and RuleTable.knows(ruler := nlp.get_pipe(names[-1])):
             self._rules = RuleTable(ruler)
             self.replaced.append(names.pop())
-        self._conditions: Memo[bytes, int] = Memo()
-        self._labels: Memo[tuple[bytes, int], Labels] = Memo()
+        self._conditions: BatchMemo[bytes, int] = BatchMemo()
+        self._labels: BatchMemo[tuple[bytes, int], Labels] = BatchMemo()
 
     def __call__(self, doc: Doc) -> list[Labels]:
         conditions, labels = self._conditions, self._labels

@@ -10,7 +10,7 @@ V = TypeVar("V")
 MAX_ENTRIES = 20_000
 
 
-class Memo(dict[K, V]):
+class BatchMemo(dict[K, V]):
     """A dict that starts afresh when full: a hit costs nothing, and common words soon return."""
 
     def make_room(self) -> None:

@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model, NumpyOps
 
-from lstc.linguistics.shortcuts.memo import Memo, token_keys
+from lstc.linguistics.shortcuts.memo import BatchMemo, token_keys
 
 Floats = NDArray[np.float32]
 Layer = Model[Any, Any]
@@ -84,7 +84,7 @@ class Embedding:
         tables = sorted(_named(embed, "hashembed"), key=lambda table: table.attrs["column"])
         self._tables = [(table.get_param("E"), table.attrs["seed"]) for table in tables]
         self._mixer = Maxout(embed)
-        self._vectors: Memo[bytes, bytes] = Memo()
+        self._vectors: BatchMemo[bytes, bytes] = BatchMemo()
         self.width = self._mixer.width
 
     def __call__(self, docs: list[Doc]) -> list[Floats]:

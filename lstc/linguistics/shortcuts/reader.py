@@ -6,7 +6,7 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
-from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+from threadpoolctl import ThreadpoolController
 
 from lstc.linguistics.shortcuts.labels import Labeller, Labels
 from lstc.linguistics.shortcuts.network import speed_up_networks

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from spacy.pipeline import EditTreeLemmatizer, Tagger
 from spacy.tokens import Doc
 
-from lstc.linguistics.shortcuts.memo import Memo
+from lstc.linguistics.shortcuts.memo import BatchMemo
 
 
 class Tags:
@@ -33,7 +33,7 @@ class EditTrees:
 
     def __init__(self, lemmatizer: Any) -> None:
         self._lemmatizer = lemmatizer
-        self._lemmas: Memo[tuple[int, int], str] = Memo()
+        self._lemmas: BatchMemo[tuple[int, int], str] = BatchMemo()
 
     @staticmethod
     def knows(component: Any) -> bool:
