@@ -46,6 +46,7 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         encoder: str | None = None,
         precision: float | None = None,
         recall: float | None = None,
+        always: bool | None = None,
         weighting: recipe.Weighting | None = None,
         inference: recipe.Inference | None = None,
         pos: bool | None = None,
@@ -67,6 +68,7 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.encoder = encoder
         self.precision = precision
         self.recall = recall
+        self.always = always
         self.weighting = weighting
         self.inference = inference
         self.pos = pos

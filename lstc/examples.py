@@ -33,7 +33,7 @@ class Examples:
         ]
         self._topics = [taxonomy.topics_for(story.source_topics or ()) for story in self.stories]
         self.topics = sorted({topic for topics in self._topics for topic in topics})
-        if given and not self.topics:
+        if given and not self.stories:
             raise ModelError(
                 f"No usable story in the language {language!r} has a topic; "
                 "give each a list of 'topics', and train with a --pipeline for their language."

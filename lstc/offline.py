@@ -90,8 +90,10 @@ def outcomes(
         raise ModelError("The models are for different languages; compare two for the same one.")
     taxonomy = _common_taxonomy(models)
     examples = Examples(stories, first.card.language, taxonomy)
-    if not examples.stories:
-        raise ModelError("There are no stories to evaluate on; give some, with their 'topics'.")
+    if not examples.topics:
+        raise ModelError(
+            "There are no labelled stories to evaluate on; give some, with their 'topics'."
+        )
     if unknown := sorted(set(examples.topics) - set(taxonomy.topics_for(first.card.topics))):
         _log.warning(
             "The model was not trained on %d of these stories' topics, such as %r; "

@@ -82,6 +82,8 @@ class SvmRecipe(Value, frozen=True, extra="forbid"):
     def _has_one_aim(self) -> Self:
         if self.precision and self.recall:
             raise ValueError("one threshold cannot set both precision and recall; ask for one")
+        if self.precision and self.always:
+            raise ValueError("always giving a topic would undo the precision; ask for one")
         return self
 
 

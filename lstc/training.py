@@ -107,5 +107,7 @@ def _check_fit(topics: list[str], taxonomy: Taxonomy) -> None:
             "%d labels, such as %r, are not in the taxonomy; they are topics with no parent.",
             *(len(outside), outside[0]),
         )
-    if taxonomy.separator and not any(taxonomy.separator in topic for topic in topics):
+    if taxonomy.separator and not any(
+        taxonomy.separator in it for it in [*topics, *taxonomy.concepts]
+    ):
         _log.warning("No label has the separator %r in it.", taxonomy.separator)

@@ -21,7 +21,7 @@ from lstc.learning.linearfitting import fit_linear
 from lstc.learning.spaces import Spaces, features_in
 from lstc.learning.treefitting import fit_trees
 from lstc.learning.treekernel import TreeClassifier
-from lstc.linguistics.encoder import Encoder, choose_encoder, opening
+from lstc.linguistics.encoder import Encoder, choose_encoder, named, opening
 from lstc.recipe import AnyRecipe, DefinitionsRecipe, Recipe, SvmRecipe, TreeRecipe
 from lstc.taxonomy import Taxonomy
 from lstc.trees.representations import selected
@@ -41,7 +41,10 @@ class Lessons:
 
     def labels(self) -> Flags:
         if not self.examples.stories:
-            raise ModelError("There are no stories to learn from; give some, or only a --taxonomy.")
+            raise ModelError(
+                "There are no stories to learn from; "
+                "give some, or a --taxonomy with no option of a method."
+            )
         if (labels := self.examples.truth(self.examples.topics)).all():
             raise ModelError(
                 "There is nothing to tell apart: every story has the same topics; "
@@ -66,11 +69,19 @@ def fit(lessons: Lessons, recipe: AnyRecipe, is_open: bool) -> tuple[list[str], 
     is_sparse = count < len(lessons.taxonomy.live()) and bool(encoder or not count)
     if isinstance(recipe, DefinitionsRecipe) or (is_open and is_sparse):
         return _from_definitions(lessons, encoder)
+    if topics and (unseen := set(lessons.taxonomy.live()).difference(topics)):
+        _log.warning(
+            "%d of the taxonomy's topics, such as %r, have no example and will never be given; "
+            "--method definitions keeps them.",
+            *(len(unseen), min(unseen)),
+        )
     return topics, _from_examples(lessons, recipe, encoder, is_open)
 
 
 def _from_definitions(lessons: Lessons, encoder: Encoder | None) -> tuple[list[str], Definitions]:
-    topics = sorted({*lessons.taxonomy.live(), *lessons.examples.topics})
+    topics = sorted(
+        lessons.taxonomy.topics_for([*lessons.taxonomy.live(), *lessons.examples.topics])
+    )
     if len(topics) < 2:
         raise ModelError("Learning from definitions needs several topics; give a --taxonomy.")
     if encoder is None:
@@ -102,7 +113,13 @@ def _from_examples(
     embeddings = _embed(encoder, openings) if encoder else None
     pinned = recipe.model_copy(update={"encoder": encoder.name if encoder else None})
     linear, micro_f1 = fit_linear(
-        spaces, vectors, embeddings, labels, pinned, hierarchy, must_encode=bool(recipe.encoder)
+        spaces,
+        vectors,
+        embeddings,
+        labels,
+        pinned,
+        hierarchy,
+        must_encode=bool(named(recipe.encoder)),
     )
     if not any(rival_bags):
         return linear

@@ -5,13 +5,15 @@ final profiles, and `held_out` ones, against profiles made without them. It give
 topic is assigned where its margin is above zero.
 """
 
+import logging
 from dataclasses import dataclass
 
 import numpy as np
 
-from lstc.errors import ModelError
 from lstc.learning.arrays import Flags, Floats
 from lstc.recipe import Inference
+
+_log = logging.getLogger(__name__)
 
 # A topic that held-out stories support less well than this is cut on the training stories' own
 # scores. With an example or two, its held-out threshold is near zero and takes every story.
@@ -154,11 +156,16 @@ def cut_for(scores: Floats, truth: Flags, precision: float | None, recall: float
     right, ranked = np.cumsum(truth[order]), scores[order]
     name, wanted = ("precision", precision) if precision else ("recall", recall or 0)
     reached = right / (np.arange(1, len(right) + 1) if precision else truth.sum())
-    if not len(enough := np.flatnonzero(reached >= wanted)):
-        raise ModelError(
-            f"No threshold gives held-out stories a {name} of {wanted}; "
-            f"ask for {reached.max(initial=0) // 0.001 / 1_000} at most, or add examples."
+    if not len(reached):
+        return 0
+    if (best := reached.max()) < wanted:
+        _log.warning(
+            "No threshold gives held-out stories a %s of %s; taking %.3f, the best.",
+            name,
+            wanted,
+            best,
         )
+    enough = np.flatnonzero(reached >= min(wanted, best))
     at = enough[-1 if precision else 0]
     return float(ranked[at : at + 2].mean() - 1e-9)
 

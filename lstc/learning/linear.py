@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from lstc.analysis import Analysis
-from lstc.learning.arrays import Floats, Integers, Sparse, sparse_from_parts, sparse_to_parts
+from lstc.learning.arrays import Flags, Floats, Integers, Sparse, sparse_from_parts, sparse_to_parts
 from lstc.learning.blend import Blend
 from lstc.learning.meaning import Meaning, Meant
 from lstc.learning.relevance import RelevanceMachines
@@ -33,10 +33,10 @@ class Views:
     def scores(self) -> list[Floats]:
         return [self.machines, self.profiles, *(self.meant[:2] if self.meant else ())]
 
-    def familiarity(self) -> Floats:
+    def familiarity(self, telling: Flags) -> Floats:
         """Stories by the ways in which one can be like the training stories."""
         nearest = [self.meant.nearest] if self.meant else []
-        return np.column_stack([self.profiles.max(axis=1), *nearest])
+        return np.column_stack([self.profiles[:, telling].max(axis=1), *nearest])
 
 
 @dataclass(frozen=True)
@@ -44,15 +44,20 @@ class Decision:
     threshold: float | None
     """Of log-odds. None where every training story has one topic: then the top score wins."""
     least_familiar: Floats
+    telling: Flags
+    """The topics that some training story lacks. Any story at all is like the others' root."""
     always: bool = False
 
     def margins(self, log_odds: Floats, views: Views) -> Floats:
         """A story unlike those of training keeps a topic only if that is far likelier than not."""
         margins = lead(log_odds) if self.threshold is None else log_odds - self.threshold
-        familiarity = views.familiarity()
-        is_strange = (familiarity <= self.least_familiar).all(axis=1) & (log_odds.max(axis=1) < 1)
+        familiarity = views.familiarity(self.telling)
+        is_unsure = log_odds[:, self.telling].max(axis=1) < 1
+        is_strange = (familiarity <= self.least_familiar).all(axis=1) & is_unsure
         if self.always:
-            first = np.where(lead(log_odds) > 0, 1e-9, -np.inf)
+            first = np.where(
+                np.arange(len(self.telling)) == log_odds.argmax(axis=1)[:, None], 1e-9, -np.inf
+            )
             margins, is_strange = np.maximum(margins, first), np.False_
         return np.where((is_strange | ~familiarity.any(axis=1))[:, None], -np.inf, margins)
 
@@ -129,6 +134,7 @@ class LinearClassifier:
             **self.blend.to_parts(),
             "threshold": self.decision.threshold,
             "least_familiar": self.decision.least_familiar,
+            "telling": self.decision.telling,
         }
 
     @classmethod
@@ -143,5 +149,5 @@ class LinearClassifier:
             sparse_from_parts("profiles", parts, len(machines.intercepts)).astype(float),
             Meaning.from_parts(recipe.encoder or "", parts) if "meaning/weights" in parts else None,
             Blend.from_parts(parts),
-            Decision(parts["threshold"], parts["least_familiar"], recipe.always),
+            Decision(parts["threshold"], parts["least_familiar"], parts["telling"], recipe.always),
         )

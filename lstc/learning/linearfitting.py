@@ -97,10 +97,11 @@ def _held_out(embeddings: Floats, labels: Flags) -> Meant:
 
 def _try(views: Views, labels: Flags, recipe: SvmRecipe, hierarchy: Hierarchy) -> _Trial:
     blend = Blend.fit(views.scores(), labels)
-    log_odds, typical = blend.log_odds(views.scores()), np.median(views.familiarity(), axis=0)
+    log_odds, telling = blend.log_odds(views.scores()), np.ravel(~labels.all(axis=0))
+    typical = np.median(views.familiarity(telling), axis=0)
     least_familiar = typical * _UNFAMILIAR[: len(typical)]
-    scores = hierarchy.imply(Decision(0, least_familiar).margins(log_odds, views))
-    decision = Decision(_threshold(scores, labels, recipe), least_familiar, recipe.always)
+    scores = hierarchy.imply(Decision(0, least_familiar, telling).margins(log_odds, views))
+    decision = Decision(_threshold(scores, labels, recipe), least_familiar, telling, recipe.always)
     assigned = hierarchy.imply(decision.margins(log_odds, views)) > 0
     return _Trial(blend, decision, micro_f1(assigned, labels))
 

@@ -27,10 +27,13 @@ _LIBRARIES = ("huggingface_hub", "onnxruntime", "tokenizers")
 _WORTH_THREADS = 100  # More than an identifier's lease, which keeps to its one core.
 
 
+def named(wanted: str | None) -> str | None:
+    return wanted or os.environ.get("TREVI_ENCODER")
+
+
 def choose_encoder(wanted: str | None, language: str) -> "Encoder | None":
     """The one that is named or, if the extra is installed, the language's own."""
-    name = wanted or os.environ.get("TREVI_ENCODER")
-    if name:
+    if name := named(wanted):
         return None if name == NONE else shared_encoder(_pinned(name))
     if language in DEFAULT_ENCODERS and all(map(importlib.util.find_spec, _LIBRARIES)):
         try:

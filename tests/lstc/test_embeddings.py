@@ -71,6 +71,14 @@ def test_definitions_need_no_examples_and_gain_from_them(taxonomy):
     )
 
 
+def test_definitions_take_ancestors_from_a_separator_and_examples_with_no_topic(tmp_path):
+    (file := tmp_path / "topics.csv").write_text(
+        "topic,definition\nsport/football,Soccer matches and goals\neconomy/oil,Crude\n"
+    )
+    model = lstc.train([Story(title="Rain", source_topics=[])], taxonomy=file, separator="/")
+    assert topics_of(model, MATCH) == ["sport", "sport/football"]
+
+
 def test_all_media_topics_are_served_from_their_definitions(data, tmp_path, own_cluster):
     file, model = data / "wire/taxonomy/mediatopic-2025-10-09-en-GB.json", tmp_path / "model"
     assert "1,084 topics" in trevi("train", "--taxonomy", file, "-o", model).stderr

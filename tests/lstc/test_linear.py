@@ -164,9 +164,20 @@ def test_precision_or_recall_can_be_asked_for(noisy):
         lstc.train(noisy, precision=0.9, recall=0.9)
 
 
-def test_aim_out_of_reach_is_refused_with_what_is_within_it():
-    with pytest.raises(lstc.ModelError, match=r"ask for 0\.666 at most"):
-        cut_for(np.array([3.0, 2, 1]), np.array([False, True, True]), 0.9, None)
+def test_aim_out_of_reach_is_said_and_the_nearest_is_taken(caplog):
+    assert (
+        0 < cut_for(np.array([3.0, 2, 1, 0]), np.array([False, True, True, False]), 0.9, None) < 1
+    )
+    assert "taking 0.667" in caplog.text
+
+
+def test_root_of_every_example_does_not_make_a_strange_story_familiar(stories):
+    rooted = [
+        it.model_copy(update={"source_topics": [f"news/{it.source_topics[0]}"]}) for it in stories
+    ]
+    strange = {"title": "Violinist thrills audience", "body": "Officials praised her sonata."}
+    grain, none = topics_of(lstc.train(rooted, separator="/", method="svm"), GRAIN, strange)
+    assert (sorted(grain), none) == (["news", "news/grain"], [])
 
 
 def test_story_scores_the_same_alone_and_in_a_batch(svm, stories):
