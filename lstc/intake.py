@@ -1,7 +1,5 @@
 """The one gate through which a record from outside becomes a story."""
 
-import math
-import re
 import unicodedata
 from collections.abc import Mapping
 from datetime import datetime
@@ -12,15 +10,13 @@ from pydantic import ValidationError
 from lstc.errors import StoryError, first_fault
 from lstc.names import check_unread, field_keys, field_named, is_blank, plain_name
 from lstc.result import Result
+from lstc.storable import MAX_NAME_LENGTH, storable
 from lstc.story import Story
 from lstc.value import pack
 
 MAX_STORY_BYTES = 500_000
-MAX_NAME_LENGTH = 1_000
-MAX_NESTING = 32
 
 ADDED_BY_RESULTS = Result.model_fields.keys() - Story.model_fields.keys()
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def admit(record: object) -> Story:
@@ -29,7 +25,7 @@ def admit(record: object) -> Story:
         record = record.to_record()
     if not isinstance(record, Mapping):
         raise StoryError('a story must be an object such as {"title": "...", "body": "..."}')
-    fields = _sort_fields(_storable(record))
+    fields = _sort_fields(storable(record))
     try:
         story = Story.model_validate({name: _tidy(name, value) for name, value in fields.items()})
     except ValidationError as error:
@@ -44,17 +40,6 @@ def admit(record: object) -> Story:
             "shorten it or split it"
         )
     return story
-
-
-def check_admitted(story: Story) -> None:
-    """Raise ValueError for a story that cannot have come through `admit`."""
-    if len(story.version or "") > MAX_NAME_LENGTH:
-        raise ValueError(f"has a version of over {MAX_NAME_LENGTH:,} characters")
-    try:
-        if _storable(story.meta) != story.meta:
-            raise ValueError("has a 'meta' that is not plain JSON")
-    except StoryError as error:
-        raise ValueError(str(error)) from None
 
 
 def as_text(key: str, value: Any) -> Any:
@@ -77,7 +62,7 @@ def _sort_fields(record: dict[str, Any]) -> dict[str, Any]:
     if others and isinstance(meta := fields.get("meta", {}), dict):
         if clashes := others.keys() & meta.keys():
             raise StoryError(f"{min(clashes)!r} is both a field and in 'meta'; rename one")
-        fields["meta"] = _storable({"meta": meta | others})["meta"]  # Now one level deeper.
+        fields["meta"] = storable({"meta": meta | others})["meta"]  # Now one level deeper.
     return fields
 
 
@@ -123,25 +108,3 @@ def _instant(value: object) -> datetime:
         raise StoryError(
             f"'embargo' is {value!r:.40}; write it in ISO 8601, as in 2030-01-31T09:00:00Z"
         ) from None
-
-
-def _storable(value: Any, depth: int = 0) -> Any:
-    """Copy a value so that JSON, msgpack, SQLite and spaCy can all take it."""
-    if depth > MAX_NESTING:
-        raise StoryError(f"the record is nested over {MAX_NESTING} levels deep; flatten it")
-    match value:
-        case str():
-            return value if value.isascii() else _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", value)
-        case float():
-            return value if math.isfinite(value) else None
-        case int():
-            return value if -(2**63) <= value < 2**64 else str(value)
-        case None:
-            return None
-        case datetime():
-            return value.isoformat()
-        case Mapping():
-            return {_storable(str(key)): _storable(item, depth + 1) for key, item in value.items()}
-        case list() | tuple():
-            return [_storable(item, depth + 1) for item in value]
-    raise StoryError(f"the record holds a value of type {type(value).__name__}; give it as text")

@@ -5,8 +5,8 @@ from typing import Annotated, Self
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from lstc.correction import Correction
-from lstc.intake import check_admitted
 from lstc.result import Result
+from lstc.storable import check_admitted
 from lstc.story import Instant
 from protocol.backup import BackUp
 from protocol.message import Done, LongPoll, Request, Value

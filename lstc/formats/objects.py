@@ -9,8 +9,8 @@ from lstc.formats.fields import field_of, interpreted, renamed
 from lstc.formats.layout import Layout
 from lstc.formats.source import Placed, Source
 from lstc.formats.wire import json_items
-from lstc.intake import MAX_NESTING
 from lstc.names import plain_name
+from lstc.storable import MAX_NESTING
 
 _WRAPPERS = {
     *("stories", "articles", "items", "data", "results", "records", "rows"),

@@ -1,5 +1,7 @@
 from collections import Counter
 
+import pytest
+
 from lstc import read_stories
 from lstc.formats.taxonomies import read_taxonomy
 from tests.support import records, trevi
@@ -16,6 +18,7 @@ def test_corpus_is_even_over_the_17_topics_and_apart_from_the_demo():
     assert {story.body for story in corpus}.isdisjoint(story.body for story in wire)
 
 
+@pytest.mark.acceptance
 def test_demo_delivers_the_sample_wire_as_classify_tags_it():
     served = records(trevi("demo").stdout)
     assert served == records(trevi("classify", SAMPLE_WIRE).stdout)
