@@ -12,12 +12,10 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-import psutil
 import rig
 
 from deploy.home import Home
 from deploy.settings import Settings
-from deploy.supervisor import Supervisor
 from protocol.errors import RefusedError
 from protocol.parser import Feed, GetParserStatus
 from trevi import Client
@@ -85,8 +83,7 @@ class Sample:
 
 def watch(home: Home, count: int) -> list[Sample]:
     """Read every story, and take samples at even steps of the way."""
-    supervised = {it.name: psutil.Process(it.pid) for it in Supervisor(home).processes()}
-    processes = supervised | {"supervisord": psutil.Process(supervised["parser"].ppid())}
+    processes = rig.processes(home)
     samples, received = [], 0
     with Client(home.folder) as client, home.proxy("admin", timeout=STALLED_AFTER_S) as admin:
         results = client.subscribe("memory", from_start=True, count=count, idle=STALLED_AFTER_S)

@@ -1,6 +1,7 @@
 """What the benchmarks of a running deployment share: a scratch home, and stand-in workers."""
 
 import contextlib
+import multiprocessing
 import subprocess
 import sys
 import tempfile
@@ -14,12 +15,14 @@ import psutil
 
 from deploy.home import Home
 from deploy.settings import Settings
+from deploy.supervisor import Supervisor
 from lstc.analysis import Analysis
 from lstc.linguistics.fetching import locate
 from lstc.result import Result
 from lstc.story import Story, story_fields
+from lstc.value import pack
 from protocol.delivery import Deliver, Stamped
-from protocol.parser import Finish, Lease
+from protocol.parser import Finish, Job, Lease
 from protocol.proxy import Servers
 from servers.identifier.worker import Identifier
 from servers.working import Worker
@@ -47,6 +50,15 @@ def deployment(model: Path | None = None, **settings: Any) -> Iterator[Home]:
             trevi("--home", folder, "down")
 
 
+def processes(home: Home) -> dict[str, psutil.Process]:
+    supervised = {it.name: psutil.Process(it.pid) for it in Supervisor(home).processes()}
+    return supervised | {"supervisord": psutil.Process(supervised["parser"].ppid())}
+
+
+def cpu_seconds(named: Mapping[str, psutil.Process]) -> dict[str, float]:
+    return {name: sum(process.cpu_times()[:2]) for name, process in named.items()}
+
+
 def wait_until(condition: Callable[[], bool]) -> None:
     while not condition():
         time.sleep(0.1)
@@ -56,11 +68,10 @@ class Replayer(Worker):
     """Stands in for any number of parser workers: it looks each analysis up by the story's text."""
 
     stage = "analyse"
-    credit = 16
 
     def __init__(self, servers: Servers, analyses: Mapping[tuple[str, str], Analysis]) -> None:
         super().__init__(servers)
-        self._analyses = analyses
+        self._analyses = {text: pack(analysis) for text, analysis in analyses.items()}
 
     def prepare(self, models: set[str], lexicon: int) -> None:
         pass
@@ -68,6 +79,20 @@ class Replayer(Worker):
     def work(self, lease: Lease) -> Finish:
         analyses = [self._analyses[job.story.title, job.story.body] for job in lease.jobs]
         return Finish(lease=lease.id, analyses=analyses, lexicon=0)
+
+
+class Recaller(Identifier):
+    """Stands in for any number of identifiers: it looks each result up by the story's text."""
+
+    def __init__(self, servers: Servers, results: Mapping[tuple[str, str], Result]) -> None:
+        super().__init__(servers)
+        self._results = results
+
+    def _identify(self, jobs: list[Job]) -> list[Result]:
+        return [
+            self._results[it.story.title, it.story.body].model_copy(update={"id": it.story.id})
+            for it in jobs
+        ]
 
 
 class Sleeper(Identifier):
@@ -89,9 +114,20 @@ class Sleeper(Identifier):
         return Finish(lease=lease.id)
 
 
-def run_sleeper(home: Home, service_s: float) -> None:
-    """The whole life of a process."""
-    Sleeper(home.proxy("worker"), service_s).run(stop_on_signals())
+@contextlib.contextmanager
+def in_process(kind: Callable[..., Worker], home: Home, *arguments: Any) -> Iterator[int | None]:
+    """Run a stand-in for as long as the block lasts, and yield its pid."""
+    spawn = multiprocessing.get_context("spawn")  # A fork would share ZeroMQ's context.
+    process = spawn.Process(target=_work, args=(kind, home, *arguments), daemon=True)
+    process.start()
+    try:
+        yield process.pid
+    finally:
+        process.terminate()
+
+
+def _work(kind: Callable[..., Worker], home: Home, *arguments: Any) -> None:
+    kind(home.proxy("worker"), *arguments).run(stop_on_signals())
 
 
 @contextlib.contextmanager
@@ -110,14 +146,14 @@ def in_background(work: Callable[[Callable[[], bool]], None]) -> Iterator[None]:
 def run_watched(command: list[Any]) -> tuple[float, int]:
     """The seconds taken, and the peak memory of the process with its children."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stderr=subprocess.DEVNULL)
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_full_info().pss for member in family))
         time.sleep(0.25)
     if process.returncode:
-        raise SystemExit(f"Training failed: {command}")
+        raise SystemExit(f"This failed: {command}")
     return time.perf_counter() - start, peak
 
 

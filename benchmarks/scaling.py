@@ -10,7 +10,6 @@ timed from a full journal to an empty one, and every identifier adds the same nu
 import argparse
 import contextlib
 import itertools
-import multiprocessing
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -59,17 +58,13 @@ class Bench:
     @contextlib.contextmanager
     def simulated(self, service_times: Sequence[float]) -> Iterator[list[int | None]]:
         """One process for each service time; yields their pids."""
-        spawn = multiprocessing.get_context("spawn")  # A fork would share ZeroMQ's context.
-        sleepers = [
-            spawn.Process(target=rig.run_sleeper, args=(self._home, seconds), daemon=True)
-            for seconds in service_times
-        ]
-        for sleeper in sleepers:
-            sleeper.start()
-        rig.wait_until(lambda: len(self._identifiers()) == len(sleepers))
-        yield [sleeper.pid for sleeper in sleepers]
-        for sleeper in sleepers:
-            sleeper.terminate()
+        with contextlib.ExitStack() as stack:
+            pids = [
+                stack.enter_context(rig.in_process(rig.Sleeper, self._home, seconds))
+                for seconds in service_times
+            ]
+            rig.wait_until(lambda: len(self._identifiers()) == len(pids))
+            yield pids
         rig.wait_until(lambda: not self._identifiers())
 
     def trial(self, rounds: int) -> Trial:

@@ -4,7 +4,6 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from lstc.analysis import Analysis
 from lstc.story import Story
 from lstc.value import Int64
 from protocol.backup import BackUp
@@ -44,7 +43,8 @@ class Job(Value, frozen=True):
     language: str
     model: str | None = None
     lexicon: int | None = None
-    analysis: Analysis | None = None
+    analysis: bytes | None = None
+    """Packed: the parser server only passes it on, and is spared the cost of opening it."""
     overtaken: list[Header] = []
 
 
@@ -78,7 +78,7 @@ class Begin(Request[Begun], frozen=True):
 class Finish(Request[Done], frozen=True):
     server, method, roles = "parser", "finish", ("worker",)
     lease: str
-    analyses: list[Analysis | None] = []
+    analyses: list[bytes | None] = []
     """From a parser worker: one a job, in order."""
     lexicon: Int64 | None = None
 

@@ -32,7 +32,7 @@ MODELS_KEPT = 16
 
 class Worker(ABC):
     stage: ClassVar[Stage]
-    credit: ClassVar[int]
+    credit: ClassVar[int] = 256
     """The most stories that it takes at once."""
 
     def __init__(self, servers: Servers) -> None:

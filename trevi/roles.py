@@ -1,6 +1,7 @@
 """Put a server or a worker together from a home, and run it in this process."""
 
 import contextlib
+import gc
 import math
 import os
 import signal
@@ -91,6 +92,8 @@ _SERVERS: dict[ServerName, tuple[_Opener, Iterable[type[Request[Any]]]]] = {
 
 
 def serve(role: ServerName | WorkerRole, home: Home, stopping: Callable[[], bool]) -> None:
+    # A batch makes thousands of objects and no cycles; by default each would set off collections.
+    gc.set_threshold(50_000)
     if role == "parser-worker" or role == "identifier":
         _worker(role, home).run(stopping)
         return

@@ -3,9 +3,11 @@
 import functools
 import itertools
 
+from lstc.analysis import Analysis
 from lstc.learning.model import Model
 from lstc.learning.tagging import tag, untagged
 from lstc.result import Result
+from lstc.value import unpack
 from protocol.delivery import Deliver, Stamped
 from protocol.parser import Finish, Job, Lease
 from protocol.proxy import Servers
@@ -15,7 +17,6 @@ from servers.working import MODELS_KEPT, Worker
 
 class Identifier(Worker):
     stage = "identify"
-    credit = 64
 
     def __init__(self, servers: Servers) -> None:
         super().__init__(servers)
@@ -41,7 +42,7 @@ class Identifier(Worker):
         model, lexicon = jobs[0].model, jobs[0].lexicon
         if model is None:
             return [untagged(job.story, job.language) for job in jobs]
-        analyses = [job.analysis for job in jobs if job.analysis]
+        analyses = [unpack(Analysis, job.analysis or b"") for job in jobs]
         return tag(self._model(model), [job.story for job in jobs], analyses, lexicon or 0)
 
     def _fetch(self, model: str) -> Model:

@@ -9,7 +9,7 @@ from protocol.proxy import DEFAULT_TIMEOUT_S
 from servers.parser.queue import Loan, Ticket, WorkQueue
 
 # Analyses wait in memory, so analysis pauses while identifiers are this far behind.
-MAX_ANALYSES = 512
+MAX_ANALYSES = 1_000
 _ALLOWED_BYTES_A_SECOND = 1_000
 # A frozen or cut-off worker closes no connection; it only stops asking.
 MAX_SILENCE_S = 10
@@ -77,6 +77,9 @@ class Dispatcher:
 
     def loan(self, holder: Hashable, loan_id: str) -> Loan | None:
         return self.queue_of(holder).loan(holder, loan_id) if holder in self.hands else None
+
+    def borrowers(self) -> list[Hashable]:
+        return [holder for holder in self.hands if self.queue_of(holder).has_lent_to(holder)]
 
     def queue_of(self, holder: Hashable) -> WorkQueue:
         return self.queues[self.hands[holder].stage]

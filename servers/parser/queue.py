@@ -5,8 +5,6 @@ import secrets
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
-from lstc.analysis import Analysis
-
 MAX_ATTEMPTS = 3
 MAX_LEASE_BYTES = 200_000
 BEGIN_WITHIN_S = 5.0
@@ -28,7 +26,7 @@ class Ticket:
     attempts: int = 0
     model: str | None = None
     lexicon: int | None = None
-    analysis: Analysis | None = None
+    analysis: bytes | None = None
 
 
 @dataclass(slots=True)

@@ -127,7 +127,8 @@ class ParserServer(Server):
                 _log.warning("Parked %r: %s", ticket.identity[1], reason)
 
     def watched(self) -> Collection[Peer]:
-        return cast(Collection[Peer], self._dispatcher.hands.keys())
+        """An idle worker needs no probe: the reply that ends its wait finds it gone."""
+        return cast(Collection[Peer], self._dispatcher.borrowers())
 
     def departed(self, peer: Peer) -> None:
         self._dispatcher.dismiss(peer)

@@ -3,9 +3,9 @@
 import functools
 import itertools
 
-from lstc.analysis import Analysis
 from lstc.learning.modelfile import ModelFile
 from lstc.linguistics.analyser import Analyser
+from lstc.value import pack
 from protocol.lexical import Catalogue
 from protocol.parser import Finish, Lease
 from protocol.proxy import Servers
@@ -15,7 +15,6 @@ from servers.working import MODELS_KEPT, Worker
 
 class ParserWorker(Worker):
     stage = "analyse"
-    credit = 64
 
     def __init__(self, servers: Servers) -> None:
         super().__init__(servers)
@@ -36,12 +35,13 @@ class ParserWorker(Worker):
             self._analyser(model)
 
     def work(self, lease: Lease) -> Finish:
-        analyses: list[Analysis | None] = []
+        analyses: list[bytes | None] = []
         for model, jobs in itertools.groupby(lease.jobs, lambda job: job.model):
             stories = [job.story for job in jobs]
-            analyses += (
-                self._analyser(model).analyse_batch(stories) if model else [None] * len(stories)
-            )
+            if model:
+                analyses += map(pack, self._analyser(model).analyse_batch(stories))
+            else:
+                analyses += [None] * len(stories)
         return Finish(lease=lease.id, analyses=analyses, lexicon=self._replica.lexicon.version)
 
     def _fetch(self, model: str) -> ModelFile:

@@ -1,0 +1,254 @@
+"""A real supervised deployment, from feed to subscriber, beside a one-process script.
+
+    python benchmarks/cluster.py CORPUS_DIR [PART...]
+
+The folder holds train.jsonl.gz, which also warms the workers' word caches, and test.jsonl.gz.
+Each deployment meets each timed story for the first time. The feeder and a durable subscriber run
+in this process, on the same cores as the deployment. Time is the wall clock's.
+"""
+
+import argparse
+import contextlib
+import itertools
+import json
+import random
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import rig
+import spacy
+from accuracy import Stories, fit_scikit_learn, text_of
+
+import lstc
+from deploy.home import Home
+from lstc.linguistics.analyser import Analyser
+from lstc.linguistics.encoder import NONE
+from lstc.linguistics.fetching import locate
+from lstc.recipe import DEFAULT_PIPELINE
+from trevi import Client
+from trevi.connectors.rendering import json_line, render
+
+PARTS = ["full", "fast", "ceiling", "archive"]
+_STALLED_AFTER_S = 60
+_IDLE_FOR_S = 20
+_SCRIPT_SAMPLE = 12  # The script reads one story in so many, and is scaled by characters.
+
+
+class Script:
+    """What one would write without TREVI: stock spaCy, then scikit-learn on its lemmas."""
+
+    def __init__(self, train: Stories) -> None:
+        self._nlp = spacy.load(locate(DEFAULT_PIPELINE))
+        self._topics = sorted({topic for story in train for topic in story.source_topics or ()})
+        analyses = Analyser.for_pipeline(DEFAULT_PIPELINE, None).analyse_corpus(train)
+        lemmas = [
+            lstc.Story(body=" ".join(analysis.lemmas), source_topics=story.source_topics)
+            for story, analysis in zip(train, analyses, strict=True)
+        ]
+        self._margins = fit_scikit_learn(lemmas, self._topics)
+        self._tag(train[:50])
+
+    def seconds(self, stories: Stories) -> float:
+        sample, start = stories[::_SCRIPT_SAMPLE], time.perf_counter()
+        self._tag(sample)
+        return (time.perf_counter() - start) * _characters(stories) / _characters(sample)
+
+    def _tag(self, stories: Stories) -> None:
+        # Hard wraps are joined, or stock would have more tokens to read than TREVI.
+        docs = self._nlp.pipe(" ".join(text_of(story).split()) for story in stories)
+        lemmas = [lstc.Story(body=" ".join(token.lemma_ for token in doc)) for doc in docs]
+        with tempfile.TemporaryFile("w") as output:
+            for story, margins in zip(stories, self._margins(lemmas), strict=True):
+                found = [self._topics[at] for at in np.flatnonzero(margins > 0)]
+                print(json.dumps({**story.to_record(), "topics": found}), file=output)
+
+
+@dataclass
+class Wire:
+    """A feeder, and a subscriber that writes each result to a file."""
+
+    home: Home
+
+    def flood(self, stories: Stories) -> float:
+        """The seconds from the first feed to the last result."""
+        start = time.perf_counter()
+        return max(self._carry(stories, lambda client: client.feed(stories)).values()) - start
+
+    def latencies(self, stories: Stories, pauses: Iterator[float]) -> list[float]:
+        """Timed from when each story was due, so that a feeder held up hides nothing."""
+        due: dict[str, float] = {}
+
+        def feed(client: Client) -> None:
+            moment = time.perf_counter()
+            for story, pause in zip(stories, pauses, strict=False):
+                due[story.id] = moment = moment + pause
+                time.sleep(max(0, moment - time.perf_counter()))
+                client.feed(story)
+
+        arrived = self._carry(stories, feed)
+        return [arrived[story.id] - due[story.id] for story in stories]
+
+    def _carry(self, stories: Stories, feed: Callable[[Client], object]) -> dict[str, float]:
+        """When each story arrived."""
+        arrived = {}
+        with (
+            Client(self.home.folder) as feeder,
+            Client(self.home.folder) as subscriber,
+            ThreadPoolExecutor(1) as thread,
+            tempfile.TemporaryFile() as output,
+        ):
+            results = subscriber.subscribe("bench", count=len(stories), idle=_STALLED_AFTER_S)
+            feeding = thread.submit(feed, feeder)
+            for result in results:
+                output.write(render(result, "json"))
+                arrived[result.id] = time.perf_counter()
+            feeding.result()
+        if missing := {story.id for story in stories} - arrived.keys():
+            raise SystemExit(f"{len(missing)} of {len(stories)} stories were not delivered.")
+        return arrived
+
+
+@contextlib.contextmanager
+def costing(home: Home, stories: int) -> Iterator[dict[str, float]]:
+    """Afterwards, each process's CPU seconds a story."""
+    processes = rig.processes(home)
+    costs = rig.cpu_seconds(processes)
+    yield costs
+    for name, seconds in rig.cpu_seconds(processes).items():
+        costs[name] = (seconds - costs[name]) / stories
+
+
+def race(wire: Wire, script: Script, stories: Stories, target: int) -> float:
+    """The script runs before and after, so that a drift in the machine falls on both."""
+    before = script.seconds(stories)
+    with costing(wire.home, len(stories)) as costs:
+        ours = wire.flood(stories)
+    theirs = (before + script.seconds(stories[::-1])) / 2
+    rate = len(stories) / ours
+    print(f"  {rate:,.0f} stories/s, and the script {len(stories) / theirs:.1f}: ", end="")
+    print(f"{theirs / ours:.1f} times (target {target})")
+    for name, process in rig.processes(wire.home).items():
+        megabytes = process.memory_info().rss / 1e6
+        print(f"    {name:<16}{megabytes:6.0f} MB{1000 * costs[name]:7.2f} ms of CPU a story")
+    return rate
+
+
+def time_latency(
+    wire: Wire, model: lstc.Model, seen: Stories, stories: Stories, rate: float
+) -> None:
+    alone, loaded = stories[:200], stories[200:]
+    analyser = Analyser.for_model(model.file, None)
+    analyser.analyse_batch(seen)
+    own = []
+    for story in alone:
+        start = time.perf_counter()
+        analyser.analyse(story)
+        own.append(time.perf_counter() - start)
+    idle = np.median(wire.latencies(alone, itertools.repeat(0.15)))
+    print(f"  Idle: a median of {1000 * idle:.1f} ms, and the analysis ", end="")
+    print(f"{1000 * np.median(own):.1f}: {idle / np.median(own):.2f} times (target at most 3)")
+    chance = random.Random(1)
+    busy = wire.latencies(loaded, (chance.expovariate(rate / 2) for _ in itertools.count()))
+    median, p99 = np.percentile(busy, [50, 99])
+    print(f"  At half load: a median of {1000 * median:.0f} ms, and p99 {1000 * p99:.0f} ms")
+
+
+def time_idleness(home: Home) -> None:
+    with costing(home, 1) as costs:
+        time.sleep(_IDLE_FOR_S)
+    print(f"  With no stories: {sum(costs.values()) / _IDLE_FOR_S:.1%} of a core (target under 2%)")
+
+
+def at_full(model: Path, script: Script, train: Stories, test: Stories) -> None:
+    print("At full, with two parser workers")
+    with rig.deployment(model, parser_workers=2) as home:
+        wire, seen = Wire(home), train[:2_000]
+        wire.flood(seen)
+        rate = race(wire, script, test[::2], target=3)
+        time_latency(wire, lstc.load_model(model), seen[::2], test[1::2], rate)
+        time_idleness(home)
+
+
+def at_fast(model: Path, script: Script, train: Stories, test: Stories) -> None:
+    print("At fast, with one parser worker")
+    with rig.deployment(model) as home:
+        Wire(home).flood(train)
+        race(Wire(home), script, test, target=25)
+
+
+def find_ceiling(model: Path, stories: Stories) -> None:
+    """The stand-ins look up real analyses and results, so the servers carry their usual load."""
+    loaded, texts = lstc.load_model(model), [(it.title, it.body) for it in stories]
+    analyses = Analyser.for_model(loaded.file, None).analyse_corpus(stories)
+    results = lstc.classify(loaded, stories)
+    wire = _renamed(stories, 3)
+    with (
+        rig.deployment(model, parser_workers=0, identifiers=0) as home,
+        rig.in_process(rig.Replayer, home, dict(zip(texts, analyses, strict=True))),
+        rig.in_process(rig.Recaller, home, dict(zip(texts, results, strict=True))),
+    ):
+        Wire(home).flood(stories)
+        with costing(home, len(wire)) as costs:
+            seconds = Wire(home).flood(wire)
+    print("With stand-in workers, which compute nothing, on analyses at full")
+    print(f"  {len(wire) / seconds:,.0f} stories/s, with everything on this machine's cores")
+    for server in ("parser", "delivery"):
+        print(f"  The {server} server: {1 / costs[server]:,.0f} stories a CPU second")
+
+
+def weigh_archive(model: Path, stories: Stories) -> None:
+    peaks = []
+    for times in (3, 30):
+        with tempfile.NamedTemporaryFile(suffix=".jsonl") as file:
+            file.writelines(json_line(story.to_record()) for story in _renamed(stories, times))
+            file.flush()
+            command = [sys.executable, "-m", "trevi", "classify", "--model", model, file.name]
+            peaks.append(rig.run_watched(command)[1] / 1e6)
+    few, many = peaks
+    print(f"`trevi classify` at fast peaks at {few:.0f} MB on {3 * len(stories):,} stories")
+    print(f"  and at {many:.0f} MB on ten times as many: {many / few:.2f} times")
+
+
+def _renamed(stories: Stories, times: int) -> Stories:
+    return [it.model_copy(update={"id": f"copy-{n}"}) for n, it in enumerate(stories * times)]
+
+
+def _characters(stories: Stories) -> int:
+    return sum(len(text_of(story)) for story in stories)
+
+
+def run(parts: Sequence[str], models: Mapping[str, Path], train: Stories, test: Stories) -> None:
+    script = Script(train)
+    if "full" in parts:
+        at_full(models["full"], script, train, test)
+    if "fast" in parts:
+        at_fast(models["fast"], script, train, test)
+    if "ceiling" in parts:
+        find_ceiling(models["full"], test)
+    if "archive" in parts:
+        weigh_archive(models["fast"], test)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
+    options = parser.parse_args()
+    train, test = (
+        list(lstc.read_stories(options.corpus / f"{side}.jsonl.gz")) for side in ("train", "test")
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        models = {level: Path(folder, f"{level}.model") for level in ("full", "fast")}
+        for level, path in models.items():
+            lstc.train(train, method="svm", analysis=level, encoder=NONE).save(path)
+        run(options.parts, models, train, test)
+
+
+if __name__ == "__main__":
+    main()
