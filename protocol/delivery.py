@@ -92,6 +92,10 @@ class Page(Value, frozen=True):
     """Whether the log goes on past the cursor."""
     again: Result | None = None
     """An event that was set aside, and that an operator has asked to retry."""
+    released: list[float] = []
+    """When each of the events was, in Unix time."""
+    horizon: int = 0
+    """Retention has removed the stories up to this event. A copy of the log should follow."""
 
 
 class Pull(LongPoll[Page], frozen=True):

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from lstc.result import Result
 from lstc.story import Story
 from lstc.value import Int64
 from protocol.backup import BackUp
@@ -13,6 +14,7 @@ from protocol.message import Done, LongPoll, Request, Value
 Stage = Literal["analyse", "identify"]
 
 MAX_STORIES_A_FEED = 1_000
+LATENCY_BOUNDS_S = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1_800)
 
 
 class Receipt(Value, frozen=True):
@@ -32,6 +34,19 @@ class Feed(Request[Receipts], frozen=True):
     """Checked one by one, so that a bad story does not take the others with it."""
 
 
+class Previewed(Value, frozen=True):
+    result: Result
+    analysis: bytes | None = None
+    """Packed. There is none for a language that has no model."""
+
+
+class Preview(LongPoll[Previewed], frozen=True):
+    """Tag a story as the wire would, and keep nothing of it."""
+
+    server, method, roles = "parser", "preview", ("feed", "admin")
+    story: dict[str, Any]
+
+
 class Worker(Value, frozen=True):
     host: str
     pid: Int64
@@ -46,6 +61,8 @@ class Job(Value, frozen=True):
     analysis: bytes | None = None
     """Packed: the parser server only passes it on, and is spared the cost of opening it."""
     overtaken: list[Header] = []
+    draft: bool = False
+    """A preview, alone in its lease: its result goes into `finish`, and not to delivery."""
 
 
 class Lease(Value, frozen=True):
@@ -81,6 +98,8 @@ class Finish(Request[Done], frozen=True):
     analyses: list[bytes | None] = []
     """From a parser worker: one a job, in order."""
     lexicon: Int64 | None = None
+    preview: Result | None = None
+    """From an identifier, for a draft."""
 
 
 class Abandon(Request[Done], frozen=True):
@@ -106,10 +125,25 @@ class WorkerStatus(Worker, frozen=True):
     done: int
 
 
+class Flow(Value, frozen=True):
+    """Counted since the parser server started."""
+
+    fed: int
+    delivered: int
+    latencies: list[int]
+    """From stamp to delivery: how many stories fell in each of LATENCY_BOUNDS_S, and beyond."""
+    latency_sum_s: float
+    stalled_s: float
+    """For how long stories have waited with none leaving the backlog."""
+    refusal: str | None = None
+    """Why intake is closed, if the cause is not one that passes by itself."""
+
+
 class ParserStatus(Value, frozen=True):
     backlog: int
     parked: int
     workers: list[WorkerStatus]
+    flow: Flow
 
 
 class GetParserStatus(Request[ParserStatus], frozen=True):
@@ -146,6 +180,7 @@ class BackUpParser(BackUp, frozen=True):
 
 REQUESTS = (
     Feed,
+    Preview,
     TakeLease,
     Begin,
     Finish,

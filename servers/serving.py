@@ -83,9 +83,9 @@ class Loop:
         wait = call.request.wait if isinstance(call.request, LongPoll) else 0
         if earlier := self._waiting.pop(call.peer, None):
             self._attempt(earlier[0], can_wait=False)
-        if self._attempt(call, can_wait=wait > 0):
-            self._wake()
-        else:
+        is_answered = self._attempt(call, can_wait=wait > 0)
+        self._wake()  # Even one that waits may have made work for others.
+        if not is_answered:
             self._waiting[call.peer] = call, time.monotonic() + wait
 
     def _tick(self) -> None:

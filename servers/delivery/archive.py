@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
@@ -17,6 +18,7 @@ from servers.delivery.corrections import Corrections
 from servers.delivery.matching import Matcher, Tags
 from servers.delivery.retention import Retention, gap
 from servers.delivery.rules import Ruling, Standing, judge, release, without_text
+from servers.tracing import trace
 
 _log = logging.getLogger(__name__)
 # One pull holds the server for a bounded time, however little its filter passes.
@@ -40,17 +42,24 @@ class Archive:
     def tail(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
 
+    def horizon(self) -> int:
+        return int(self._db.execute("SELECT horizon FROM log").fetchone()[0])
+
+    def released_at(self, seq: int) -> float:
+        query = "SELECT released_at FROM events WHERE seq = ?"
+        return float(self._db.execute(query, (seq,)).fetchone()[0])
+
     def count_held(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM held").fetchone()[0])
 
     def file(self, arrivals: Iterable[Stamped], now: float) -> None:
         """Commit the results together, leaving out repeats."""
+        outcomes: dict[str, list[str]] = defaultdict(list)
         with self._db:
             for arrival in arrivals:
-                if self._remember(result := arrival.result):
-                    self._carry_out(judge(self._standing(result), arrival, now), result, now)
-                elif result.status == "withheld" and self._standing(result).status == "usable":
-                    _log.warning("A repeated withhold left %r live; raise its version.", result.id)
+                outcomes[self._file(arrival, now)].append(arrival.result.id)
+        for outcome, story_ids in outcomes.items():
+            trace(outcome, story_ids)
 
     def due(self, now: float) -> list[tuple[str, str]]:
         """The stories whose embargo has ended."""
@@ -62,10 +71,13 @@ class Archive:
 
     def release_held(self, stories: Iterable[tuple[str, str]], now: float) -> None:
         query = "SELECT result FROM held JOIN stories USING (story) WHERE source = ? AND id = ?"
+        story_ids = []
         with self._db:
             for story in stories:
                 result = unpack(Result, self._db.execute(query, story).fetchone()[0])
                 self._carry_out(release(self._standing(result), result), result, now)
+                story_ids.append(result.id)
+        trace("Released", story_ids)
 
     def give_back_held(self) -> list[Story]:
         """Forget the embargoed copy, so that it can be fed again."""
@@ -103,6 +115,7 @@ class Archive:
                 retag = corrected.model_copy(update={"event": "retag", "seq": 0})
                 corrected = retag.model_copy(update={"seq": self._append(story, retag, now)})
             self.corrections.put(story, decision, corrected)
+        trace("Corrected", [corrected.id])
         return corrected
 
     def trim(self, retention: Retention, now: float) -> None:
@@ -128,8 +141,7 @@ class Archive:
 
     def read(self, after: int, matcher: Matcher, limit: int) -> tuple[list[Result], int]:
         """The next events that pass, and the last seq that was looked at."""
-        (horizon,) = self._db.execute("SELECT horizon FROM log").fetchone()
-        if after < horizon:
+        if after < (horizon := self.horizon()):
             query = (
                 "SELECT seq, story, TRUE FROM events "
                 "WHERE status != 'usable' AND seq > ? AND seq < ? ORDER BY seq LIMIT ?"
@@ -163,6 +175,17 @@ class Archive:
                 if len(events) == limit or size > _MAX_PAGE_BYTES:
                     break
         return events, seq
+
+    def _file(self, arrival: Stamped, now: float) -> str:
+        """Say what became of it."""
+        if not self._remember(result := arrival.result):
+            if result.status == "withheld" and self._standing(result).status == "usable":
+                _log.warning("A repeated withhold left %r live; raise its version.", result.id)
+            return "Dropped as a repeat"
+        self._carry_out(ruling := judge(self._standing(result), arrival, now), result, now)
+        if ruling.release or ruling.hold:
+            return "Released" if ruling.release else "Held under embargo"
+        return "Withheld" if ruling.supersedes else "Dropped as outdated or killed"
 
     def _remember(self, result: Result) -> bool:
         """Whether it is new."""

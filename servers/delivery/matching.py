@@ -7,6 +7,8 @@ from lstc.spelling import name_pieces, with_initials_joined, without_legal_form
 from lstc.value import Value
 from protocol.delivery import Filter
 
+_TOPIC_KEY, _NAME_KEY = "topic {}", "name {}"
+
 
 class Tags(Value, frozen=True):
     """All that a filter looks at in one version of a story."""
@@ -18,6 +20,17 @@ class Tags(Value, frozen=True):
     def of(cls, result: Result) -> "Tags":
         topics = [topic.model_copy(update={"evidence": []}) for topic in result.topics]
         return cls(topics=topics, entities=result.entities)
+
+    def index_keys(self) -> set[str]:
+        """What an index should file this version under. See `Matcher.needs`."""
+        topics = _folded(word for it in self.topics for word in (it.topic, it.label))
+        names = _spaced(
+            name
+            for it in self.entities
+            for name in (it.text, it.name, it.id, *(it.aliases or ()), *(it.other_ids or ()))
+        )
+        words = (word for name in names for word in name.split())
+        return {*map(_TOPIC_KEY.format, topics), *map(_NAME_KEY.format, words)}
 
 
 class Matcher:
@@ -32,6 +45,12 @@ class Matcher:
     def passes(self, versions: Iterable[Tags]) -> bool:
         """Whether any version so far matches: who got a story gets its correction too."""
         return self._passes_all or any(map(self._matches, list(versions) or [Tags()]))
+
+    def needs(self) -> list[list[list[str]]]:
+        """For each condition, its alternatives; a story that passes has all the keys of one."""
+        topics = [[_TOPIC_KEY.format(topic)] for topic in self._topics]
+        names = [list(map(_NAME_KEY.format, name.split())) for name in _bare(self._entities)]
+        return [condition for condition in (topics, names) if condition and all(condition)]
 
     def _matches(self, tags: Tags) -> bool:
         sure = [topic for topic in tags.topics if topic.score >= self._min_score]

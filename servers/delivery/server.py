@@ -56,7 +56,14 @@ class DeliveryServer(Server):
         if after == tail and caller.can_wait and not again:
             return None
         events, seq = self._archive.read(after, Matcher(request.filter), request.limit)
-        return Page(events=events, cursor=self._cursor(seq), more=seq < tail, again=again)
+        return Page(
+            events=events,
+            cursor=self._cursor(seq),
+            more=seq < tail,
+            again=again,
+            released=[self._archive.released_at(event.seq) for event in events],
+            horizon=self._archive.horizon(),
+        )
 
     def ack(self, request: messages.Ack, caller: Caller) -> Done:
         seq, durable = self._position(request.cursor), self._claimed(request.claim, caller)

@@ -12,6 +12,7 @@ from protocol.delivery import Deliver, Stamped
 from protocol.parser import Finish, Job, Lease
 from protocol.proxy import Servers
 from protocol.snapshots import fetch_model
+from servers.tracing import trace
 from servers.working import MODELS_KEPT, Worker
 
 
@@ -31,10 +32,13 @@ class Identifier(Worker):
         results = []
         for _, group in itertools.groupby(lease.jobs, lambda job: (job.model, job.lexicon)):
             results += self._identify(list(group))
+        if lease.jobs[0].draft:
+            return Finish(lease=lease.id, preview=results[0])
         stamped = [
             Stamped(stamp=job.stamp, result=result, overtaken=job.overtaken)
             for job, result in zip(lease.jobs, results, strict=True)
         ]
+        trace("Identified", (result.id for result in results))
         self._servers.call(Deliver(results=stamped))
         return Finish(lease=lease.id)
 

@@ -36,12 +36,16 @@ class Dispatcher:
             "identify": WorkQueue(lambda size: allowance_s(size) + 2 * DEFAULT_TIMEOUT_S, clock),
         }
         self.hands: dict[Hashable, Hand] = {}
-        self.backlog = 0
+        self.backlog = self.drafts = 0
         self._clock = clock
         # Versions of one story go one at a time, so that subscribers get each, and in order.
         self._later_versions: dict[tuple[str, str], deque[Ticket]] = {}
 
     def admit(self, ticket: Ticket) -> None:
+        if ticket.draft:
+            self.drafts += 1
+            self.queues["analyse"].put(ticket)
+            return
         self.backlog += 1
         if ticket.urgent:
             self.queues["identify"].put(ticket)
@@ -97,6 +101,9 @@ class Dispatcher:
 
     def retire(self, ticket: Ticket) -> None:
         """The story is delivered or parked, so its next version may go."""
+        if ticket.draft:
+            self.drafts -= 1
+            return
         self.backlog -= 1
         if ticket.urgent:
             return

@@ -5,6 +5,9 @@ import secrets
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
+from lstc.result import Result
+from lstc.story import Story
+
 MAX_ATTEMPTS = 3
 MAX_LEASE_BYTES = 200_000
 BEGIN_WITHIN_S = 5.0
@@ -13,8 +16,17 @@ GRACE_S = 2.0
 
 
 @dataclass(slots=True)
+class Draft:
+    """A story that is only being previewed, and what came of it."""
+
+    story: Story
+    result: Result | None = None
+    fault: str | None = None
+
+
+@dataclass(slots=True)
 class Ticket:
-    """A journalled story, on its way to delivery."""
+    """A journalled story on its way to delivery, or a draft."""
 
     stamp: int
     identity: tuple[str, str]
@@ -27,6 +39,15 @@ class Ticket:
     model: str | None = None
     lexicon: int | None = None
     analysis: bytes | None = None
+    draft: Draft | None = None
+
+    @property
+    def runs_alone(self) -> bool:
+        return self.suspect or self.draft is not None
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self.attempts >= (1 if self.draft else MAX_ATTEMPTS)
 
 
 @dataclass(slots=True)
@@ -64,9 +85,9 @@ class WorkQueue:
         share = min(credit, -(-len(self._waiting) // peers))
         tickets = [heapq.heappop(self._waiting)[-1]]
         size = tickets[0].size
-        while len(tickets) < share and not tickets[0].suspect:
+        while len(tickets) < share and not tickets[0].runs_alone:
             following = self._waiting[0][-1]
-            if following.suspect or size + following.size > MAX_LEASE_BYTES:
+            if following.runs_alone or size + following.size > MAX_LEASE_BYTES:
                 break
             tickets.append(heapq.heappop(self._waiting)[-1])
             size += following.size
@@ -99,7 +120,7 @@ class WorkQueue:
                 ticket.suspect = True
                 if len(loan.tickets) == 1 and not ticket.urgent:
                     ticket.attempts += 1
-            if fault and ticket.attempts >= MAX_ATTEMPTS:
+            if fault and ticket.is_exhausted:
                 self.exhausted.append((ticket, fault))
             else:
                 self.put(ticket)

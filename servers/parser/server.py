@@ -1,12 +1,13 @@
 """The parser server's methods."""
 
 import logging
-from collections.abc import Callable, Collection
+import time
+from collections.abc import Callable, Collection, Iterable
 from typing import cast
 
 from lstc.errors import StoryError
 from lstc.intake import admit
-from lstc.story import identity, language_of
+from lstc.story import Story, identity, language_of
 from protocol import parser as messages
 from protocol.delivery import Retried
 from protocol.errors import RefusedError
@@ -16,8 +17,11 @@ from protocol.message import Done
 from protocol.parser import Job, Lease, Receipt, WorkerStatus
 from servers.parser.dispatch import Dispatcher
 from servers.parser.journal import Journal
+from servers.parser.meter import Meter
+from servers.parser.previews import Previews
 from servers.parser.queue import Ticket
 from servers.serving import Caller, Server
+from servers.tracing import trace
 
 _log = logging.getLogger(__name__)
 
@@ -40,6 +44,7 @@ class ParserServer(Server):
         self._default_language = default_language
         self._max_backlog = max_backlog
         self._min_free_mb = min_free_mb
+        self._previews, self._meter = Previews(dispatcher), Meter(time.time)
         self._dispatch(journal.pending())
 
     def feed(self, request: messages.Feed, caller: Caller) -> messages.Receipts:
@@ -52,11 +57,14 @@ class ParserServer(Server):
                 receipts.append(Receipt(error=str(error)))
         # A kill waits for no room. Its story's other versions go with it, to keep their order.
         withdrawn = {identity(story) for story in stories if story.status != "usable"}
-        self._dispatch(self._journal.append(it for it in stories if identity(it) in withdrawn))
+        self._accept(story for story in stories if identity(story) in withdrawn)
         if others := [story for story in stories if identity(story) not in withdrawn]:
             self._check_room()
-            self._dispatch(self._journal.append(others))
+            self._accept(others)
         return messages.Receipts(receipts=receipts)
+
+    def preview(self, request: messages.Preview, caller: Caller) -> messages.Previewed | None:
+        return self._previews.answer(caller.peer, request.story, caller.can_wait)
 
     def lease(self, request: messages.TakeLease, caller: Caller) -> Lease | None:
         self._dispatcher.enlist(caller.peer, request.worker, request.stage)
@@ -80,7 +88,7 @@ class ParserServer(Server):
         if loan is None:
             return Done()  # Too late: the stories have gone to another worker.
         if self._dispatcher.hands[caller.peer].stage == "identify":
-            self._journal.remove(ticket.stamp for ticket in loan.tickets)
+            self._conclude(loan.tickets, request)
         elif len(request.analyses) != len(loan.tickets):
             raise RefusedError("malformed", "Send one analysis for each job of the lease.")
         else:
@@ -105,6 +113,7 @@ class ParserServer(Server):
                 WorkerStatus(**hand.worker.to_record(), stage=hand.stage, done=hand.done)
                 for hand in self._dispatcher.hands.values()
             ],
+            flow=self._meter.flow(self._dispatcher.backlog, self._lack_of_disk()),
         )
 
     def parked(self, request: messages.ListParked, caller: Caller) -> messages.Parked:
@@ -120,11 +129,12 @@ class ParserServer(Server):
         for stage, queue in self._dispatcher.queues.items():
             while queue.exhausted:
                 ticket, fault = queue.exhausted[-1]
-                reason = f"{ticket.attempts} attempts to {stage} it failed; at the last, {fault}"
-                self._journal.park(ticket.stamp, reason)
+                if ticket.draft:
+                    ticket.draft.fault = fault
+                else:
+                    self._park(ticket, stage, fault)
                 queue.exhausted.pop()  # Only now: a full disk must not lose track of it.
                 self._dispatcher.retire(ticket)
-                _log.warning("Parked %r: %s", ticket.identity[1], reason)
 
     def watched(self) -> Collection[Peer]:
         """An idle worker needs no probe: the reply that ends its wait finds it gone."""
@@ -132,6 +142,28 @@ class ParserServer(Server):
 
     def departed(self, peer: Peer) -> None:
         self._dispatcher.dismiss(peer)
+        self._previews.forget(peer)
+
+    def _accept(self, stories: Iterable[Story]) -> None:
+        tickets = self._journal.append(accepted := list(stories))
+        self._dispatch(tickets)
+        self._meter.count_fed(len(tickets))
+        trace("Accepted", (story.id for story in accepted))
+
+    def _conclude(self, tickets: list[Ticket], request: messages.Finish) -> None:
+        if draft := tickets[0].draft:
+            if request.preview is None:
+                raise RefusedError("malformed", "Send a draft's result as 'preview'.")
+            draft.result = request.preview
+        else:
+            self._journal.remove(stamps := [ticket.stamp for ticket in tickets])
+            self._meter.count_delivered(stamps)
+
+    def _park(self, ticket: Ticket, stage: messages.Stage, fault: str) -> None:
+        reason = f"{ticket.attempts} attempts to {stage} it failed; at the last, {fault}"
+        self._journal.park(ticket.stamp, reason)
+        self._meter.moved()
+        _log.warning("Parked %r: %s", ticket.identity[1], reason)
 
     def _check_room(self) -> None:
         if (backlog := self._dispatcher.backlog) >= self._max_backlog:
@@ -140,21 +172,27 @@ class ParserServer(Server):
                 f"{backlog:,} stories are waiting for the workers; "
                 "send again soon, or add workers with `trevi scale`.",
             )
-        # On a disk that is quite full, SQLite cannot even delete, so nothing could drain.
-        if (free_mb := self._journal.free_bytes() // 10**6) < self._min_free_mb:
-            raise RefusedError(
-                "unavailable",
-                f"The servers' disk is nearly full: {free_mb:,} MB are free, and intake needs "
-                f"{self._min_free_mb:,}; make room there, or shorten the retention.",
-            )
+        if lack := self._lack_of_disk():
+            raise RefusedError("unavailable", lack)
+
+    def _lack_of_disk(self) -> str | None:
+        """On a disk that is quite full, SQLite cannot even delete, so nothing could drain."""
+        if (free_mb := self._journal.free_bytes() // 10**6) >= self._min_free_mb:
+            return None
+        return (
+            f"The servers' disk is nearly full: {free_mb:,} MB are free, and intake needs "
+            f"{self._min_free_mb:,}; make room there, or shorten the retention."
+        )
 
     def _dispatch(self, tickets: list[Ticket]) -> None:
+        if not self._dispatcher.backlog:
+            self._meter.moved()
         for ticket in tickets:
             self._dispatcher.admit(ticket)
 
     def _job(self, ticket: Ticket, catalogue: Catalogue | None) -> Job:
         """With a catalogue, stamp the ticket with the snapshots that both stages will use."""
-        story = self._journal.story(ticket.stamp)
+        story = ticket.draft.story if ticket.draft else self._journal.story(ticket.stamp)
         language = language_of(story, self._default_language)
         if catalogue:
             live = catalogue.models.get(language)
@@ -166,5 +204,6 @@ class ParserServer(Server):
             model=ticket.model,
             lexicon=ticket.lexicon,
             analysis=ticket.analysis,
-            overtaken=[] if catalogue else self._journal.overtaken(ticket),
+            overtaken=[] if catalogue or ticket.draft else self._journal.overtaken(ticket),
+            draft=ticket.draft is not None,
         )

@@ -10,6 +10,7 @@ from protocol.lexical import Catalogue
 from protocol.parser import Finish, Lease
 from protocol.proxy import Servers
 from protocol.snapshots import LexiconReplica, fetch_model
+from servers.tracing import trace
 from servers.working import MODELS_KEPT, Worker
 
 
@@ -42,6 +43,7 @@ class ParserWorker(Worker):
                 analyses += map(pack, self._analyser(model).analyse_batch(stories))
             else:
                 analyses += [None] * len(stories)
+        trace("Analysed", (job.story.id for job in lease.jobs if not job.draft))
         return Finish(lease=lease.id, analyses=analyses, lexicon=self._replica.lexicon.version)
 
     def _fetch(self, model: str) -> ModelFile:

@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from lstc.card import Card
+from lstc.result import Result
 from protocol import parser as messages
 from protocol.errors import RefusedError
 from protocol.lexical import Catalogue, LiveModel
@@ -13,6 +14,8 @@ from protocol.proxy import DEFAULT_TIMEOUT_S
 from servers.database import open_database
 from servers.parser.dispatch import MAX_ANALYSES, MAX_SILENCE_S, Dispatcher
 from servers.parser.journal import MIGRATIONS, Journal
+from servers.parser.meter import Meter
+from servers.parser.previews import MAX_DRAFTS
 from servers.parser.queue import MAX_ATTEMPTS, Ticket
 from servers.parser.server import ParserServer
 from servers.serving import Caller
@@ -224,3 +227,53 @@ def test_stamps_rise_even_if_the_clock_goes_back(parser, monkeypatch):
     parser.restart()
     parser.feed("2", status="canceled")
     assert parser.work("identify")[0].stamp > first.stamp
+
+
+def preview(parser, asker="asker", can_wait=True):
+    request = messages.Preview(story={"id": "draft", "title": "A"})
+    return parser.server.answer(request, Caller(Peer(asker.encode(), "key"), can_wait=can_wait))
+
+
+def test_a_preview_goes_first_and_alone_and_is_not_journalled(parser):
+    with pytest.raises(RefusedError, match="No parser-worker"):
+        preview(parser)
+    parser.lease("analyse"), parser.lease("identify")
+    parser.feed("1", "2")
+    assert preview(parser) is None
+    assert [(job.story.id, job.draft) for job in parser.work("analyse")] == [("draft", True)]
+    assert len(parser.work("analyse")) == 2
+    lease = parser.lease("identify")
+    assert (len(lease.jobs), preview(parser)) == (1, None)
+    parser.ask("identify", messages.Finish(lease=lease.id, preview=Result(id="tagged")))
+    assert preview(parser).result.id == "tagged"
+    parser.restart()
+    assert parser.status() == (2, 0)
+
+
+def test_a_preview_that_fails_is_tried_once_and_not_parked(parser):
+    parser.lease("analyse"), parser.lease("identify")
+    preview(parser)
+    parser.ask("analyse", messages.Abandon(lease=parser.lease("analyse").id, fault="it broke"))
+    parser.server.tick()
+    with pytest.raises(RefusedError, match="it broke"):
+        preview(parser)
+    assert (parser.lease("analyse").jobs, parser.status()) == ([], (0, 0))
+
+
+def test_previews_that_nobody_waits_for_are_bounded(parser):
+    parser.lease("analyse"), parser.lease("identify")
+    for _ in range(MAX_DRAFTS):
+        with pytest.raises(RefusedError, match="in time"):
+            preview(parser, can_wait=False)
+    with pytest.raises(RefusedError, match="under way"):
+        preview(parser)
+
+
+def test_the_meter_times_stories_and_stalls(clock):
+    meter = Meter(clock)
+    clock.now = 100
+    assert (meter.flow(0, None).stalled_s, meter.flow(1, None).stalled_s) == (0, 100)
+    meter.count_delivered([99_995_000, 98_000_000])
+    flow = meter.flow(1, None)
+    counts = dict(zip(messages.LATENCY_BOUNDS_S, flow.latencies, strict=False))
+    assert (counts[0.01], counts[2.5], flow.delivered, flow.stalled_s) == (1, 1, 2, 0)
