@@ -118,8 +118,10 @@ class Wire:
 def costing(home: Home, stories: int) -> Iterator[dict[str, float]]:
     """Afterwards, each process's CPU seconds a story."""
     processes = rig.processes(home)
+    rig.wait_for_desk(home)
     costs = rig.cpu_seconds(processes)
     yield costs
+    rig.wait_for_desk(home)  # It gives way to the wire, and would leave its work uncounted.
     for name, seconds in rig.cpu_seconds(processes).items():
         costs[name] = (seconds - costs[name]) / stories
 
@@ -182,17 +184,23 @@ def at_fast(model: Path, script: Script, train: Stories, test: Stories) -> None:
         race(Wire(home), script, test, target=25)
 
 
-def find_ceiling(model: Path, stories: Stories) -> None:
-    """The stand-ins look up real analyses and results, so the servers carry their usual load."""
+@contextlib.contextmanager
+def with_stand_ins(model: Path, stories: Stories) -> Iterator[Home]:
+    """They look up real analyses and results, so the servers carry their usual load."""
     loaded, texts = lstc.load_model(model), [(it.title, it.body) for it in stories]
     analyses = Analyser.for_model(loaded.file, None).analyse_corpus(stories)
     results = lstc.classify(loaded, stories)
-    wire = _renamed(stories, 3)
     with (
         rig.deployment(model, parser_workers=0, identifiers=0) as home,
         rig.in_process(rig.Replayer, home, dict(zip(texts, analyses, strict=True))),
         rig.in_process(rig.Recaller, home, dict(zip(texts, results, strict=True))),
     ):
+        yield home
+
+
+def find_ceiling(model: Path, stories: Stories) -> None:
+    wire = _renamed(stories, 3)
+    with with_stand_ins(model, stories) as home:
         Wire(home).flood(stories)
         with costing(home, len(wire)) as costs:
             seconds = Wire(home).flood(wire)

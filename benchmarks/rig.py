@@ -11,8 +11,10 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import httpx
 import psutil
 
+from deploy import tokens
 from deploy.home import Home
 from deploy.settings import Settings
 from deploy.supervisor import Supervisor
@@ -21,11 +23,12 @@ from lstc.linguistics.fetching import locate
 from lstc.result import Result
 from lstc.story import Story, story_fields
 from lstc.value import pack
-from protocol.delivery import Deliver, Stamped
+from protocol.delivery import Deliver, GetDeliveryStatus, Stamped
 from protocol.parser import Finish, Job, Lease
 from protocol.proxy import Servers
 from servers.identifier.worker import Identifier
 from servers.working import Worker
+from trevi.desk import index
 from trevi.roles import stop_on_signals
 
 
@@ -62,6 +65,24 @@ def cpu_seconds(named: Mapping[str, psutil.Process]) -> dict[str, float]:
 def wait_until(condition: Callable[[], bool]) -> None:
     while not condition():
         time.sleep(0.1)
+
+
+def desk_client(home: Home) -> httpx.Client:
+    headers = {"Authorization": f"Bearer {tokens.listed(home)[0].secret}"}
+    url = home.settings().desk_url()
+    return httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False)
+
+
+def wait_for_desk(home: Home) -> None:
+    """Until its index has every event."""
+    with home.proxy("admin") as servers:
+        tail = servers.call(GetDeliveryStatus()).tail
+
+    def has_all() -> bool:
+        with index.opened(home.desk_index) as found:
+            return found.position().seq >= tail.seq
+
+    wait_until(has_all)
 
 
 class Replayer(Worker):

@@ -32,8 +32,10 @@ class Home:
         self.last_retraining = self.folder / "last-retraining"
         self.logs = self.folder / "logs"
         self.data = self.folder / "data"
+        self.desk_index = self.data / "desk.sqlite"
         self.keys = self.folder / "keys"
         self.allow_list = self.key_file("allowed")
+        self.tokens = self.key_file("tokens")
         self._given_key = Path(key) if key else None
 
     def database(self, server: ServerName) -> Path:
@@ -77,6 +79,9 @@ class Home:
     def save(self, settings: Settings) -> None:
         write_document(settings, self.settings_file)
 
+    def locking_keys(self) -> contextlib.AbstractContextManager[object]:
+        return filelock.FileLock(self.keys / "lock", mode=0o600)
+
     def server_key(self) -> KeyPair:
         return read_document(KeyPair, self.key_file("server"))
 
@@ -102,7 +107,7 @@ class Home:
                 f"Cannot make a deployment in {self.folder} ({error.strerror}); "
                 "name a folder that you can write to with --home."
             ) from error
-        with filelock.FileLock(self.keys / "lock", mode=0o600):
+        with self.locking_keys():
             if joining and self.key_file("server").exists():
                 raise TreviError(
                     f"{self.folder} has servers of its own; name another --home for these workers."

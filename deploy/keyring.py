@@ -6,8 +6,6 @@ import socket
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import filelock
-
 from deploy.home import Home
 from deploy.settings import EVERY_INTERFACE
 from protocol.errors import TreviError
@@ -16,7 +14,7 @@ from protocol.keys import HOST, Allowed, AllowList, Invitation, KeyPair
 from protocol.message import Role
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
-_NAMES_OF_OTHER_FILES = ("server", "allowed", "invitation")
+_NAMES_OF_OTHER_FILES = ("server", "allowed", "invitation", "tokens")
 
 
 def listed(home: Home) -> list[Allowed]:
@@ -63,6 +61,6 @@ def revoke(home: Home, name: str) -> None:
 @contextlib.contextmanager
 def _editing(home: Home) -> Iterator[list[Allowed]]:
     home.check_has_servers()
-    with filelock.FileLock(home.keys / "lock", mode=0o600):
+    with home.locking_keys():
         yield (keys := listed(home))
         write_document(AllowList(keys=keys), home.allow_list)

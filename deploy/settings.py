@@ -14,8 +14,9 @@ from protocol.files import Document
 from protocol.message import ServerName
 
 ProcessRole = Literal[
-    "parser", "parser-worker", "lexical", "identifier", "delivery", "source", "output", "retrainer"
-]
+    "parser", "parser-worker", "lexical", "identifier", "delivery",
+    "desk", "source", "output", "retrainer",
+]  # fmt: skip
 
 SERVERS: tuple[ServerName, ...] = ("parser", "lexical", "delivery")
 """In the order of their ports."""
@@ -30,6 +31,10 @@ def _ipv4(host: str) -> str:
         return str(ipaddress.IPv4Address(host))
     except ValueError:
         raise ValueError(f"should be an IPv4 address of this host, or {EVERY_INTERFACE}") from None
+
+
+def _from_here(host: str) -> str:
+    return "127.0.0.1" if host == EVERY_INTERFACE else host
 
 
 class Settings(Document, frozen=True, extra="forbid"):
@@ -47,6 +52,9 @@ class Settings(Document, frozen=True, extra="forbid"):
     """For both, 0 sets no limit."""
     retrain_hours: float = Field(default=0, ge=0, allow_inf_nan=False)
     """How often to learn from editors' corrections; 0 for never."""
+    desk: bool = True
+    desk_host: Annotated[str, AfterValidator(_ipv4)] = "127.0.0.1"
+    """Apart from `host`, since the desk speaks plain HTTP."""
     sources: dict[Name, Source] = {}
     outputs: dict[Name, Output] = {}
 
@@ -55,8 +63,14 @@ class Settings(Document, frozen=True, extra="forbid"):
 
     def addresses(self, host: str | None = None) -> dict[ServerName, str]:
         """By default, as seen from this host."""
-        host = host or ("127.0.0.1" if self.host == EVERY_INTERFACE else self.host)
+        host = host or _from_here(self.host)
         return {server: f"tcp://{host}:{self.port + at}" for at, server in enumerate(SERVERS)}
+
+    def desk_port(self) -> int:
+        return self.port + len(SERVERS)
+
+    def desk_url(self) -> str:
+        return f"http://{_from_here(self.desk_host)}:{self.desk_port()}/"
 
     def workers(self) -> dict[str, ProcessRole]:
         """Each process's name and role."""
@@ -71,6 +85,7 @@ class Settings(Document, frozen=True, extra="forbid"):
         """The processes that only use the servers, and that run beside them."""
         processes: dict[str, ProcessRole] = {f"source-{name}": "source" for name in self.sources}
         processes |= {f"output-{name}": "output" for name in self.outputs}
+        processes |= {"desk": "desk"} if self.desk else {}
         return processes | ({"retrainer": "retrainer"} if self.retrain_hours else {})
 
 
@@ -86,7 +101,7 @@ def check_ports(host: str, first: int, count: int = len(SERVERS)) -> None:
         except OSError as error:
             cause = str(error.strerror).partition(" (")[0]
             remedy = (
-                "give --host one of this machine's addresses"
+                "give --host and --desk-host addresses of this machine"
                 if error.errno == errno.EADDRNOTAVAIL
                 else "stop what is using it, or choose another block with --port (0 picks one)"
             )

@@ -76,7 +76,7 @@ def model_file(model, corpus):
 def cluster(tmp_path_factory, model_file):
     """Shared by the tests that leave every process alone."""
     with Cluster(tmp_path_factory.mktemp("home")) as cluster:
-        cluster.run("up", "--model", model_file, "--port", 0, "--identifiers", 2)
+        cluster.run("up", "--model", model_file, "--port", 0, "--identifiers", 2, "--desk")
         yield cluster
 
 

@@ -8,6 +8,9 @@ import sys
 import time
 from pathlib import Path
 
+import httpx
+
+from deploy import tokens
 from deploy.home import Home
 from deploy.supervisor import Supervisor
 from lstc.analysis import Analysis
@@ -100,6 +103,8 @@ class Cluster:
         self.home = Home(folder)
 
     def run(self, *arguments, **options):
+        if arguments[0] == "up" and "--model" in arguments and "--desk" not in arguments:
+            arguments += ("--no-desk",)  # It takes seconds to start, and few tests look at it.
         return trevi("--home", self.home.folder, *arguments, **options)
 
     def mistake(self, *arguments, **options):
@@ -107,6 +112,13 @@ class Cluster:
 
     def client(self):
         return Client(self.home.folder)
+
+    def desk(self, name="operator"):
+        """An HTTP client with this token."""
+        (token,) = [it for it in tokens.listed(self.home) if it.name == name]
+        headers = {"Authorization": f"Bearer {token.secret}"}
+        url = self.home.settings().desk_url()
+        return httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False)
 
     def status(self):
         return json.loads(self.run("status", "--json").stdout)

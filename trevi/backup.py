@@ -87,6 +87,8 @@ def restore(home: Home, folder: Path) -> None:
     if not has_its_keys:
         names = ", ".join(key.name for key in keyring.listed(home))
         _log.warning("These keys are let in: %s. Revoke again any that you revoked since.", names)
+        if home.tokens.exists():
+            _log.warning("The same goes for the desk's tokens; see `trevi tokens list`.")
     _log.info("Restored. Run `trevi up`, and feed again what came after %s.", manifest.began)
     _log.info("Subscriptions made after that time must be made again before you feed.")
     if embargoed:

@@ -48,6 +48,8 @@ def up(home: Home, models: Sequence["Model"], progress: "Progress", **changes: A
             changes["port"] = free_ports(_changed(home.settings(), changes | {"port": None}).host)
         settings = _changed(home.settings(), changes)
         check_ports(settings.host, settings.port)
+        if settings.desk:
+            check_ports(settings.desk_host, settings.desk_port(), count=1)
         standing.get_ready(home, settings)
         return _start(home, publish(home, settings, models, progress))
 

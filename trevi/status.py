@@ -11,7 +11,7 @@ from protocol.delivery import Filter, GetDeliveryStatus
 from protocol.errors import UnreachableError
 from protocol.lexical import GetCatalogue
 from protocol.message import Reply, Request, ServerName
-from protocol.parser import GetParserStatus, WorkerStatus
+from protocol.parser import Flow, GetParserStatus, WorkerStatus
 from servers.database import is_owned
 from trevi.roles import STARTER_LANGUAGE
 
@@ -43,7 +43,9 @@ class Status(Value, frozen=True):
     processes: list[ProcessStatus]
     backlog: int | None
     parked: int | None
-    desk: str | None = None
+    flow: Flow | None
+    desk: str | None
+    """Its URL, with no token."""
     events: int | None
     embargoed: int | None
     subscriptions: list[Subscriber] | None
@@ -83,6 +85,8 @@ def survey(home: Home) -> Status:
     )
     answers = {"parser": parser, "lexical": lexical, "delivery": delivery}
     answering = {name for name, answer in answers.items() if answer}
+    if is_owned(home.desk_index):  # It takes its index only once it listens.
+        answering.add("desk")
     subscribers = delivery and [
         Subscriber(name=it.name, filter=it.filter, behind=delivery.tail.seq - it.seq)
         for it in delivery.subscriptions
@@ -92,6 +96,8 @@ def survey(home: Home) -> Status:
         processes=_processes(supervised, answering, parser.workers if parser else []),
         backlog=parser and parser.backlog,
         parked=parser and parser.parked + (delivery.parked if delivery else 0),
+        flow=parser and parser.flow,
+        desk=settings.desk_url() if "desk" in home.processes(settings) else None,
         events=delivery and delivery.tail.seq,
         embargoed=delivery and delivery.embargoed,
         subscriptions=subscribers,

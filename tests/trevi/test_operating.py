@@ -19,15 +19,15 @@ from trevi.lexical import lexical_access
 
 
 def test_status_ctl_logs_and_a_second_up(cluster):
-    status = cluster.status()
+    status, port = cluster.status(), cluster.home.settings().port
     assert {(it["role"], it["state"]) for it in status["processes"]} == {
         (role, "RUNNING")
-        for role in ("parser", "parser-worker", "lexical", "identifier", "delivery")
+        for role in ("parser", "parser-worker", "lexical", "identifier", "delivery", "desk")
     }
-    assert (status["parked"], status["desk"]) == (0, None)
+    assert (status["parked"], status["desk"]) == (0, f"http://127.0.0.1:{port + 3}/")
     supervisorctl = Path(sys.executable).with_name("supervisorctl")
     plain = subprocess.check_output([supervisorctl, "-c", cluster.home.supervisor_conf, "status"])
-    assert plain.count(b"RUNNING") == 6
+    assert plain.count(b"RUNNING") == 7
     assert cluster.run("ctl", "pid", "parser").stdout == f"{cluster.pids()['parser']}\n"
     assert "Listening on" in cluster.run("logs", "delivery").stdout
     assert "already running" in cluster.mistake("up")

@@ -14,6 +14,7 @@ from lstc.errors import TreviError
 from trevi.cli import (
     correcting,
     demo,
+    desk,
     feeding,
     keeping,
     keys,
@@ -37,7 +38,7 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
         app.command(rich_help_panel=panel)(command)
 
 
-_add("Start here", demo.demo)
+_add("Start here", demo.demo, desk.desk)
 _add("With no servers", offline.read, train.train, offline.evaluate, offline.classify)
 app.add_typer(reproduce.app, name="reproduce", rich_help_panel="With no servers")
 _add("Language", parse.parse)
@@ -48,10 +49,11 @@ app.add_typer(models.app, name="models", rich_help_panel="Getting better")
 _add("The servers", operating.up, operating.status, operating.scale, operating.logs)
 _add("The servers", operating.down, operating.serve, operating.systemd)
 app.command(rich_help_panel="The servers", context_settings=operating.PASS_ON)(operating.ctl)
-app.add_typer(keeping.parked, name="parked", rich_help_panel="The servers")
+app.add_typer(keeping.app, name="parked", rich_help_panel="The servers")
 _add("The servers", keeping.backup, keeping.restore)
 _add("Access", keys.invite)
 app.add_typer(keys.app, name="keys", rich_help_panel="Access")
+app.add_typer(desk.app, name="tokens", rich_help_panel="Access")
 
 
 @app.callback(invoke_without_command=True)

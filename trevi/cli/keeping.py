@@ -1,6 +1,5 @@
 """The commands that keep stories safe: backups, and what was parked."""
 
-from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -8,13 +7,12 @@ import typer
 
 from deploy.home import Home
 from lstc.errors import TreviError
-from protocol.delivery import ListRefused, Refused, RetryRefused
-from protocol.parser import ListParked, ParkedStory, Retry
+from trevi import parked
 from trevi.cli.options import AsJson, HomeOption
 from trevi.cli.output import count_of, say, wants_table, write_json
 from trevi.cli.tables import show_table
 
-parked = typer.Typer(help="Stories that could not be analysed, or that a webhook refused.")
+app = typer.Typer(help="Stories that could not be analysed, or that a webhook refused.")
 
 
 def backup(
@@ -38,13 +36,11 @@ def restore(
     restore(Home(home), folder)
 
 
-@parked.command("list")
+@app.command("list")
 def list_parked(as_json: AsJson = False, home: HomeOption = None) -> None:
     """Show each parked story, and why it was parked."""
-    stories: list[ParkedStory | Refused] = []
     with Home(home).proxy("admin") as servers:
-        stories += _every(lambda after: servers.call(ListParked(after=after)).stories)
-        stories += _every(lambda after: servers.call(ListRefused(after=after)).stories)
+        stories = list(parked.listed(servers))
     if wants_table(as_json):
         rows = [(it.id, it.source, getattr(it, "subscription", "all"), it.reason) for it in stories]
         show_table(["Id", "Source", "Kept from", "Reason"], rows)
@@ -53,23 +49,14 @@ def list_parked(as_json: AsJson = False, home: HomeOption = None) -> None:
             write_json(story.to_record())
 
 
-@parked.command()
+@app.command()
 def retry(
     story: Annotated[str | None, typer.Argument(metavar="[ID]", help="By default, all.")] = None,
     home: HomeOption = None,
 ) -> None:
     """Put parked stories back in the queue."""
     with Home(home).proxy("admin") as servers:
-        count = servers.call(Retry(id=story)).count + servers.call(RetryRefused(id=story)).count
+        count = parked.retry(servers, story)
     if story and not count:
         raise TreviError(f"No parked story has the id {story!r}; see `trevi parked list`.")
     say(f"Retrying {count_of(count)}.")
-
-
-def _every(
-    page_after: Callable[[int], Sequence[ParkedStory | Refused]],
-) -> Iterator[ParkedStory | Refused]:
-    after = 0
-    while page := page_after(after):
-        yield from page
-        after = page[-1].stamp

@@ -4,11 +4,13 @@ import itertools
 import logging
 import os
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from deploy import tokens
 from deploy.home import Home
 from deploy.logs import LogReader
 from deploy.settings import MAX_WORKERS, PORT_BLOCK, ProcessRole
@@ -60,6 +62,12 @@ def up(
     retrain_hours: Annotated[
         float | None, typer.Option(min=0, help="How often to learn from corrections; 0 for never.")
     ] = None,
+    desk: Annotated[
+        bool | None, typer.Option("--desk/--no-desk", help="Run the web desk, as by default.")
+    ] = None,
+    desk_host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Where the desk listens; else loopback.")
+    ] = None,
     join: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Run only workers, for the host of this invitation."),
@@ -79,6 +87,8 @@ def up(
         "retention_days": retention_days,
         "retention_mb": retention_mb,
         "retrain_hours": retrain_hours,
+        "desk": desk,
+        "desk_host": desk_host,
     }
     if not (join or found.is_joined()):
         ready = deployment.up(found, _load(model), analysing, **workers, **servers)
@@ -97,6 +107,10 @@ def up(
     for role in _SETTINGS.keys() - {process.role for process in ready.processes}:
         say(f"Stories will wait, since no {role} runs; start one with `trevi scale {role}=1`.")
     say(f"TREVI is running in {ready.home}; its default language is {ready.language!r}.")
+    if ready.desk and sys.stderr.isatty():  # A log is no place for a token.
+        say(f"The desk is at {tokens.sign_in_link(found)}")
+    elif ready.desk:
+        say(f"The desk is at {ready.desk}; `trevi desk` gives a link that signs you in.")
 
 
 def status(as_json: AsJson = False, home: HomeOption = None) -> None:
@@ -196,6 +210,10 @@ def serve(
             standing.run_source(found, name)
         elif role == "output":
             standing.run_output(found, name)
+        elif role == "desk":
+            from trevi.desk.running import run
+
+            run(found, roles.stop_on_signals())
         elif role == "retrainer":
             schedule.run(found)
         else:

@@ -134,6 +134,7 @@ def show_evaluation(evaluation: "Evaluation") -> None:
 
 def show_status(status: Status) -> None:
     addresses: dict[str, str] = {str(name): address for name, address in status.addresses.items()}
+    addresses["desk"] = status.desk or ""
     rows = []
     for it in status.processes:
         state = it.state + ("" if it.ready or it.state != "RUNNING" else ", not ready")

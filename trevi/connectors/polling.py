@@ -86,11 +86,11 @@ class Poller:
                     f"{self._name} is over {MAX_BYTES // 2**20} MiB or {_WHOLE_WITHIN_S} s; "
                     "download it, and feed the file."
                 )
-        return io.BytesIO(_in_utf8(content.getvalue(), answer.charset_encoding))
+        return io.BytesIO(in_utf8(content.getvalue(), answer.charset_encoding))
 
 
-def _in_utf8(content: bytes, charset: str | None) -> bytes:
-    """The answer's charset holds for a document that cannot say its own."""
+def in_utf8(content: bytes, charset: str | None) -> bytes:
+    """The charset that HTTP states holds for a document that cannot say its own."""
     if charset and not _DECLARES_ENCODING.match(content):
         with contextlib.suppress(LookupError, UnicodeError):  # Servers often state a wrong one.
             return content.decode(charset).encode()

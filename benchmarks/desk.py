@@ -1,0 +1,114 @@
+"""The desk's pages on a small archive and on 100,000 stories, and what they cost delivery.
+
+    python benchmarks/desk.py CORPUS_DIR
+
+The corpus goes round under new ids through a real deployment, whose workers are stand-ins. So each
+word is as common in the large archive as in the corpus, and no rare word keeps a search short.
+"""
+
+import argparse
+import itertools
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import rig
+from accuracy import Stories
+from cluster import Wire, with_stand_ins
+
+import lstc
+from deploy.home import Home
+from lstc.linguistics.encoder import NONE
+
+SMALL, LARGE = 10_000, 100_000
+PAGES = {
+    "The first page": "/",
+    "A common word": "/?q=said",
+    "AT&T": "/?q=AT%26T",
+    "A phrase of common words": '/?q="of the company"',
+    "Common words that never meet": '/?q="the the of said"',
+    "Topic, name and score": "/?topic=grain&entity=Soviet Union&min_score=0.9",
+    "A story, with related ones": "/story?id={latest}",
+    "The review queue": "/review",
+}
+_REPEATS = 15
+_ROUNDS = 3
+
+
+def time_pages(home: Home, latest: lstc.Story) -> dict[str, float]:
+    """The median milliseconds of each, over HTTP."""
+    rig.wait_for_desk(home)
+    with rig.desk_client(home) as desk:
+
+        def load(path: str) -> float:
+            start = time.perf_counter()
+            desk.get(path.format(latest=latest.id)).raise_for_status()
+            return 1_000 * (time.perf_counter() - start)
+
+        return {name: statistics.median(map(load, [it] * _REPEATS)) for name, it in PAGES.items()}
+
+
+def time_delivery(home: Home, take: Callable[[int], Stories]) -> tuple[float, float]:
+    """The median milliseconds of a story alone, and the stories a second of a flood."""
+    rig.wait_for_desk(home)
+    alone = Wire(home).latencies(take(60), itertools.repeat(0.15))
+    return 1_000 * statistics.median(alone), 3_000 / Wire(home).flood(take(3_000))
+
+
+def compare_delivery(home: Home, take: Callable[[int], Stories]) -> None:
+    def browse(stopping: Callable[[], bool]) -> None:
+        with rig.desk_client(home) as desk:
+            while not stopping():
+                for path in PAGES.values():
+                    desk.get(path.format(latest="copy-0")).raise_for_status()
+
+    quiet, browsed = [], []
+    for _ in range(_ROUNDS):  # In turn, so that a drift in the machine falls on both.
+        quiet.append(time_delivery(home, take))
+        with rig.in_background(browse):
+            browsed.append(time_delivery(home, take))
+    print(
+        "| Delivery | Nobody at the desk | Pages loaded without pause | Ratio |\n|---|---|---|---|"
+    )
+    for at, name in enumerate(["Median latency, ms", "Stories a second"]):
+        before, after = (statistics.median(it[at] for it in runs) for runs in (quiet, browsed))
+        print(f"| {name} | {before:,.1f} | {after:,.1f} | {after / before:.2f} |")
+
+
+def run(home: Home, corpus: Stories) -> None:
+    copies: Iterator[lstc.Story] = (
+        story.model_copy(update={"id": f"copy-{number}"})
+        for number, story in enumerate(itertools.cycle(corpus))
+    )
+
+    def take(count: int) -> Stories:
+        return list(itertools.islice(copies, count))
+
+    timings = []
+    for count in (SMALL, LARGE - SMALL):
+        Wire(home).flood(stories := take(count))
+        same = next(story for story in reversed(stories) if story.body == corpus[0].body)
+        timings.append(time_pages(home, same))
+    print(f"| Milliseconds | {SMALL:,} stories | {LARGE:,} | Ratio |\n|---|---|---|---|")
+    for name in PAGES:
+        small, large = (timing[name] for timing in timings)
+        print(f"| {name} | {small:.0f} | {large:.0f} | {large / small:.1f} |")
+    index, archive = (it.stat().st_size for it in (home.desk_index, home.database("delivery")))
+    print(f"The index is {index / 1e6:.0f} MB, {index / archive:.2f} times the archive.")
+    compare_delivery(home, take)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("corpus", type=Path)
+    train = list(lstc.read_stories(parser.parse_args().corpus / "train.jsonl.gz"))
+    with tempfile.TemporaryDirectory() as folder:
+        lstc.train(train, method="svm", encoder=NONE).save(model := Path(folder, "desk.model"))
+        with with_stand_ins(model, train) as home:
+            run(home, train)
+
+
+if __name__ == "__main__":
+    main()

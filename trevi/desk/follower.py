@@ -1,0 +1,68 @@
+"""Keep the index level with delivery's log."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+
+from protocol.delivery import Pull, Subscribe
+from protocol.errors import RefusedError, TreviError
+from protocol.proxy import Servers
+from trevi.desk.indexing import Indexer
+
+_log = logging.getLogger(__name__)
+_PAGE = 200
+_WAIT_S = 2
+_PAUSE_S = 0.5
+# On a busy wire, this turns many small pulls and commits into a few.
+_GATHER_S = 0.1
+
+
+class Follower:
+    """The index holds its own cursor, so the two cannot part."""
+
+    def __init__(self, servers: Servers) -> None:
+        self._servers = servers
+        self._moved = threading.Condition()
+        self._must_start_over = False
+        self.seq = 0
+        self.trouble: str | None = None
+
+    def rebuild(self) -> None:
+        self._must_start_over = True
+
+    def wait_for(self, seq: int, timeout: float) -> None:
+        with self._moved:
+            self._moved.wait_for(lambda: self.seq >= seq, timeout)
+
+    def run(self, indexer: Indexer, stopping: Callable[[], bool]) -> None:
+        self.seq = indexer.position().seq
+        while not stopping():
+            try:
+                self.step(indexer, _WAIT_S)
+                self.trouble = None
+            except (TreviError, sqlite3.OperationalError) as error:
+                if str(error) != self.trouble:
+                    _log.warning("Waiting: %s", error)
+                self.trouble = str(error)
+                time.sleep(_PAUSE_S)
+
+    def step(self, indexer: Indexer, wait: float) -> None:
+        if self._must_start_over or not indexer.position().log:
+            indexer.start_over(self._servers.call(Subscribe(from_start=True)).cursor.log)
+            self._must_start_over, self.seq = False, 0
+            _log.info("Building the index from the start of the archive.")
+        try:
+            page = self._servers.call(Pull(cursor=indexer.position(), limit=_PAGE, wait=wait))
+        except RefusedError as refusal:
+            if refusal.code != "stale_cursor":
+                raise
+            self.rebuild()  # The servers were restored from a backup.
+            return
+        indexer.take(page)
+        with self._moved:
+            self.seq = page.cursor.seq
+            self._moved.notify_all()
+        if wait and page.events and not page.more:
+            time.sleep(_GATHER_S)

@@ -1,0 +1,43 @@
+"""Whether stories can flow. No I/O."""
+
+from deploy.settings import Settings
+from lstc.value import Value
+from trevi.status import Status
+
+_LEAST_STALL_S = 60
+
+
+class Health(Value, frozen=True):
+    ok: bool
+    problems: list[str]
+    """What keeps stories from flowing."""
+    warnings: list[str] = []
+
+
+def judge(status: Status | None, settings: Settings) -> Health:
+    """Anyone may read this, so it names no path, story or subscriber."""
+    if status is None:
+        return Health(ok=False, problems=["The desk cannot ask the servers; see `trevi status`."])
+    problems, warnings = [], []
+    if status.flow is None:
+        problems.append("The parser server is down, so no story can come in.")
+    else:
+        ready = {process.role for process in status.processes if process.ready}
+        problems += [
+            f"No {role} is ready, so stories wait."
+            for role in ("parser-worker", "identifier")
+            if role not in ready
+        ]
+        if status.flow.refusal:
+            problems.append(status.flow.refusal)
+        if status.flow.stalled_s > max(_LEAST_STALL_S, 2 * settings.deadline_s):
+            problems.append(f"No story has left the backlog for {status.flow.stalled_s:.0f} s.")
+    if status.events is None:
+        problems.append("The delivery server is down, so no story can go out.")
+    if status.models is None:
+        warnings.append(
+            "The lexical server is down: no new worker starts, and no topic is corrected."
+        )
+    elif not status.models:
+        problems.append("No model is live, so stories wait.")
+    return Health(ok=not problems, problems=problems, warnings=warnings)

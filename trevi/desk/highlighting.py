@@ -1,0 +1,101 @@
+"""Find a topic's evidence in the text. No I/O."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from lstc.analysis import Analysis
+from lstc.linguistics.passages import passages
+from lstc.result import Evidence, Topic
+from lstc.story import Story
+
+_PART_OF_SPEECH = re.compile(r"/([A-Z]+)$")
+_LEAF = re.compile(r"(?<= )[^\s()]+")
+_TOKEN = re.compile(r"(\w+|\S)( ?)")
+_NOT_FROM_THE_TEXT = ("editor", "narrower")
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    text: str
+    topics: tuple[int, ...]
+    """The places, in the story's list, of those that it earned."""
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    """A story's text, as passages."""
+
+    headline: list[list[Run]]
+    body: list[list[Run]]
+
+
+def wording(clue: Evidence) -> list[str]:
+    """The words or phrases that a piece of evidence stands for."""
+    if clue.kind in _NOT_FROM_THE_TEXT:
+        return []
+    if clue.kind == "fragment":
+        return _LEAF.findall(clue.text)
+    return [_PART_OF_SPEECH.sub("", clue.text)]
+
+
+def highlighted(analysis: Analysis, topics: Sequence[Topic]) -> Copy:
+    earned: dict[int, tuple[int, ...]] = defaultdict(tuple)
+    for place, topic in enumerate(topics):
+        for at in {at for clue in topic.evidence for at in _tokens_of(clue, analysis)}:
+            earned[at] += (place,)
+
+    def runs(passage: range) -> Iterator[Run]:
+        for places, group in itertools.groupby(passage, earned.__getitem__):
+            tokens = list(group)
+            yield Run(analysis.text(tokens[0], tokens[-1] + 1), places)
+            if analysis.spaces[tokens[-1]]:
+                yield Run(" ", ())
+
+    parts = [passage for passage in analysis.passages() if passage]
+    return Copy(
+        headline=[list(runs(it)) for it in parts if it.start < analysis.headline_length],
+        body=[list(runs(it)) for it in parts if it.start >= analysis.headline_length],
+    )
+
+
+def as_written(story: Story) -> Analysis:
+    """For when no worker can give the real analysis: each word is its own lemma."""
+    headline = list(map(_TOKEN.findall, passages(story.title)))
+    parts = headline + list(map(_TOKEN.findall, passages(story.body)))
+    words = [word for part in parts for word, _ in part]
+    return Analysis(
+        words=words,
+        spaces=[bool(space) for part in parts for _, space in part],
+        lemmas=words,
+        pos=[""] * len(words),
+        heads=list(range(len(words))),
+        deps=[""] * len(words),
+        breaks=list(itertools.accumulate(map(len, parts[:-1]))),
+        headline_length=sum(map(len, headline)),
+    )
+
+
+def _tokens_of(clue: Evidence, analysis: Analysis) -> Iterator[int]:
+    stated = _PART_OF_SPEECH.search(clue.text) if clue.kind == "lemma" else None
+    for phrase in map(str.lower, wording(clue)):
+        for name in analysis.names:
+            if phrase in (name.text.lower(), (name.name or "").lower()):
+                yield from range(name.start, name.end)
+        for term in [*analysis.terms, *analysis.hidden_terms]:
+            if phrase == term.text.lower():
+                yield from range(term.start, term.end)
+        for tokens in _occurrences(phrase.split(), analysis):
+            if not stated or analysis.pos[tokens.start] in (stated[1], ""):
+                yield from tokens
+
+
+def _occurrences(words: list[str], analysis: Analysis) -> Iterator[range]:
+    def is_at(word: str, at: int) -> bool:
+        return word == analysis.lemmas[at].lower() or word == analysis.words[at].lower()
+
+    for start in range(len(analysis.words) - len(words) + 1 if words else 0):
+        if is_at(words[0], start) and all(map(is_at, words, itertools.count(start))):
+            yield range(start, start + len(words))

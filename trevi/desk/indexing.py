@@ -1,0 +1,111 @@
+"""Write the desk's index: the latest version of each story. Delivery's log can rebuild it."""
+
+import sqlite3
+
+from lstc.result import Result
+from lstc.story import identity
+from lstc.value import Value, pack, unpack
+from protocol.delivery import Cursor, Page
+from servers.delivery.matching import Tags
+from trevi.desk.query import token
+
+_SCHEMA = """
+    CREATE TABLE position (log TEXT NOT NULL, seq INTEGER NOT NULL);
+    INSERT INTO position VALUES ('', 0);
+
+    CREATE TABLE stories (
+        seq INTEGER PRIMARY KEY,
+        first_seq INTEGER NOT NULL,
+        source TEXT NOT NULL,
+        id TEXT NOT NULL,
+        released REAL NOT NULL,
+        best_score REAL NOT NULL,
+        certainty REAL,  -- NULL if it needs no review.
+        versions BLOB NOT NULL,
+        result BLOB NOT NULL,  -- Without its body, which `words` holds.
+        UNIQUE (id, source)
+    );
+    CREATE INDEX to_review ON stories (certainty, seq DESC) WHERE certainty IS NOT NULL;
+    CREATE INDEX by_score ON stories (seq, best_score);
+
+    CREATE VIRTUAL TABLE words USING fts5(
+        title, body, keys, tokenize = "porter unicode61 remove_diacritics 2 tokenchars '&'"
+    )
+"""
+MIGRATIONS = (_SCHEMA,)
+_CERTAINTY_OF_NO_TOPIC = 0.5
+
+
+class Versions(Value, frozen=True):
+    """A filter passes a story if it passes any version, as on the wire."""
+
+    tags: list[Tags] = []
+
+
+def position(database: sqlite3.Connection) -> Cursor:
+    log, seq = database.execute("SELECT log, seq FROM position").fetchone()
+    return Cursor(log=log, seq=seq)
+
+
+class Indexer:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = database
+        database.execute("PRAGMA synchronous = NORMAL")  # What a power cut loses is pulled again.
+
+    def position(self) -> Cursor:
+        return position(self._db)
+
+    def start_over(self, log: str) -> None:
+        # Dropped, since FTS5 would read every story again to delete it.
+        with self._db:
+            self._db.executescript(
+                f"BEGIN; DROP TABLE words; DROP TABLE stories; DROP TABLE position; {_SCHEMA}"
+            )
+            self._db.execute("UPDATE position SET log = ?", (log,))
+
+    def take(self, page: Page) -> None:
+        with self._db:
+            for event, released in zip(page.events, page.released, strict=True):
+                if event.event != "gap":
+                    self._put(event, released)
+            self._db.execute("DELETE FROM words WHERE rowid <= ?", (page.horizon,))
+            self._db.execute("DELETE FROM stories WHERE seq <= ?", (page.horizon,))
+            self._db.execute("UPDATE position SET seq = ?1 WHERE seq != ?1", (page.cursor.seq,))
+
+    def _put(self, event: Result, released: float) -> None:
+        story, first_seq, earlier, tags = identity(event), event.seq, None, []
+        replaced = self._db.execute(
+            "DELETE FROM stories WHERE source = ? AND id = ? "
+            "RETURNING seq, first_seq, certainty, versions",
+            story,
+        )
+        for seq, first_seq, earlier, versions in replaced.fetchall():  # noqa: B007
+            self._db.execute("DELETE FROM words WHERE rowid = ?", (seq,))
+            tags = unpack(Versions, versions).tags
+        is_usable = event.status == "usable"
+        if is_usable and (latest := Tags.of(event)) not in tags:
+            tags = [*tags, latest]
+        best_score = max((topic.score for it in tags for topic in it.topics), default=0)
+        ranks = best_score, _certainty(event, earlier)
+        packed = pack(Versions(tags=tags)), pack(event.model_copy(update={"body": ""}))
+        self._db.execute(
+            "INSERT INTO stories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (event.seq, first_seq, *story, released, *ranks, *packed),
+        )
+        # A kill may repeat the story's text, which no search should find.
+        text = (event.title, event.body) if is_usable else ("", "")
+        keys = " ".join({token(key) for it in tags for key in it.index_keys()})
+        self._db.execute(
+            "INSERT INTO words (rowid, title, body, keys) VALUES (?, ?, ?, ?)",
+            (event.seq, *text, keys),
+        )
+
+
+def _certainty(event: Result, earlier: float | None) -> float | None:
+    """That of the weakest topic. A story keeps its place while an editor is part-way through it."""
+    by_editors = [any(clue.kind == "editor" for clue in it.evidence) for it in event.topics]
+    if event.status != "usable" or event.reason or (by_editors and all(by_editors)):
+        return None
+    if event.event == "retag":
+        return earlier
+    return min((topic.score for topic in event.topics), default=_CERTAINTY_OF_NO_TOPIC)

@@ -1,0 +1,169 @@
+"""The routes for programs."""
+
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi.responses import StreamingResponse
+from fastapi.security import HTTPBearer
+from pydantic import Field
+
+from lstc.result import Result
+from lstc.story import Story
+from lstc.value import Value
+from protocol.delivery import Words
+from protocol.errors import RefusedError
+from protocol.parser import Feed
+from protocol.proxy import Servers
+from trevi.client import STORIES_A_FEED
+from trevi.correcting import correct
+from trevi.desk.health import Health
+from trevi.desk.web import atom, events, metrics
+from trevi.desk.web.context import Before, Search, TheDesk, Wanted
+from trevi.desk.web.uploads import AS_BODY, Uploaded
+
+MAX_FED, MAX_CLASSIFIED = 10_000, 100
+_PREVIEW_WITHIN_S = 20
+_ROOM_WITHIN_S = 20
+_READING_WITHIN_S = 8
+
+
+class Error(Value, frozen=True):
+    error: str
+    """The cause, and the remedy."""
+
+
+class Intake(Value, frozen=True):
+    refused: list[str]
+    skipped: int
+
+
+class Fed(Intake, frozen=True):
+    acknowledged: list[str]
+
+
+class Classified(Intake, frozen=True):
+    results: list[Result]
+
+
+class Stories(Value, frozen=True):
+    results: list[Result]
+    before: int | None
+
+
+class TopicCorrection(Value, frozen=True, extra="forbid", defer_build=False):
+    id: str = Field(max_length=1_000)
+    source: str | None = None
+    add: Words = []
+    remove: Words = []
+
+
+open_router = APIRouter()
+# The guard has checked the token. This only says so in OpenAPI.
+router = APIRouter(
+    dependencies=[Depends(HTTPBearer(auto_error=False))],
+    responses={"4XX": {"model": Error}, 503: {"model": Error}},
+)
+
+
+@router.post("/stories", openapi_extra=AS_BODY, responses={422: {"model": Fed | Error}})
+def feed_stories(desk: TheDesk, upload: Uploaded, response: Response) -> Fed:
+    """Put up to 10,000 stories on the wire. Those acknowledged are safely on disk.
+
+    If some are refused, the status is 422 and the rest are still taken. After a 503, send them
+    all again: repeats are harmless.
+    """
+    taken = upload.read(MAX_FED)
+    acknowledged, refused = [], taken.refused
+    for start in range(0, len(taken.stories), STORIES_A_FEED):
+        batch = taken.stories[start : start + STORIES_A_FEED]
+        for story, error in zip(batch, _feed(desk.link, batch), strict=True):
+            if error:
+                refused.append(f"Story {story.id!r}: {error}")
+            else:
+                acknowledged.append(story.id)
+    response.status_code = 422 if refused else 200
+    return Fed(acknowledged=acknowledged, refused=refused, skipped=taken.skipped)
+
+
+@router.post(
+    "/classify",
+    openapi_extra=AS_BODY,
+    responses={422: {"model": Classified | Error}},
+    response_model_exclude_none=True,
+)
+def classify(desk: TheDesk, upload: Uploaded, response: Response) -> Classified:
+    """Tag up to 100 stories as the wire would. Nothing is stored or delivered."""
+    taken = upload.read(MAX_CLASSIFIED)
+    results = [desk.link.preview(story, _PREVIEW_WITHIN_S).result for story in taken.stories]
+    response.status_code = 422 if taken.refused else 200
+    return Classified(results=results, refused=taken.refused, skipped=taken.skipped)
+
+
+@router.get("/stories", response_model_exclude_none=True)
+def search_stories(
+    desk: TheDesk,
+    wanted: Wanted,
+    q: Search = "",
+    before: Before = None,
+    limit: Annotated[int, Query(ge=1, le=200, description="The most to return.")] = 50,
+) -> Stories:
+    """The latest version of each story, newest first. While there is a `before`, ask for more."""
+    with desk.index() as index:
+        listing = index.latest(wanted, q, before, limit)
+    return Stories(results=[entry.result for entry in listing.entries], before=listing.before)
+
+
+@router.post("/corrections", response_model_exclude_none=True)
+def correct_topics(desk: TheDesk, correction: TopicCorrection) -> Result:
+    """Add and remove a story's topics, by code or label. Subscribers get a `retag`."""
+    story = correction.id, correction.source
+    return correct(desk.link, *story, correction.add, correction.remove).result
+
+
+@router.get("/events", response_class=events.EventStream)
+async def stream_events(
+    desk: TheDesk,
+    wanted: Wanted,
+    request: Request,
+    from_start: Annotated[bool, Query(description="Begin with the archive, and not now.")] = False,
+    last_event_id: Annotated[str, Header(description="Go on after this event.")] = "",
+) -> StreamingResponse:
+    """Server-sent events, each with a result as its data."""
+    return await events.stream(desk, request.state.token, wanted, from_start, last_event_id)
+
+
+@router.get("/feed.atom", response_class=atom.AtomResponse)
+def atom_feed(desk: TheDesk, wanted: Wanted, request: Request, q: Search = "") -> Response:
+    """The latest 50 stories that pass a filter. A correction or a kill replaces its entry."""
+    with desk.index() as index:
+        entries = index.latest(wanted, q, None, limit=50).entries
+    return atom.AtomResponse(atom.feed(entries, request.url.remove_query_params("token")))
+
+
+@router.get("/metrics", response_class=metrics.Exposition)
+def prometheus_metrics(desk: TheDesk) -> Response:
+    """The deployment's figures, for Prometheus."""
+    reading = desk.monitor.reading(_READING_WITHIN_S)
+    return metrics.Exposition(metrics.exposition(reading, desk.follower.seq))
+
+
+@open_router.get("/healthz", responses={503: {"model": Health}})
+def health(desk: TheDesk, response: Response) -> Health:
+    """200 while stories can flow, and 503 with the reasons when they cannot. It needs no token."""
+    found = desk.monitor.reading(_READING_WITHIN_S).health
+    response.status_code = 200 if found.ok else 503
+    return found
+
+
+def _feed(servers: Servers, batch: list[Story]) -> list[str | None]:
+    """Each story's error, if it has one. A full backlog is waited for, since it drains."""
+    request = Feed(stories=[story.to_record() for story in batch])
+    due = time.monotonic() + _ROOM_WITHIN_S
+    while True:
+        try:
+            return [receipt.error for receipt in servers.call(request).receipts]
+        except RefusedError as refusal:
+            if refusal.code != "busy" or time.monotonic() > due:
+                raise
+        time.sleep(0.25)

@@ -1,0 +1,30 @@
+"""The desk's routes, put together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.staticfiles import StaticFiles
+
+from trevi.desk.web import api, editing, operating, signing
+from trevi.desk.web.context import Desk
+from trevi.desk.web.frame import Framed
+from trevi.desk.web.guard import Guard
+from trevi.desk.web.refusals import REFUSALS, respond
+
+
+def build_app(desk: Desk) -> FastAPI:
+    # FastAPI's own pages of documentation load scripts from the internet.
+    app = FastAPI(title="TREVI", version=version("trevi-news"), docs_url=None, redoc_url=None)
+    app.state.desk = desk
+    for router in (api.router, api.open_router, editing.router, operating.router, signing.router):
+        app.include_router(router)
+    app.add_api_route("/docs", _documentation, include_in_schema=False)
+    app.mount("/static", StaticFiles(packages=[("trevi.desk.web", "static")]))
+    for refusal in REFUSALS:
+        app.add_exception_handler(refusal, respond)
+    app.add_middleware(Guard, home=desk.home)
+    return app
+
+
+def _documentation(request: Request, frame: Framed) -> Response:
+    return frame.show("docs", api=request.app.openapi(), base=request.base_url)

@@ -1,0 +1,91 @@
+"""Delivery's log as server-sent events."""
+
+import re
+from collections.abc import AsyncIterator
+
+import anyio
+import anyio.to_thread
+from fastapi import HTTPException
+from fastapi.responses import StreamingResponse
+
+from deploy import tokens
+from lstc.result import Result
+from protocol.delivery import Cursor, Filter, Pull, Subscribe
+from protocol.errors import RefusedError, TreviError
+from protocol.message import Reply, Request
+from trevi.connectors.rendering import json_line
+from trevi.desk.web.context import Desk
+
+MAX_STREAMS = 64
+_WAIT_S = 2
+_EVENT_ID = re.compile(r"(?:([0-9a-f]{1,64})-)?([0-9]{1,18})")
+_RESTORED = Result(
+    id="gap-restored",
+    event="gap",
+    reason="Your last event is not in this log, as after a restore; stories go on from now.",
+)
+# Streams wait in threads of their own, so that they leave the pages theirs.
+_threads = anyio.CapacityLimiter(MAX_STREAMS)
+_open: set[object] = set()
+
+
+class EventStream(StreamingResponse):
+    media_type = "text/event-stream"
+
+
+async def stream(
+    desk: Desk, token: tokens.Token, wanted: Filter, from_start: bool, last_event_id: str
+) -> EventStream:
+    resumed = _EVENT_ID.fullmatch(last_event_id.strip())
+    if last_event_id and not resumed:
+        raise HTTPException(422, "Last-Event-ID is not one of ours; send an event's id, or none.")
+    if len(_open) >= MAX_STREAMS:
+        raise HTTPException(503, f"{MAX_STREAMS} streams are open; close one, or use ZeroMQ.")
+    if resumed and resumed[1]:  # This needs no server: EventSource gives up for good on an error.
+        cursor = Cursor(log=resumed[1], seq=int(resumed[2]))
+    else:
+        cursor = (await _call(desk, Subscribe(from_start=from_start))).cursor
+        cursor = Cursor(log=cursor.log, seq=int(resumed[2])) if resumed else cursor
+    return EventStream(_events(desk, token, wanted, cursor), headers={"X-Accel-Buffering": "no"})
+
+
+async def _events(
+    desk: Desk, token: tokens.Token, wanted: Filter, cursor: Cursor
+) -> AsyncIterator[bytes]:
+    _open.add(place := object())
+    try:
+        messages = b"retry: 1000\n"
+        while not desk.stopping() and tokens.holder(desk.home, token.secret):
+            # An id alone keeps the connection alive, and moves the client past what was left out.
+            yield messages + _id(cursor.log, cursor.seq) + b"\n"
+            try:
+                messages, cursor = await _next(desk, wanted, cursor)
+            except TreviError:
+                messages = b": the delivery server is away\n"
+                await anyio.sleep(1)
+    finally:
+        _open.discard(place)
+
+
+async def _next(desk: Desk, wanted: Filter, cursor: Cursor) -> tuple[bytes, Cursor]:
+    try:
+        page = await _call(desk, Pull(cursor=cursor, filter=wanted, wait=_WAIT_S))
+    except RefusedError as refusal:
+        if refusal.code != "stale_cursor":
+            raise
+        cursor = (await _call(desk, Subscribe())).cursor
+        return _message(cursor.log, _RESTORED.model_copy(update={"seq": cursor.seq})), cursor
+    return b"".join(_message(cursor.log, event) for event in page.events), page.cursor
+
+
+async def _call(desk: Desk, request: Request[Reply]) -> Reply:
+    return await anyio.to_thread.run_sync(desk.link.call, request, limiter=_threads)
+
+
+def _message(log: str, event: Result) -> bytes:
+    return _id(log, event.seq) + b"data: " + json_line(event.to_record()) + b"\n"
+
+
+def _id(log: str, seq: int) -> bytes:
+    """With the log's id, since a restore numbers events anew."""
+    return f"id: {log}-{seq}\n".encode()

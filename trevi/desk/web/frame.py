@@ -1,0 +1,41 @@
+"""What every page of a signed-in user has around it."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+from fastapi.responses import HTMLResponse
+
+from trevi.desk.monitor import Reading
+from trevi.desk.web.context import TheDesk
+from trevi.desk.web.rendering import render
+
+_READING_WITHIN_S = 0.25
+_NOTICEABLY_BEHIND = 500
+
+
+class Frame:
+    def __init__(self, request: Request, desk: TheDesk) -> None:
+        self._request, self._follower = request, desk.follower
+        self.reading: Reading = desk.monitor.reading(_READING_WITHIN_S)
+
+    def topics(self) -> dict[str, str]:
+        """Those of the live models: each code, with what an editor calls it."""
+        cards = [model.card for model in self.reading.models.values()]
+        named = {code: card.labels.get(code, code) for card in cards for code in card.topics}
+        return dict(sorted(named.items(), key=lambda topic: topic[1].casefold()))
+
+    def show(self, page: str, **values: Any) -> HTMLResponse:
+        # A page that refreshes itself already has the list, which may be long.
+        topics = {} if "X-Refresh" in self._request.headers else self.topics()
+        return render(self._request, page, notices=self._notices(), known_topics=topics, **values)
+
+    def _notices(self) -> list[tuple[str, str]]:
+        health, status = self.reading.health, self.reading.status
+        warnings = list(health.warnings)
+        behind = ((status and status.events) or 0) - self._follower.seq
+        if behind > _NOTICEABLY_BEHIND or (behind > 0 and self._follower.trouble):
+            warnings.append(f"The desk is {behind:,} events behind, and may lack recent kills.")
+        return [("problem", it) for it in health.problems] + [("warning", it) for it in warnings]
+
+
+Framed = Annotated[Frame, Depends()]

@@ -1,0 +1,61 @@
+"""Fill in a page's template. Everything is escaped, and no template says otherwise."""
+
+import math
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+
+from lstc.story import Story, identity
+from trevi.desk.highlighting import wording
+from trevi.desk.web.marks import headline, mark
+
+
+def story_address(story: Story) -> str:
+    source, story_id = identity(story)
+    return address("/story", id=story_id, source=source)
+
+
+def address(path: str, **parameters: Any) -> str:
+    query = urlencode({name: value for name, value in parameters.items() if value}, doseq=True)
+    return f"{path}?{query}" if query else path
+
+
+def _figure(number: float | None) -> str:
+    if number is None:
+        return "unknown"
+    return f"{number:,.0f}" if number >= 10 or number == int(number) else f"{number:.1f}"
+
+
+def _at_most(seconds: float | None) -> str:
+    if seconds is None or seconds == math.inf:
+        return "over 30 min" if seconds else "no stories"
+    return f"≤ {seconds * 1_000:g} ms" if seconds < 1 else f"≤ {seconds:,g} s"
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("trevi.desk.web"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals.update(address=address)
+_templates.filters.update(
+    story_address=story_address,
+    identity=identity,
+    headline=headline,
+    mark=mark,
+    wording=wording,
+    figure=_figure,
+    at_most=_at_most,
+)
+
+
+def render(request: Request, page: str, status_code: int = 200, **values: Any) -> HTMLResponse:
+    shared = {"page": page, "token": getattr(request.state, "token", None), "notices": ()}
+    content = _templates.get_template(f"{page}.html").render(shared | values)
+    return HTMLResponse(content, status_code)

@@ -1,0 +1,66 @@
+// Every page works without this. It keeps pages fresh, and adds the keys.
+"use strict";
+
+const REFRESH_EVERY_MS = 1000;
+const shown = new Map(); // Each live region, as the server last sent it.
+
+function inLocalTime(root) {
+  for (const time of root.querySelectorAll("time")) {
+    const moment = new Date(time.dateTime);
+    const isToday = moment.toDateString() === new Date().toDateString();
+    const day = isToday ? { second: "2-digit" } : { day: "numeric", month: "short" };
+    time.textContent = moment.toLocaleString([], { ...day, hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+    time.title = moment.toString();
+  }
+}
+
+function replace(region, fresh) {
+  const focused = region.contains(document.activeElement) ? document.activeElement.id : "";
+  region.replaceChildren(...fresh.childNodes);
+  inLocalTime(region);
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+async function refresh() {
+  const options = { headers: { "X-Refresh": "1" }, signal: AbortSignal.timeout(10000) };
+  const answer = await fetch(document.body.dataset.refresh, options);
+  if (answer.status === 401) return location.reload();
+  if (!answer.ok) throw new Error(answer.statusText);
+  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  if (isLeaving) return;
+  for (const [id, before] of shown) {
+    const fresh = page.getElementById(id);
+    if (!fresh || fresh.innerHTML === before) continue;
+    if ("reloads" in fresh.dataset) return location.reload();
+    shown.set(id, fresh.innerHTML);
+    replace(document.getElementById(id), fresh);
+  }
+}
+
+let isLeaving = false; // A reload would cancel the form that is on its way.
+
+async function keepFresh() {
+  if (!document.hidden && !isLeaving && !document.getElementById("pause")?.checked) {
+    document.getElementById("lost").hidden = await refresh().then(() => true, () => isLeaving);
+  }
+  setTimeout(keepFresh, REFRESH_EVERY_MS);
+}
+
+function onKey(event) {
+  const isTyping = event.target.matches("input:not([type=checkbox]), textarea, select");
+  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  const steps = [...document.querySelectorAll("[data-step]")];
+  const at = steps.findIndex((step) => step.closest("li").contains(document.activeElement));
+  const target = { j: steps[at + 1], k: steps[at - 1], "/": document.getElementById("search") }[event.key];
+  if (target) {
+    event.preventDefault();
+    target.focus();
+  }
+}
+
+for (const region of document.querySelectorAll("[data-live]")) shown.set(region.id, region.innerHTML);
+inLocalTime(document);
+addEventListener("keydown", onKey);
+addEventListener("submit", () => (isLeaving = true));
+addEventListener("pageshow", () => (isLeaving = false));
+if (document.body.dataset.refresh) setTimeout(keepFresh, REFRESH_EVERY_MS);
