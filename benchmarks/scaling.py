@@ -138,7 +138,9 @@ def main() -> None:
             recipe = "--representation", "syntax", "--exact", "--pipeline", options.pipeline
             rig.trevi("train", options.corpus / "train.jsonl.gz", "-o", model, *recipe)
         with (
-            rig.deployment(model, parser_workers=0, identifiers=0, max_backlog=10**6) as home,
+            rig.deployment(
+                model, parser_workers=0, identifiers=0, max_backlog=10**6, desk=False
+            ) as home,
             home.proxy("admin", timeout=60) as admin,
         ):
             bench = Bench(home, admin, stories, options.pipeline)
