@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import spacy
 
 import lstc
 from lstc import ModelError, Story
@@ -12,7 +13,7 @@ from lstc.linguistics.fast import wordlist
 from lstc.linguistics.fast.lemmatiser import Lemmatiser
 from lstc.linguistics.fast.student import syllabus
 from lstc.linguistics.fast.tagger import GAP, REACH, Tagger
-from lstc.linguistics.fast.tokenizer import shared_tokenizer
+from lstc.linguistics.fast.tokenizer import Tokenizer, shared_tokenizer
 from lstc.linguistics.pipeline import shared_pipeline
 from lstc.memo import Memo
 from lstc.retraining import Retrainer
@@ -109,6 +110,38 @@ def test_fast_analysis_is_valid_and_has_the_pipelines_tokens(fast, story):
     layout = {"words", "spaces", "breaks", "headline_length"}
     assert analysis.model_dump(include=layout) == parse.model_dump(include=layout)
     assert unpack(Analysis, pack(analysis)) == analysis
+
+
+@spacy.registry.tokenizers("cut_after_oil")
+def cut_after_oil():
+    return CutAfterOil
+
+
+class CutAfterOil(spacy.util.DummyTokenizer):
+    """As those that look words up in a dictionary."""
+
+    def __init__(self, nlp):
+        self.vocab = nlp.vocab
+
+    def __call__(self, text):
+        words = text.replace("oil", "oil ").split()
+        return spacy.tokens.Doc(self.vocab, words, spaces=[False] * len(words))
+
+
+@pytest.mark.parametrize(
+    ("language", "settings", "runs"),
+    [
+        ("da", {}, ["31.", "32.", "0.", "(3.)"]),
+        ("tr", {}, ["IMF.", "XIV.", "petrol."]),
+        ("en", {"nlp": {"tokenizer": {"@tokenizers": "cut_after_oil"}}}, ["oilfield"]),
+    ],
+)
+def test_fast_tokens_are_the_pipelines_in_any_language(language, settings, runs, tmp_path):
+    nlp = spacy.blank(language, config=settings)
+    nlp.to_disk(tmp_path)
+    tokenizer = Tokenizer(str(tmp_path))
+    for run in runs:
+        assert [run[at] for at in tokenizer.cuts(run)] == [token.text for token in nlp(run)]
 
 
 def test_story_reads_the_same_alone_in_a_batch_and_after_the_cache_empties(fast, monkeypatch):

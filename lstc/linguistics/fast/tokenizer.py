@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _FIGURE = re.compile(r"[0-9\W]+")
 _WORD = re.compile(r"""([(<"“«]?)([^\W\d_]{3,})([)>"”».,;:!?]*)""")
 _LETTERS = re.compile(r"[^\W\d_]+")
+_ROMAN = re.compile("[IVXLCDM]+|[ivxlcdm]+")  # Some languages keep an ordinal's full stop.
 _NINES = str.maketrans("012345678", "9" * 9)
 _CACHED_SHAPES = 10_000
 
@@ -39,13 +40,32 @@ class Tokenizer:
         return self._by_shape[shape] if shape else self._ask_spacy(run)
 
     def _shape(self, run: str) -> str | None:
-        """Most new runs are figures or plain words: "1,234" is cut as "9,999", "oil," as "xxx,"."""
+        """Most new runs are figures or plain words: "1,234" is cut as "9,999", "oil," as "zzz,"."""
+        if not self._has_rules:
+            return None
         if found := _WORD.fullmatch(run):
             before, word, after = found.groups()
-            letter = "x" if word[-1].islower() else "X" if word.isupper() else None
-            if letter and word not in self._special_words:
+            letter = "z" if word[-1].islower() else "Z" if word.isupper() else None
+            if letter and word not in self._special_words and not _ROMAN.fullmatch(word):
                 return before + letter * len(word) + after
-        return run.translate(_NINES) if _FIGURE.fullmatch(run) else None
+        if not _FIGURE.fullmatch(run):
+            return None
+        shape = run.translate(_NINES)
+        return None if self._special_figures.search(f"{run} {shape}") else shape
+
+    @functools.cached_property
+    def _has_rules(self) -> bool:
+        """The others, as for Japanese, look words up, and so a shape tells them nothing."""
+        import spacy
+
+        return type(self._nlp.tokenizer) is spacy.tokenizer.Tokenizer
+
+    @functools.cached_property
+    def _special_figures(self) -> re.Pattern[str]:
+        """Those in the tokenizer's exceptions, such as the Danish ordinal "31."."""
+        exceptions = filter(_FIGURE.fullmatch, getattr(self._nlp.tokenizer, "rules", None) or ())
+        figures = [re.escape(it) for it in exceptions if any(map(str.isdigit, it))]
+        return re.compile("|".join(figures) or "(?!)")
 
     @functools.cached_property
     def _special_words(self) -> set[str]:
