@@ -12,6 +12,7 @@ import joblib
 
 from lstc.analysis import Analysis
 from lstc.cache import remembered
+from lstc.errors import PipelineError
 from lstc.linguistics.pipeline import Level, Pipeline, shared_pipeline
 from lstc.story import Story
 from lstc.value import pack, unpack
@@ -51,7 +52,8 @@ def _parse_packed(pipeline: Pipeline, stories: list[Story]) -> Iterator[bytes]:
     size = sum(len(story.title) + len(story.body) for story in stories)
     tasks = (stories[at : at + _STORIES_A_TASK] for at in range(0, len(stories), _STORIES_A_TASK))
     spread = _elsewhere.get() or partial(_on_cores, -1 if size > _WORTH_A_POOL else 1)
-    for parses in spread(partial(_parse_some, pipeline.name, pipeline.level), tasks):
+    parse = partial(_parse_some, pipeline.name, pipeline.level, pipeline.fingerprint)
+    for parses in spread(parse, tasks):
         yield from parses
 
 
@@ -61,5 +63,12 @@ def _on_cores(cores: int, parse: _Parse, tasks: Iterable[list[Story]]) -> Iterab
     return parses
 
 
-def _parse_some(name: str, level: Level, stories: list[Story]) -> list[bytes]:
-    return [zlib.compress(pack(shared_pipeline(name, level).parse(story)), 1) for story in stories]
+def _parse_some(name: str, level: Level, fingerprint: str, stories: list[Story]) -> list[bytes]:
+    pipeline = shared_pipeline(name, level)
+    # Another host's parses would stay in the cache as if they were this one's.
+    if pipeline.fingerprint != fingerprint:
+        raise PipelineError(
+            f"The pipeline {name}, or spaCy itself, is not the one that the command started with; "
+            "install the same versions everywhere, and restart any workers."
+        )
+    return [zlib.compress(pack(pipeline.parse(story)), 1) for story in stories]

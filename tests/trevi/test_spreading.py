@@ -2,11 +2,18 @@
 
 import os
 import signal
+import socket
+import sys
 
 import pytest
+import spacy
 
 import lstc
+from lstc.errors import PipelineError, TreviError
+from lstc.linguistics.corpus import parse_corpus
+from lstc.linguistics.pipeline import Pipeline
 from tests.support import mistake, trevi
+from trevi import spreading
 from trevi.starter import CORPUS
 
 distributed = pytest.importorskip("distributed")
@@ -43,10 +50,8 @@ def test_each_command_gives_what_it_gives_alone(dask, tmp_path):
 
 
 def test_nothing_is_lost_when_a_worker_is_killed(dask, model):
-    from trevi.spreading import connected
-
     stories = list(lstc.read_stories(*CORPUS[3:10]))
-    with dask.get_client() as client, connected(dask.scheduler_address) as spreader:
+    with dask.get_client() as client, spreading.connected(dask.scheduler_address) as spreader:
         results = spreader.classify(model, None, stories * 3)
         got = [next(results)]
         busy = max(client.processing().items(), key=lambda it: len(it[1]))[0]
@@ -59,3 +64,74 @@ def test_mistakes_are_explained(model_file, corpus):
     classify = "classify", "--model", model_file, corpus, "--dask"
     assert "tcp://host:8786" in mistake(*classify, "nonsense://")
     assert "one or the other" in mistake(*classify, "nonsense://", "--whole-batch")
+
+
+def test_address_that_needs_certificates_is_explained(dask, model_file, corpus):
+    address = dask.scheduler_address.replace("tcp", "tls")
+    assert "TLS" in mistake("classify", "--model", model_file, corpus, "--dask", address)
+
+
+def test_port_that_never_answers_is_given_up(monkeypatch):
+    monkeypatch.setattr(spreading, "_CONNECT_WITHIN_S", 1.5)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as silent,
+        pytest.raises(TreviError, match="no answer"),
+        spreading.connected(f"127.0.0.1:{silent.getsockname()[1]}"),
+    ):
+        pass
+
+
+@pytest.mark.parametrize("who", ["scheduler", "worker"])
+def test_host_without_trevi_is_named(dask, who, model_file, corpus):
+    def hide():
+        sys.modules["hidden"] = sys.modules.get("trevi.spreading")
+        sys.modules["trevi.spreading"] = None
+
+    def restore():
+        del sys.modules["trevi.spreading"]
+        if module := sys.modules.pop("hidden"):
+            sys.modules["trevi.spreading"] = module
+
+    with dask.get_client() as client:
+        run = client.run if who == "worker" else client.run_on_scheduler
+        run(hide)
+        line = mistake("classify", "--model", model_file, corpus, "--dask", dask.scheduler_address)
+        run(restore)
+    assert line.startswith(f"The Dask {who}")
+
+
+def test_lost_scheduler_is_explained():
+    with (
+        distributed.LocalCluster(n_workers=0, dashboard_address="127.0.0.1:0") as cluster,
+        spreading.connected(cluster.scheduler_address) as spreader,
+    ):
+
+        def items():
+            yield "first"
+            cluster.close()
+
+        with pytest.raises(TreviError, match=r"^[^\n]*scheduler is running"):
+            list(spreader.map(len, items()))
+
+
+def test_workers_that_join_later_get_work(dask, monkeypatch):
+    with spreading.connected(dask.scheduler_address) as spreader:
+        counts = iter([{}])
+        monkeypatch.setattr(spreader._client, "nthreads", lambda: next(counts, range(100)))
+        monkeypatch.setattr(distributed.Future, "done", lambda _: False)
+        items = iter(range(100))
+        results = spreader.map(abs, items)
+        assert [next(results) for _ in range(40)] == list(range(40))
+        assert next(items, None) is None
+
+
+def test_parses_by_another_pipeline_are_refused(dask, tmp_path):
+    spacy.blank("en").to_disk(tmp_path)
+    ours = Pipeline(str(tmp_path))
+    assert ours.fingerprint
+    spacy.blank("en", meta={"version": "2.0.0"}).to_disk(tmp_path)  # What the workers will find.
+    with (
+        spreading.connected(dask.scheduler_address),
+        pytest.raises(PipelineError, match=r"On a Dask worker.*same versions"),
+    ):
+        list(parse_corpus(ours, [lstc.Story(body="Wheat rose.")]))
