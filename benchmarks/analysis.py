@@ -15,19 +15,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-import spacy
 from spacy.language import Language
+from stock import Stock
 
 import lstc
 from lstc.analysis import Analysis
 from lstc.linguistics.analyser import Analyser
-from lstc.linguistics.fetching import locate
 from lstc.linguistics.functional import functional_expressions
 from lstc.linguistics.passages import for_tagging, passages
 from lstc.linguistics.pipeline import Level, Pipeline
 from lstc.story import Story
 
 STORIES_A_TURN = 25
+TARGETS = {"stock": "", "full": "2, and 99.9%", "tags": "8"}
 QUANTITIES = {"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}
 
 System = Callable[[Sequence[Story]], object]
@@ -62,24 +62,18 @@ class Measurement:
 
 def measure(name: str, warm: Sequence[Story], unseen: Sequence[Story]) -> dict[str, Measurement]:
     """For "stock" and for each level of the pipeline of that name."""
-    nlp = spacy.load(locate(name))
+    stock = Stock(name)
     pipelines = {level: Pipeline(name, level) for level in get_args(Level)}
-    systems: dict[str, System] = {"stock": functools.partial(run_stock, nlp)}
+    systems: dict[str, System] = {"stock": stock.run}
     for level, pipeline in pipelines.items():
         analyser = Analyser(pipeline, functional_expressions(pipeline.language))
         systems[level] = functools.partial(run_ours, analyser)
     rates = speeds(systems, warm, unseen)
-    expected = [stock_annotations(nlp, story) for story in unseen]
+    expected = [stock_annotations(stock.nlp, story) for story in unseen]
     agreed = {"stock": 1.0} | {
         level: agreement(it, unseen, expected) for level, it in pipelines.items()
     }
     return {it: Measurement(rates[it], rates[it] / rates["stock"], agreed[it]) for it in systems}
-
-
-def run_stock(nlp: Language, stories: Sequence[Story]) -> None:
-    """Whole stories in a batch. Hard wraps are joined, or stock would have more tokens to read."""
-    for _ in nlp.pipe(" ".join(f"{story.title} {story.body}".split()) for story in stories):
-        pass
 
 
 def run_ours(analyser: Analyser, stories: Sequence[Story]) -> None:
@@ -164,9 +158,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     unseen = list(itertools.islice(stories, options.stories))
     if not unseen:
         parser.error("no stories are left to measure on; lower --warm")
-    print("| Analysis | Stories a CPU second | Times stock | Tokens as stock |\n|---|---|---|---|")
+    print("| Analysis | Stories a CPU second | Times stock | Tokens as stock | Target |")
+    print("|---|---|---|---|---|")
     for name, it in measure(options.pipeline, warm, unseen).items():
-        print(f"| {name} | {it.speed:.1f} | {it.ratio:.2f} | {it.agreement:.3%} |")
+        figures = f"{it.speed:.1f} | {it.ratio:.2f} | {it.agreement:.3%}"
+        print(f"| {name} | {figures} | {TARGETS[name]} |")
 
 
 if __name__ == "__main__":

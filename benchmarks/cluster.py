@@ -22,21 +22,20 @@ from pathlib import Path
 
 import numpy as np
 import rig
-import spacy
-from accuracy import Stories, fit_scikit_learn, text_of
+from accuracy import Stories, fit_scikit_learn
+from stock import Stock, characters
 
 import lstc
 from deploy.home import Home
 from lstc.linguistics.analyser import Analyser
 from lstc.linguistics.encoder import NONE
-from lstc.linguistics.fetching import locate
 from lstc.recipe import DEFAULT_PIPELINE
 from trevi import Client
 from trevi.connectors.rendering import json_line, render
 
 PARTS = ["full", "fast", "ceiling", "archive"]
 _STALLED_AFTER_S = 60
-_IDLE_FOR_S = 20
+_IDLE_FOR_S = 60
 _SCRIPT_SAMPLE = 12  # The script reads one story in so many, and is scaled by characters.
 
 
@@ -44,7 +43,7 @@ class Script:
     """What one would write without TREVI: stock spaCy, then scikit-learn on its lemmas."""
 
     def __init__(self, train: Stories) -> None:
-        self._nlp = spacy.load(locate(DEFAULT_PIPELINE))
+        self._stock = Stock(DEFAULT_PIPELINE, train)
         self._topics = sorted({topic for story in train for topic in story.source_topics or ()})
         analyses = Analyser.for_pipeline(DEFAULT_PIPELINE, None).analyse_corpus(train)
         lemmas = [
@@ -57,11 +56,10 @@ class Script:
     def seconds(self, stories: Stories) -> float:
         sample, start = stories[::_SCRIPT_SAMPLE], time.perf_counter()
         self._tag(sample)
-        return (time.perf_counter() - start) * _characters(stories) / _characters(sample)
+        return (time.perf_counter() - start) * characters(stories) / characters(sample)
 
     def _tag(self, stories: Stories) -> None:
-        # Hard wraps are joined, or stock would have more tokens to read than TREVI.
-        docs = self._nlp.pipe(" ".join(text_of(story).split()) for story in stories)
+        docs = self._stock.read(stories)
         lemmas = [lstc.Story(body=" ".join(token.lemma_ for token in doc)) for doc in docs]
         with tempfile.TemporaryFile("w") as output:
             for story, margins in zip(stories, self._margins(lemmas), strict=True):
@@ -135,9 +133,10 @@ def race(wire: Wire, script: Script, stories: Stories, target: int) -> float:
     rate = len(stories) / ours
     print(f"  {rate:,.0f} stories/s, and the script {len(stories) / theirs:.1f}: ", end="")
     print(f"{theirs / ours:.1f} times (target {target})")
+    print("  Memory, and CPU for each story fed (workers of one role share the stories):")
     for name, process in rig.processes(wire.home).items():
         megabytes = process.memory_info().rss / 1e6
-        print(f"    {name:<16}{megabytes:6.0f} MB{1000 * costs[name]:7.2f} ms of CPU a story")
+        print(f"    {name:<16}{megabytes:6.0f} MB{1000 * costs[name]:7.2f} ms")
     return rate
 
 
@@ -162,8 +161,9 @@ def time_latency(
 
 
 def time_idleness(home: Home) -> None:
-    with costing(home, 1) as costs:
-        time.sleep(_IDLE_FOR_S)
+    """With one subscriber waiting."""
+    with Client(home.folder) as client, costing(home, 1) as costs:
+        next(client.subscribe("bench", idle=_IDLE_FOR_S), None)
     print(f"  With no stories: {sum(costs.values()) / _IDLE_FOR_S:.1%} of a core (target under 2%)")
 
 
@@ -225,10 +225,6 @@ def weigh_archive(model: Path, stories: Stories) -> None:
 
 def _renamed(stories: Stories, times: int) -> Stories:
     return [it.model_copy(update={"id": f"copy-{n}"}) for n, it in enumerate(stories * times)]
-
-
-def _characters(stories: Stories) -> int:
-    return sum(len(text_of(story)) for story in stories)
 
 
 def run(parts: Sequence[str], models: Mapping[str, Path], train: Stories, test: Stories) -> None:

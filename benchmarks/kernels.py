@@ -14,7 +14,8 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from rig import run_watched, stock_spacy_seconds
+from rig import run_watched
+from stock import stock_spacy_seconds
 
 import lstc
 from lstc.kernels.forest import Forest

@@ -3,15 +3,14 @@
     python benchmarks/levels.py DATA_DIR [CORPUS...]
 
 DATA_DIR holds corpora/NAME/{train,test}.jsonl.gz and, for Portuguese, pipelines/pt_bosque_sm.
-Every system is timed on the test stories, which it meets for the first time; TREVI's word caches
-are warm from the training stories, as a running server's are from yesterday's. The systems take
-turns on each part of the test set, so that whatever else the machine does falls on all alike.
+Every system is timed on the test stories, which it meets for the first time; the word caches of
+TREVI and spaCy are warm from the training stories, as a server's are from yesterday's. The systems
+take turns on each part of the test set, so that whatever else the machine does falls on all alike.
 """
 
 import argparse
 import gc
 import json
-import os
 import tempfile
 import time
 from collections.abc import Callable, Mapping
@@ -20,12 +19,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-import spacy
-from accuracy import PORTUGUESE, Peer, Stories, fit_fast_text, fit_scikit_learn, text_of
+from accuracy import PORTUGUESE, Peer, Stories, fit_fast_text, fit_scikit_learn
+from stock import Stock, characters
 
 import lstc
 from lstc.linguistics.encoder import NONE
-from lstc.linguistics.fetching import locate
 from lstc.offline import Tagger
 from lstc.recipe import DEFAULT_PIPELINE
 from trevi.connectors.rendering import json_line, render
@@ -63,7 +61,7 @@ def measure(data: Path, corpus: str) -> Levels:
     }
     topics = models["fast"].card.topics
     systems = {
-        STOCK: stock_spacy(os.fspath(pipeline), train),
+        STOCK: stock_spacy(Stock(pipeline, train)),
         FAST: trevi(models["fast"], train),
         "scikit-learn": peer(fit_scikit_learn(train, topics), topics),
         "fastText": peer(fit_fast_text(train, topics), topics),
@@ -100,16 +98,13 @@ def trevi(model: lstc.Model, seen: Stories) -> System:
     return run
 
 
-def stock_spacy(pipeline: str, seen: Stories) -> System:
+def stock_spacy(stock: Stock) -> System:
     """Analysis alone: it has no classifier to run, and writes nothing."""
-    nlp = spacy.load(locate(pipeline))
-    list(nlp.pipe(map(text_of, seen[:50])))
 
     def run(file: Path, output: BinaryIO) -> float:
-        texts = [text_of(story) for story in _plainly_read(file, _STOCK_SAMPLE)]
-        for _ in nlp.pipe(texts):
-            pass
-        return sum(map(len, texts)) / sum(len(text_of(it)) for it in _plainly_read(file))
+        stories = _plainly_read(file)
+        stock.run(sample := stories[::_STOCK_SAMPLE])
+        return characters(sample) / characters(stories)
 
     return run
 
@@ -127,17 +122,18 @@ def peer(margins_of: Peer, topics: list[str]) -> System:
     return run
 
 
-def _plainly_read(file: Path, step: int = 1) -> Stories:
+def _plainly_read(file: Path) -> Stories:
     """Without the checks of TREVI's reader, for which no other system should be charged."""
-    return [lstc.Story(**json.loads(line)) for line in file.read_bytes().splitlines()[::step]]
+    return [lstc.Story(**json.loads(line)) for line in file.read_bytes().splitlines()]
 
 
 def show(corpus: str, found: Levels) -> None:
-    print(f"{corpus}: unseen stories per CPU second, and times stock spaCy")
+    print(f"{corpus}: unseen stories per CPU second, and times stock spaCy (target 40)")
     for name, rate in found.rates.items():
         print(f"  {name:<14}{rate:>8,.0f}{found.ratio(name):>8.1f}")
     full, fast = found.micro_f1["full"], found.micro_f1["fast"]
-    print(f"  micro-F1 {fast:.4f} at fast and {full:.4f} at full: {fast - full:+.4f}", flush=True)
+    print(f"  micro-F1 {fast:.4f} at fast and {full:.4f} at full: ", end="")
+    print(f"{fast - full:+.4f} (target within 0.005)", flush=True)
 
 
 def main() -> None:

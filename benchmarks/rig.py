@@ -19,9 +19,8 @@ from deploy.home import Home
 from deploy.settings import Settings
 from deploy.supervisor import Supervisor
 from lstc.analysis import Analysis
-from lstc.linguistics.fetching import locate
 from lstc.result import Result
-from lstc.story import Story, story_fields
+from lstc.story import story_fields
 from lstc.value import pack
 from protocol.delivery import Deliver, GetDeliveryStatus, Stamped
 from protocol.parser import Finish, Job, Lease
@@ -176,15 +175,3 @@ def run_watched(command: list[Any]) -> tuple[float, int]:
     if process.returncode:
         raise SystemExit(f"This failed: {command}")
     return time.perf_counter() - start, peak
-
-
-def stock_spacy_seconds(stories: list[Story], pipeline: str) -> float:
-    """Timed on one story in ten, and scaled by characters."""
-    import spacy
-
-    texts = [f"{story.title}\n{story.body}" for story in stories]
-    nlp, sample = spacy.load(locate(pipeline)), texts[::10]
-    start = time.perf_counter()
-    for _ in nlp.pipe(sample):
-        pass
-    return (time.perf_counter() - start) * sum(map(len, texts)) / sum(map(len, sample))

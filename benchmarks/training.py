@@ -9,7 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from rig import run_watched, stock_spacy_seconds
+from rig import run_watched
+from stock import stock_spacy_seconds
 
 import lstc
 from lstc.linguistics.analyser import Analyser
