@@ -56,7 +56,8 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        if self._named_encoding or not (sample := _FIRST_BEYOND_ASCII.search(self.head)):
+        sample = None if self.head.isascii() else _FIRST_BEYOND_ASCII.search(self.head)
+        if self._named_encoding or not sample:
             return self._named_encoding or "utf-8"
         import ftfy
 
@@ -87,7 +88,7 @@ class Source:
                 f"the {what} has NUL characters; remove them, "
                 "or if the file is UTF-16, give --encoding utf-16-le"
             )
-        return self._not_text(what) if _UNDECODED.search(text) else None
+        return self._not_text(what) if not text.isascii() and _UNDECODED.search(text) else None
 
     def _not_text(self, what: str) -> StoryError:
         encoding = self.encoding.removeprefix("sloppy-").upper()

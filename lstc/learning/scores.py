@@ -48,12 +48,12 @@ def largest_shares(features: Sequence[str], terms: Floats) -> list[Evidence]:
 
 def largest_named(feature: Callable[[int], str], terms: Floats) -> list[Evidence]:
     """The same, asking for the features of only the few terms that are shown."""
-    support, evidence = terms[terms > 0], []
-    largest = (-terms).argsort(kind="stable")[: min(_EVIDENCE_SHOWN, len(support))]
-    shares = (terms[largest] / support.sum()).round(4)
-    for at, share in zip(largest.tolist(), shares.tolist(), strict=True):
+    (places,) = (terms > 0).nonzero()
+    support, evidence = terms[places], []
+    total, largest = float(support.sum()), (-support).argsort(kind="stable")[:_EVIDENCE_SHOWN]
+    for at, term in zip(places[largest].tolist(), support[largest].tolist(), strict=True):
         kind, _, text = feature(at).partition(":")
-        evidence.append(Evidence(kind=kind, text=text, weight=share))
+        evidence.append(Evidence(kind=kind, text=text, weight=round(term / total, 4)))
     return evidence
 
 

@@ -29,7 +29,9 @@ _BEST_ESCAPED = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 def json_line(record: Mapping[str, object]) -> bytes:
     line = json.dumps(record, ensure_ascii=False)
-    return _BEST_ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", line).encode() + b"\n"
+    if not line.isascii() or "\x7f" in line:
+        line = _BEST_ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+    return line.encode() + b"\n"
 
 
 def heading(form: Format) -> bytes:

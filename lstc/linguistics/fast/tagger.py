@@ -26,6 +26,7 @@ GAP = ""
 _WINDOW = 2 * REACH + 1
 _MAX_FEATURES = 7
 _LARGEST_WEIGHT = np.iinfo(np.int16).max // (_WINDOW * _MAX_FEATURES)  # So no sum overflows.
+_NO_FEATURES = [""] * _MAX_FEATURES
 _COST = 0.1
 
 
@@ -52,7 +53,7 @@ class Tagger:
 
     def votes(self, words: Sequence[str]) -> Votes:
         """What each word says for each tag, from each place in the window."""
-        padded = ([*it, *[""] * (_MAX_FEATURES - len(it))] for it in map(_features_of, words))
+        padded = ((it + _NO_FEATURES)[:_MAX_FEATURES] for it in map(_features_of, words))
         found = map(self._rows.get, itertools.chain.from_iterable(padded), itertools.repeat(-1))
         rows = np.fromiter(found, np.intp).reshape(len(words), _MAX_FEATURES)
         return np.asarray(self._weights[rows].sum(axis=1, dtype=np.int16))
