@@ -201,6 +201,11 @@ def test_another_site_may_only_link_to_it(desk, method, headers, status):
     assert desk.request(method, "/try", headers=headers, data=GRAIN).status_code == status
 
 
+def test_a_kept_connection_waits_for_no_delayed_acknowledgement(desk):
+    desk.get("/sign-in")
+    assert min(desk.get("/sign-in").elapsed.total_seconds() for _ in range(20)) < 0.035
+
+
 def test_metrics_count_the_stories(cluster, desk):
     def scraped():
         families = text_string_to_metric_families(desk.get("/metrics").text)

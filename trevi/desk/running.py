@@ -37,6 +37,8 @@ def run(home: Home, stopping: Callable[[], bool]) -> None:
         _discarding_if_damaged(home),
         open_database(home.desk_index, MIGRATIONS) as database,
     ):
+        # Connections inherit it. Without it, each reply on a kept connection waits 40 ms.
+        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         desk = Desk(home, link, Follower(link), Monitor(home, link), stopping)
         # No access log, since a feed reader's address holds its token.
         options = uvicorn.Config(
