@@ -4,7 +4,7 @@ import contextlib
 import logging
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from deploy.home import Home
 from protocol.errors import TreviError
@@ -17,6 +17,7 @@ from trevi.status import Status, survey
 _log = logging.getLogger(__name__)
 _FRESH_S = 1
 _UNWATCHED_EVERY_S = 15
+_STALE_S = 45
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +44,10 @@ class Monitor:
             if self._latest.at < fresh:
                 self._wanted.set()
                 self._read.wait_for(lambda: self._latest.at >= fresh, patience_s)
-            return self._latest
+            latest = self._latest
+        if 0 < latest.at < fresh - _STALE_S:  # The survey hangs, as on a frozen supervisor.
+            return replace(latest, status=None, health=judge(None, self._settings))
+        return latest
 
     def _watch(self) -> None:
         while True:

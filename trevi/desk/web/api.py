@@ -3,6 +3,8 @@
 import time
 from typing import Annotated
 
+import anyio
+import anyio.to_thread
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from fastapi.security import HTTPBearer
@@ -18,14 +20,17 @@ from protocol.proxy import Servers
 from trevi.client import STORIES_A_FEED
 from trevi.correcting import correct
 from trevi.desk.health import Health
+from trevi.desk.link import Link
 from trevi.desk.web import atom, events, metrics
 from trevi.desk.web.context import Before, Search, TheDesk, Wanted
-from trevi.desk.web.uploads import AS_BODY, Uploaded
+from trevi.desk.web.uploads import AS_BODY, Upload, Uploaded
 
 MAX_FED, MAX_CLASSIFIED = 10_000, 100
 _PREVIEW_WITHIN_S = 20
 _ROOM_WITHIN_S = 20
 _READING_WITHIN_S = 8
+# These wait for the workers, in threads of their own, so that pages and /healthz still answer.
+_feeding, _classifying = anyio.CapacityLimiter(32), anyio.CapacityLimiter(32)
 
 
 class Error(Value, frozen=True):
@@ -67,23 +72,15 @@ router = APIRouter(
 
 
 @router.post("/stories", openapi_extra=AS_BODY, responses={422: {"model": Fed | Error}})
-def feed_stories(desk: TheDesk, upload: Uploaded, response: Response) -> Fed:
+async def feed_stories(desk: TheDesk, upload: Uploaded, response: Response) -> Fed:
     """Put up to 10,000 stories on the wire. Those acknowledged are safely on disk.
 
     If some are refused, the status is 422 and the rest are still taken. After a 503, send them
     all again: repeats are harmless.
     """
-    taken = upload.read(MAX_FED)
-    acknowledged, refused = [], taken.refused
-    for start in range(0, len(taken.stories), STORIES_A_FEED):
-        batch = taken.stories[start : start + STORIES_A_FEED]
-        for story, error in zip(batch, _feed(desk.link, batch), strict=True):
-            if error:
-                refused.append(f"Story {story.id!r}: {error}")
-            else:
-                acknowledged.append(story.id)
-    response.status_code = 422 if refused else 200
-    return Fed(acknowledged=acknowledged, refused=refused, skipped=taken.skipped)
+    fed = await anyio.to_thread.run_sync(_fed, desk.link, upload, limiter=_feeding)
+    response.status_code = 422 if fed.refused else 200
+    return fed
 
 
 @router.post(
@@ -92,12 +89,11 @@ def feed_stories(desk: TheDesk, upload: Uploaded, response: Response) -> Fed:
     responses={422: {"model": Classified | Error}},
     response_model_exclude_none=True,
 )
-def classify(desk: TheDesk, upload: Uploaded, response: Response) -> Classified:
+async def classify(desk: TheDesk, upload: Uploaded, response: Response) -> Classified:
     """Tag up to 100 stories as the wire would. Nothing is stored or delivered."""
-    taken = upload.read(MAX_CLASSIFIED)
-    results = [desk.link.preview(story, _PREVIEW_WITHIN_S).result for story in taken.stories]
-    response.status_code = 422 if taken.refused else 200
-    return Classified(results=results, refused=taken.refused, skipped=taken.skipped)
+    tagged = await anyio.to_thread.run_sync(_classified, desk.link, upload, limiter=_classifying)
+    response.status_code = 422 if tagged.refused else 200
+    return tagged
 
 
 @router.get("/stories", response_model_exclude_none=True)
@@ -154,6 +150,25 @@ def health(desk: TheDesk, response: Response) -> Health:
     found = desk.monitor.reading(_READING_WITHIN_S).health
     response.status_code = 200 if found.ok else 503
     return found
+
+
+def _classified(link: Link, upload: Upload) -> Classified:
+    taken = upload.read(MAX_CLASSIFIED)
+    results = [link.preview(story, _PREVIEW_WITHIN_S).result for story in taken.stories]
+    return Classified(results=results, refused=taken.refused, skipped=taken.skipped)
+
+
+def _fed(servers: Servers, upload: Upload) -> Fed:
+    taken = upload.read(MAX_FED)
+    acknowledged, refused = [], taken.refused
+    for start in range(0, len(taken.stories), STORIES_A_FEED):
+        batch = taken.stories[start : start + STORIES_A_FEED]
+        for story, error in zip(batch, _feed(servers, batch), strict=True):
+            if error:
+                refused.append(f"Story {story.id!r}: {error}")
+            else:
+                acknowledged.append(story.id)
+    return Fed(acknowledged=acknowledged, refused=refused, skipped=taken.skipped)
 
 
 def _feed(servers: Servers, batch: list[Story]) -> list[str | None]:

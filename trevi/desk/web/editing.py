@@ -59,7 +59,8 @@ def story(desk: TheDesk, frame: Framed, id: str, source: str = "") -> Response:
     with desk.index() as index:
         related = index.related(entry.result, _RELATED)
     analysis = as_written(entry.result)
-    if entry.result.topics and len(entry.result.body) <= _MAX_ANALYSED_AGAIN:
+    is_short = len(entry.result.body) <= _MAX_ANALYSED_AGAIN
+    if entry.result.topics and is_short and frame.reading.health.ok:
         # Evidence is in lemmas, and only a worker knows which words have them.
         with contextlib.suppress(TreviError):
             analysis = _analysis(desk.link.preview(entry.result, _HIGHLIGHT_WITHIN_S))

@@ -7,6 +7,7 @@ import anyio
 import anyio.to_thread
 from fastapi import HTTPException
 from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from deploy import tokens
 from lstc.result import Result
@@ -32,6 +33,16 @@ _open: set[object] = set()
 class EventStream(StreamingResponse):
     media_type = "text/event-stream"
 
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Counted with no wait after the check, since clients come back all at once."""
+        if len(_open) >= MAX_STREAMS:
+            raise HTTPException(503, f"{MAX_STREAMS} streams are open; close one, or use ZeroMQ.")
+        _open.add(self)
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            _open.discard(self)
+
 
 async def stream(
     desk: Desk, token: tokens.Token, wanted: Filter, from_start: bool, last_event_id: str
@@ -39,8 +50,6 @@ async def stream(
     resumed = _EVENT_ID.fullmatch(last_event_id.strip())
     if last_event_id and not resumed:
         raise HTTPException(422, "Last-Event-ID is not one of ours; send an event's id, or none.")
-    if len(_open) >= MAX_STREAMS:
-        raise HTTPException(503, f"{MAX_STREAMS} streams are open; close one, or use ZeroMQ.")
     if resumed and resumed[1]:  # This needs no server: EventSource gives up for good on an error.
         cursor = Cursor(log=resumed[1], seq=int(resumed[2]))
     else:
@@ -52,19 +61,15 @@ async def stream(
 async def _events(
     desk: Desk, token: tokens.Token, wanted: Filter, cursor: Cursor
 ) -> AsyncIterator[bytes]:
-    _open.add(place := object())
-    try:
-        messages = b"retry: 1000\n"
-        while not desk.stopping() and tokens.holder(desk.home, token.secret):
-            # An id alone keeps the connection alive, and moves the client past what was left out.
-            yield messages + _id(cursor.log, cursor.seq) + b"\n"
-            try:
-                messages, cursor = await _next(desk, wanted, cursor)
-            except TreviError:
-                messages = b": the delivery server is away\n"
-                await anyio.sleep(1)
-    finally:
-        _open.discard(place)
+    messages = b"retry: 1000\n"
+    while not desk.stopping() and tokens.holder(desk.home, token.secret):
+        # An id alone keeps the connection alive, and moves the client past what was left out.
+        yield messages + _id(cursor.log, cursor.seq) + b"\n"
+        try:
+            messages, cursor = await _next(desk, wanted, cursor)
+        except TreviError:
+            messages = b": the delivery server is away\n"
+            await anyio.sleep(1)
 
 
 async def _next(desk: Desk, wanted: Filter, cursor: Cursor) -> tuple[bytes, Cursor]:

@@ -37,8 +37,10 @@ def operations(desk: TheDesk, frame: Framed) -> Response:
     status, samples = frame.reading.status, frame.reading.history.samples
     stories: list[tuple[ParkedStory | Refused, str]] = []
     with contextlib.suppress(TreviError):  # The frame says which server is down.
-        listed = parked.listed(desk.link) if status and status.parked else iter(())
-        stories.extend((it, _reason(it)) for it in itertools.islice(listed, _PARKED_SHOWN))
+        # No more than were counted, so that a server that is frozen is not asked.
+        count = min((status and status.parked) or 0, _PARKED_SHOWN)
+        listed = itertools.islice(parked.listed(desk.link), count)
+        stories.extend((it, _reason(it)) for it in listed)
     times = [sample.at for sample in samples]
     return frame.show(
         "operations",
