@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import GRAIN, OIL, ROOT, Cluster
+from tests.support import GRAIN, OIL, ROOT, Cluster, eventually
 
 expect.set_options(timeout=60_000)
 
@@ -92,7 +92,12 @@ def test_search_review_and_a_pasted_text(page, client):
     expect(page.get_by_role("heading", name="Matching stories")).to_be_visible()
     expect(page.locator(".headline")).to_have_text(["AT&T buys a refinery and a pipeline"])
 
+    client.feed({"id": "libel", "title": "Wheat libel"})
+    eventually(lambda: "Wheat libel" in page.request.get("/review").text())
     page.get_by_role("link", name="Review").click()
+    expect(page.get_by_text("Wheat libel")).to_be_visible()
+    client.feed({"id": "libel", "status": "canceled"})
+    expect(page.get_by_text("Wheat libel")).to_have_count(0)
     page.locator(".queue > li", has_text="AT&T").get_by_role("button", name="Confirm").click()
     expect(page.get_by_text("AT&T")).to_have_count(0)
     assert [next(results).event for _ in range(2)] == ["story", "retag"]

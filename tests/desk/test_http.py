@@ -158,9 +158,10 @@ def test_embargoed_and_killed_text_is_nowhere(cluster, desk):
     others = ["/stories", "/feed.atom", "/metrics", "/story?id=budget", "/story?id=libel"]
     assert [path for path in PAGES + others if "Quokka" in desk.get(path).text] == []
     assert found(desk, q="quokka") == []
-    feed = etree.fromstring(desk.get("/feed.atom").content)
-    titles = {it.findtext("{*}id"): it.findtext("{*}title") for it in feed.iter("{*}entry")}
-    assert titles[entry] == "KILLED: Story libel"
+    for path in ("/feed.atom", "/feed.atom?q=quokka"):
+        feed = etree.fromstring(desk.get(path).content)
+        titles = {it.findtext("{*}id"): it.findtext("{*}title") for it in feed.iter("{*}entry")}
+        assert titles[entry] == "KILLED: Story libel"
     assert desk.post("/corrections", json={"id": "budget", "add": ["earn"]}).status_code == 422
 
 

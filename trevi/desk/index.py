@@ -43,11 +43,18 @@ class Index:
     def position(self) -> Cursor:
         return position(self._db)
 
-    def latest(self, wanted: Filter, text: str, before: int | None, limit: int) -> Listing:
-        """The newest stories that pass the filter and have the text."""
+    def latest(
+        self, wanted: Filter, text: str, before: int | None, limit: int, notices: bool = False
+    ) -> Listing:
+        """The newest stories that pass the filter and have the text.
+
+        With `notices`, those that are withdrawn count as having it, since their own is gone.
+        """
         matcher = Matcher(wanted)
         conditions = query.filtering(matcher.needs())
-        conditions += [query.searching(text)] if text.strip() else []
+        if text.strip():
+            search = query.searching(text)
+            conditions.append(query.or_withdrawn(search) if notices else search)
         found: list[int] = []
         candidates = self._candidates(conditions, before or _NEWEST, wanted.min_score or 0)
         for scanned, (seq, versions) in enumerate(candidates, start=1):
@@ -60,6 +67,10 @@ class Index:
     def story(self, source: str, story_id: str) -> Entry | None:
         found = self._entries("stories WHERE source = ? AND id = ?", source, story_id)
         return found[0] if found else None
+
+    def has(self, seq: int) -> bool:
+        """Whether this event is still its story's latest."""
+        return bool(self._db.execute("SELECT 1 FROM stories WHERE seq = ?", (seq,)).fetchall())
 
     def least_certain(self, limit: int) -> list[Entry]:
         return self._entries(

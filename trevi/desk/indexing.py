@@ -7,7 +7,7 @@ from lstc.story import identity
 from lstc.value import Value, pack, unpack
 from protocol.delivery import Cursor, Page
 from servers.delivery.matching import Tags
-from trevi.desk.query import token
+from trevi.desk.query import WITHDRAWN, token
 
 _SCHEMA = """
     CREATE TABLE position (log TEXT NOT NULL, seq INTEGER NOT NULL);
@@ -94,10 +94,11 @@ class Indexer:
         )
         # A kill may repeat the story's text, which no search should find.
         text = (event.title, event.body) if is_usable else ("", "")
-        keys = " ".join({token(key) for it in tags for key in it.index_keys()})
+        keys = {key for it in tags for key in it.index_keys()}
+        keys |= {WITHDRAWN} if tags and not is_usable else set()
         self._db.execute(
             "INSERT INTO words (rowid, title, body, keys) VALUES (?, ?, ?, ?)",
-            (event.seq, *text, keys),
+            (event.seq, *text, " ".join(map(token, keys))),
         )
 
 

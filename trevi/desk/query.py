@@ -13,6 +13,8 @@ from trevi.desk.highlighting import wording
 _PHRASE_OR_WORD = re.compile(r'["“”]([^"“”]+)["“”]|([^\s"“”]+)')
 _CONTROL = re.compile("[\x00-\x1f]")
 _MAX_RESEMBLANCES = 12
+WITHDRAWN = "withdrawn"
+"""The key of a story that was out, and is now killed or withheld."""
 
 
 def token(key: str) -> str:
@@ -24,6 +26,10 @@ def searching(text: str) -> str:
     """All of its words and quoted phrases. A word such as covid-19 is a phrase of its parts."""
     asked = [phrase or word for phrase, word in _PHRASE_OR_WORD.findall(text)]
     return _in_text(asked, "AND")
+
+
+def or_withdrawn(condition: str) -> str:
+    return f'({condition} OR keys: "{token(WITHDRAWN)}")'
 
 
 def filtering(needs: list[list[list[str]]]) -> list[str]:

@@ -131,9 +131,12 @@ async def stream_events(
 
 @router.get("/feed.atom", response_class=atom.AtomResponse)
 def atom_feed(desk: TheDesk, wanted: Wanted, request: Request, q: Search = "") -> Response:
-    """The latest 50 stories that pass a filter. A correction or a kill replaces its entry."""
+    """The latest 50 stories that pass a filter. A correction or a kill replaces its entry.
+
+    A killed story's text is not kept, so `q` leaves out no kill.
+    """
     with desk.index() as index:
-        entries = index.latest(wanted, q, None, limit=50).entries
+        entries = index.latest(wanted, q, None, limit=50, notices=True).entries
     return atom.AtomResponse(atom.feed(entries, request.url.remove_query_params("token")))
 
 

@@ -3,8 +3,9 @@
 import contextlib
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, HTTPException, Response
+from fastapi import APIRouter, Form, HTTPException, Query, Response
 from fastapi.responses import RedirectResponse
+from pydantic import Field
 
 from lstc.analysis import Analysis
 from lstc.intake import admit
@@ -32,6 +33,10 @@ _INDEXED_WITHIN_S = 2
 router = APIRouter(include_in_schema=False)
 Text = Annotated[str, Form()]
 Topics = Annotated[list[str], Form(default_factory=list)]
+Listed = Annotated[
+    list[Annotated[int, Field(ge=1, lt=2**63)]],
+    Query(default_factory=list, max_length=_REVIEWED_A_PAGE),
+]
 
 
 @router.get("/")
@@ -98,6 +103,13 @@ def correct_story(
 def review(desk: TheDesk, frame: Framed) -> Response:
     with desk.index() as index:
         return frame.show("review", entries=index.least_certain(_REVIEWED_A_PAGE))
+
+
+@router.get("/review/changes")
+def changes(desk: TheDesk, frame: Framed, seq: Listed) -> Response:
+    """What an open queue asks for. The rest of it stays put, under the editor's hand."""
+    with desk.index() as index:
+        return frame.show("changes", changed=[it for it in seq if not index.has(it)])
 
 
 @router.post("/review")
