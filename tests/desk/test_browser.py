@@ -91,6 +91,9 @@ def test_search_review_and_a_pasted_text(page, client):
     page.keyboard.type("AT&T\n")
     expect(page.get_by_role("heading", name="Matching stories")).to_be_visible()
     expect(page.locator(".headline")).to_have_text(["AT&T buys a refinery and a pipeline"])
+    page.keyboard.press("j")
+    client.feed({"id": "att", "title": "AT&T buys a refinery and a pipeline, it says"})
+    expect(page.get_by_role("link", name="it says")).to_be_focused()
 
     client.feed({"id": "libel", "title": "Wheat libel"})
     eventually(lambda: "Wheat libel" in page.request.get("/review").text())
@@ -100,7 +103,7 @@ def test_search_review_and_a_pasted_text(page, client):
     expect(page.get_by_text("Wheat libel")).to_have_count(0)
     page.locator(".queue > li", has_text="AT&T").get_by_role("button", name="Confirm").click()
     expect(page.get_by_text("AT&T")).to_have_count(0)
-    assert [next(results).event for _ in range(2)] == ["story", "retag"]
+    assert [next(results).event for _ in range(3)] == ["story", "update", "retag"]
 
     page.get_by_role("link", name="Try a text").click()
     page.get_by_label("Text").fill(OIL["body"])

@@ -15,10 +15,13 @@ function inLocalTime(root) {
 }
 
 function replace(region, fresh) {
-  const focused = region.contains(document.activeElement) ? document.activeElement.id : "";
+  const focused = region.contains(document.activeElement) ? document.activeElement : null;
   region.replaceChildren(...fresh.childNodes);
   inLocalTime(region);
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  if (!focused) return;
+  // A story's new version has another id, and the same address.
+  const sameStory = [...region.querySelectorAll("[data-step]")].find((step) => step.href === focused.href);
+  (document.getElementById(focused.id) ?? sameStory)?.focus({ preventScroll: true });
 }
 
 async function refresh() {
