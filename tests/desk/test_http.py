@@ -17,6 +17,7 @@ from tests.support import GRAIN, OIL, eventually, lines, records
 from trevi.desk.web.guard import MAX_UPLOAD_BYTES
 
 PAGES = ["/", "/review", "/try", "/operations", "/docs"]
+NDJSON = {"Content-Type": "application/x-ndjson"}
 MARKUP = '<script>alert(1)</script> "><img src=x onerror=alert(1)> &amp; {{ 7*7 }} \x0b]]>'
 
 
@@ -70,6 +71,12 @@ def test_any_format_is_read(desk, content, kind):
     assert [(it["id"], it["title"]) for it in answer.json()["results"]] == [("f", "Café wheat")]
 
 
+def test_a_layout_is_given_as_on_the_command_line(desk):
+    layout = {"column": ["id=a", "title=b"], "encoding": "mac-roman"}
+    answer = desk.post("/classify", content="a,b\nf,Café".encode("mac-roman"), params=layout)
+    assert [(it["id"], it["title"]) for it in answer.json()["results"]] == [("f", "Café")]
+
+
 def test_a_preview_is_the_offline_result_and_is_kept_nowhere(cluster, desk, model):
     cluster.drain()
     before, story = cluster.status(), {"id": "only-a-draft", **GRAIN}
@@ -101,6 +108,11 @@ def test_bad_stories_are_named_and_the_good_go_through_with_their_id_in_every_lo
         ("/stories", {"content": gzip.compress(b" " * (MAX_UPLOAD_BYTES + 1), 1)}, 413, "32 MiB"),
         ("/stories", {"json": GRAIN, "params": {"time_zone": "Mars"}}, 422, "Europe/Rome"),
         ("/stories", {"json": {"body": "a " * 300_000}}, 422, "500,000"),
+        ("/stories", {"content": b"x", "headers": {"Content-Encoding": "br"}}, 415, "gzipped"),
+        ("/stories", {"content": b"{title: 1}", "headers": NDJSON}, 422, "JSON"),
+        ("/stories", {"content": b"a,b\n1,x\n2,y"}, 422, "with ?column=body=NAME"),
+        ("/stories", {"json": GRAIN, "params": {"column": "text"}}, 422, "'body'"),
+        ("/corrections", {"data": {"id": "1"}}, 422, "Content-Type: application/json"),
         ("/classify", {"content": lines([GRAIN] * 101)}, 413, "100 stories"),
         ("/try", {"data": {"body": "a" * 2**21}}, 413, "2 MiB"),
         ("/corrections", {"content": iter([b" " * 2**20] * 3)}, 413, "2 MiB"),
@@ -205,6 +217,10 @@ def test_another_site_may_only_link_to_it(desk, method, headers, status):
 def test_a_kept_connection_waits_for_no_delayed_acknowledgement(desk):
     desk.get("/sign-in")
     assert min(desk.get("/sign-in").elapsed.total_seconds() for _ in range(20)) < 0.035
+
+
+def test_monitors_and_feed_readers_may_ask_with_head(desk):
+    assert [desk.head(path).status_code for path in ("/healthz", "/feed.atom")] == [200, 200]
 
 
 def test_metrics_count_the_stories(cluster, desk):

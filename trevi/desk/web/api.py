@@ -129,6 +129,7 @@ async def stream_events(
     return await events.stream(desk, request.state.token, wanted, from_start, last_event_id)
 
 
+@router.head("/feed.atom", include_in_schema=False)
 @router.get("/feed.atom", response_class=atom.AtomResponse)
 def atom_feed(desk: TheDesk, wanted: Wanted, request: Request, q: Search = "") -> Response:
     """The latest 50 stories that pass a filter. A correction or a kill replaces its entry.
@@ -147,6 +148,7 @@ def prometheus_metrics(desk: TheDesk) -> Response:
     return metrics.Exposition(metrics.exposition(reading, desk.follower.seq))
 
 
+@open_router.head("/healthz", include_in_schema=False)  # As uptime monitors ask.
 @open_router.get("/healthz", responses={503: {"model": Health}})
 def health(desk: TheDesk, response: Response) -> Health:
     """200 while stories can flow, and 503 with the reasons when they cannot. It needs no token."""

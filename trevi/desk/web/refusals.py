@@ -38,6 +38,9 @@ def _as_http(error: Exception) -> HTTPException:
             return error
         case RequestValidationError():
             fault = error.errors()[0]
+            if fault["type"] == "json_invalid" or fault["loc"] == ("body",):
+                remedy = "send a JSON object, with `Content-Type: application/json`"
+                return HTTPException(422, f"Cannot read the body; {remedy}.")
             field = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
             return HTTPException(422, f"Cannot use {field!r:.60}: {fault['msg']}; see /docs.")
         case RefusedError() if error.code in _STATUSES:

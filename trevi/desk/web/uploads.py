@@ -3,6 +3,7 @@
 import gzip
 import io
 import itertools
+import re
 import zlib
 from dataclasses import dataclass
 from email.message import Message
@@ -20,6 +21,13 @@ from trevi.desk.web.guard import MAX_UPLOAD_BYTES, check_size
 
 _MAX_FAULTS = 100
 _Name = Annotated[str | None, Query(max_length=200)]
+# The readers take a hint from a file's name, and the type is the nearest thing to one.
+_SUFFIXES = {
+    **{syntax: f".{syntax}" for syntax in ("csv", "html", "json", "xml")},
+    **dict.fromkeys(["jsonl", "jsonlines", "ndjson"], ".jsonl"),
+    "tab-separated-values": ".tsv",
+}
+_OPTION = re.compile(r"(?<= )--(column|encoding|input-format|label-separator|sheet|time-zone)\b ?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +52,14 @@ class Upload:
         skipped: list[str] = []
 
         def refuse(error: StoryError) -> None:
-            refused.append(str(error))
+            refused.append(_with_parameters(str(error)))
             if len(refused) > _MAX_FAULTS:
                 raise StoryError(
                     f"Over {_MAX_FAULTS} records are bad, so none was taken. First: {refused[0]}"
                 )
 
-        content = io.BytesIO(in_utf8(_unzipped(self.content), self.charset))
+        charset = None if self.layout.encoding else self.charset
+        content = io.BytesIO(in_utf8(_unzipped(self.content), charset))
         found = read_stream(content, self.name, self.layout, refuse, skipped.append)
         stories = list(itertools.islice(found, limit + 1))
         if len(stories) > limit:
@@ -69,16 +78,35 @@ async def _upload(
         InputFormat | None, Query(description="By default, what the body and its type show.")
     ] = None,
     time_zone: Annotated[_Name, Query(description="That of embargoes that name none.")] = None,
+    column: Annotated[
+        list[str], Query(description="The column or key of a field, as in body=Story.")
+    ] = [],  # noqa: B006
+    label_separator: Annotated[_Name, Query(description="Between a cell's labels.")] = None,
+    sheet: Annotated[_Name, Query(description="The workbook's sheet.")] = None,
+    encoding: Annotated[_Name, Query(description="By default, the type's charset.")] = None,
 ) -> Upload:
     kind = Message()
     kind["Content-Type"] = request.headers.get("Content-Type", "application/octet-stream")
     if kind.get_content_maintype() == "multipart":
         raise HTTPException(415, "Send the file itself as the body, as curl --data-binary does.")
-    layout = make_layout(input_format=input_format, time_zone=time_zone)
-    # The readers take a hint from a file's name, and the type is the nearest thing to one.
-    syntax = kind.get_content_subtype().rpartition("+")[2]
-    name = f"request.{syntax}" if syntax in ("csv", "html", "json", "xml") else "request"
+    if request.headers.get("Content-Encoding", "").lower() in ("br", "compress", "deflate", "zstd"):
+        raise HTTPException(415, "Send the body gzipped, or not compressed at all.")
+    layout = make_layout(
+        input_format=input_format,
+        columns={field: name for field, _, name in (it.partition("=") for it in column)},
+        label_separator=label_separator,
+        sheet=sheet,
+        encoding=encoding,
+        time_zone=time_zone,
+    )
+    syntax = kind.get_content_subtype().rpartition("+")[2].removeprefix("x-")
+    name = "request" + _SUFFIXES.get(syntax, "")
     return Upload(await request.body(), name, kind.get_content_charset(), layout, language, source)
+
+
+def _with_parameters(fault: str) -> str:
+    """The readers' remedies name the command line's options."""
+    return _OPTION.sub(lambda option: f"?{option[1].replace('-', '_')}=", fault)
 
 
 def _unzipped(content: bytes) -> bytes:
