@@ -102,7 +102,7 @@ def test_bad_stories_are_named_and_the_good_go_through_with_their_id_in_every_lo
 @pytest.mark.parametrize(
     ("path", "request_", "status", "cause"),
     [
-        ("/stories", {"content": b""}, 422, "empty"),
+        ("/stories", {"content": b""}, 422, "no story"),
         ("/stories", {"content": b"\x1f\x8b\x08cut"}, 422, "gzip"),
         ("/stories", {"files": {"file": b"{}"}}, 415, "--data-binary"),
         ("/stories", {"content": gzip.compress(b" " * (MAX_UPLOAD_BYTES + 1), 1)}, 413, "32 MiB"),
