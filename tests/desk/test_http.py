@@ -223,6 +223,17 @@ def test_monitors_and_feed_readers_may_ask_with_head(desk):
     assert [desk.head(path).status_code for path in ("/healthz", "/feed.atom")] == [200, 200]
 
 
+def test_an_upload_that_is_cut_short_leaves_no_traceback(cluster, desk):
+    def cut():
+        yield lines([GRAIN]).encode()
+        raise InterruptedError
+
+    with pytest.raises((InterruptedError, httpx.TransportError)):
+        desk.post("/stories", content=cut())
+    post(desk, {"id": "whole", **GRAIN})
+    assert "ClientDisconnect" not in cluster.run("logs", "desk").stdout
+
+
 def test_metrics_count_the_stories(cluster, desk):
     def scraped():
         families = text_string_to_metric_families(desk.get("/metrics").text)

@@ -7,12 +7,19 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from protocol.errors import RefusedError, TreviError, UnreachableError
 from trevi.desk.web.rendering import render
 
 _log = logging.getLogger(__name__)
-REFUSALS = (HTTPException, RequestValidationError, TreviError, sqlite3.DatabaseError)
+REFUSALS = (
+    HTTPException,
+    RequestValidationError,
+    ClientDisconnect,
+    TreviError,
+    sqlite3.DatabaseError,
+)
 _STATUSES = {"not_found": 404, "conflict": 409, "too_large": 413, "invalid": 422, "malformed": 422}
 _RETRY = {"Retry-After": "2"}
 
@@ -43,6 +50,8 @@ def _as_http(error: Exception) -> HTTPException:
                 return HTTPException(422, f"Cannot read the body; {remedy}.")
             field = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
             return HTTPException(422, f"Cannot use {field!r:.60}: {fault['msg']}; see /docs.")
+        case ClientDisconnect():
+            return HTTPException(400, "The request was cut short; send it again.")
         case RefusedError() if error.code in _STATUSES:
             return HTTPException(_STATUSES[error.code], str(error))
         case RefusedError() | UnreachableError():
