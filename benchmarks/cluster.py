@@ -36,6 +36,7 @@ from trevi.connectors.rendering import json_line, render
 PARTS = ["full", "fast", "ceiling", "archive"]
 _STALLED_AFTER_S = 60
 _IDLE_FOR_S = 60
+_PAUSE_S = 0.15
 _SCRIPT_SAMPLE = 12  # The script reads one story in so many, and is scaled by characters.
 
 
@@ -140,20 +141,25 @@ def race(wire: Wire, script: Script, stories: Stories, target: int) -> float:
     return rate
 
 
+def time_analysis(analyser: Analyser, story: lstc.Story, pause: float) -> float:
+    time.sleep(pause)
+    start = time.perf_counter()
+    analyser.analyse(story)
+    return time.perf_counter() - start
+
+
 def time_latency(
     wire: Wire, model: lstc.Model, seen: Stories, stories: Stories, rate: float
 ) -> None:
     alone, loaded = stories[:200], stories[200:]
     analyser = Analyser.for_model(model.file, None)
     analyser.analyse_batch(seen)
-    own = []
-    for story in alone:
-        start = time.perf_counter()
-        analyser.analyse(story)
-        own.append(time.perf_counter() - start)
-    idle = np.median(wire.latencies(alone, itertools.repeat(0.15)))
-    print(f"  Idle: a median of {1000 * idle:.1f} ms, and the analysis ", end="")
-    print(f"{1000 * np.median(own):.1f}: {idle / np.median(own):.2f} times (target at most 3)")
+    idle = np.median(wire.latencies(alone, itertools.repeat(_PAUSE_S)))
+    print(f"  Idle: a median of {1000 * idle:.1f} ms (target at most 3 times the analysis)")
+    # After a pause, as on an idle worker, the processor's caches are cold.
+    for name, pause in (("back to back", 0), ("after the same pause", _PAUSE_S)):
+        own = np.median([time_analysis(analyser, story, pause) for story in alone])
+        print(f"    the analysis, {name}: {1000 * own:.1f} ms, so {idle / own:.2f} times")
     chance = random.Random(1)
     busy = wire.latencies(loaded, (chance.expovariate(rate / 2) for _ in itertools.count()))
     median, p99 = np.percentile(busy, [50, 99])

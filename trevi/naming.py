@@ -24,7 +24,7 @@ class TopicNames:
     def decide(self, add: Sequence[str], remove: Sequence[str]) -> Decision:
         """Adding a topic adds those above it, and removing one removes those below it."""
         if not (add or remove):
-            raise TreviError("There is nothing to correct; name a topic to --add or to --remove.")
+            raise TreviError("There is nothing to correct; name a topic to add or to remove.")
         for name in remove:
             if self.is_new(name):
                 raise TreviError(

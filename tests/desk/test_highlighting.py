@@ -39,6 +39,7 @@ def marked(copy):
         (("name", "big blue"), ["IBM"]),
         (("fragment", "(NP (NOUN bond) (ADJ))"), ["bond"]),
         (("narrower", "bond"), []),
+        (("definition", "bond"), []),
     ],
 )
 def test_evidence_is_found_as_it_was_written(clue, words):

@@ -126,6 +126,19 @@ def test_a_bad_request_is_told_why(desk, path, request_, status, cause):
     assert (answer.status_code, cause in answer.text) == (status, True), answer.text[:300]
 
 
+def test_a_misspelt_condition_is_refused_and_not_ignored(desk):
+    for name in ("topics", "Topic", "entities", "not_topics", "min-score", "score"):
+        assert "did you mean" in desk.get("/feed.atom", params={name: "1"}).text
+    assert desk.get("/stories?utm_source=x&token=&limit=1&before=9&from_start=1&q=").is_success
+
+
+def test_a_table_can_be_read_as_it_was_sent(desk):
+    table = "Net  1.2  0.9\nRevs 8.0  7.5"
+    post(desk, {"id": "table", "title": "Profit rises", "body": table})
+    indexed(desk, "table")
+    assert html.fromstring(desk.get("/story?id=table").text).findtext(".//pre") == table
+
+
 def test_the_stream_is_filtered_and_resumes_after_the_last_event(desk):
     with desk.stream("GET", "/events", params={"topic": "grain"}) as answer:
         post(desk, {"id": "sse-1", **GRAIN})

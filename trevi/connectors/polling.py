@@ -92,6 +92,6 @@ class Poller:
 def in_utf8(content: bytes, charset: str | None) -> bytes:
     """The charset that HTTP states holds for a document that cannot say its own."""
     if charset and not _DECLARES_ENCODING.match(content):
-        with contextlib.suppress(LookupError, UnicodeError):  # Servers often state a wrong one.
+        with contextlib.suppress(LookupError, ValueError):  # Servers often state a wrong one.
             return content.decode(charset).encode()
     return content

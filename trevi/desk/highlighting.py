@@ -14,7 +14,7 @@ from lstc.story import Story
 _PART_OF_SPEECH = re.compile(r"/([A-Z]+)$")
 _LEAF = re.compile(r"(?<= )[^\s()]+")
 _TOKEN = re.compile(r"(\w+|\S)( ?)")
-_NOT_FROM_THE_TEXT = ("editor", "narrower")
+_NOT_FROM_THE_TEXT = ("editor", "narrower", "meaning", "definition")
 
 
 @dataclass(frozen=True, slots=True)
