@@ -89,13 +89,16 @@ def test_pages_ask_nothing_of_a_server_that_is_known_to_be_frozen(cluster):
 
 
 def test_a_good_reading_does_not_outlive_a_survey_that_hangs(cluster, monkeypatch):
-    surveys = [survey(cluster.home)]
-    monkeypatch.setattr(
-        monitor, "survey", lambda home: surveys.pop() if surveys else threading.Event().wait()
-    )
+    surveys, hanging = [survey(cluster.home)], threading.Event()
+
+    def survey_once(home):
+        return surveys.pop() if surveys else hanging.set() or threading.Event().wait()
+
+    monkeypatch.setattr(monitor, "survey", survey_once)
     with cluster.home.proxy("admin") as servers:
         watch = monitor.Monitor(cluster.home, servers)
         assert watch.reading(30).status
     monkeypatch.setattr(monitor, "_FRESH_S", 0)
     monkeypatch.setattr(monitor, "_STALE_S", 0)
     assert "cannot ask" in watch.reading(0).health.problems[0]
+    assert hanging.wait(30)
