@@ -112,7 +112,8 @@ def check_ports(host: str, first: int, count: int = len(SERVERS)) -> None:
 
 def free_ports(host: str) -> int:
     """The first of a free block, below the range that outgoing connections draw from."""
-    *candidates, last = random.sample(range(10_000, 32_000, PORT_BLOCK), 50)
+    # Not the shared generator: programs that seed it alike would all pick the same block.
+    *candidates, last = random.SystemRandom().sample(range(10_000, 32_000, PORT_BLOCK), 50)
     for first in candidates:
         try:
             check_ports(host, first, PORT_BLOCK)
