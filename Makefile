@@ -15,7 +15,7 @@ demo: $(INSTALLED)
 test: $(EXTRAS)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
-acceptance: $(INSTALLED)
+acceptance: $(EXTRAS)
 	$(BIN)/pytest -m acceptance -s
 
 soak: $(INSTALLED)

@@ -3,6 +3,8 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support import GRAIN, Cluster, lines, records
 
 
@@ -10,6 +12,7 @@ def stories(prefix, count):
     return [GRAIN | {"id": f"{prefix}{number}"} for number in range(count)]
 
 
+@pytest.mark.acceptance
 def test_backup_under_load_restores_on_another_host(own_cluster, model, model_file, tmp_path):
     own_cluster.run("up", "--model", model_file, "--port", 0)
     own_cluster.run("lexicon", "add", "term", "wheat harvest")

@@ -48,6 +48,7 @@ def tagged_by(client, model, story):
     return eventually(lambda: (result := next(results)).model == model and result)
 
 
+@pytest.mark.acceptance
 def test_corrections_teach_a_new_topic_and_wrong_ones_are_refused(
     own_cluster, model_file, tmp_path
 ):

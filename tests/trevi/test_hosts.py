@@ -52,6 +52,7 @@ def hosts(tmp_path):
             subprocess.run(["ip", "netns", "delete", name], capture_output=True)
 
 
+@pytest.mark.acceptance
 def test_workers_join_and_ride_out_a_partition(hosts, model, model_file, tmp_path):
     hub, other = hosts
     hub.run("up", "--model", model_file, "--host", "0.0.0.0", "--identifiers", 0)

@@ -11,6 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
+
 from lstc.linguistics.fetching import locate
 from protocol.lexical import GetCatalogue
 from protocol.proxy import DEFAULT_TIMEOUT_S
@@ -49,6 +51,7 @@ def test_busy_port_starts_nothing(own_cluster, model_file):
     assert "not running" in own_cluster.mistake("status")
 
 
+@pytest.mark.acceptance
 def test_life_of_a_deployment_in_an_awkward_folder(tmp_path, model, model_file):
     with Cluster(tmp_path / ("a long, spaced name; né" * 4)) as cluster:
         cluster.run("up", "--model", model_file, "--port", 0)

@@ -28,6 +28,7 @@ def sample(data, tmp_path_factory):
     return folder
 
 
+@pytest.mark.acceptance
 def test_portuguese_trees_are_served_beside_english(sample, pipeline, model_file, own_cluster):
     model, test = sample / "pt.model", sample / "test.jsonl.gz"
     trevi("train", sample / "train.jsonl.gz", "-o", model, "--pipeline", pipeline, "--exact")

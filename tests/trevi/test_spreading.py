@@ -34,6 +34,7 @@ def dask(tmp_path_factory):
         yield cluster
 
 
+@pytest.mark.acceptance
 def test_each_command_gives_what_it_gives_alone(dask, tmp_path):
     files, spread = CORPUS[:3], ["--dask", dask.scheduler_address]
     models = [tmp_path / "spread.model", tmp_path / "alone.model"]
