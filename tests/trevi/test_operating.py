@@ -59,7 +59,8 @@ def test_life_of_a_deployment_in_an_awkward_folder(tmp_path, model, model_file):
         cluster.run("scale", "identifier=3")
         grown = cluster.pids()
         assert grown.items() > before.items()
-        cluster.run("scale", "identifier=2", "parser-worker=0")
+        shrunk = cluster.run("scale", "identifier=2", "parser-worker=0")
+        assert "Running parser-worker=0 identifier=2." in shrunk.stderr
         assert cluster.pids().items() == grown.items() - {
             (name, grown[name]) for name in ("identifier-3", "parser-worker-1")
         }

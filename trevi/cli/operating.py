@@ -139,7 +139,9 @@ def scale(
             )
         changes[_SETTINGS[found[1]]] = int(found[2])
     ready = deployment.scale(Home(home), **changes)
-    counts = (f"{role}={sum(it.role == role for it in ready.processes)}" for role in _SETTINGS)
+    # A worker that has just stopped still shows as connected, like those of other hosts.
+    ours = [it.role for it in ready.processes if it.state != "CONNECTED"]
+    counts = (f"{role}={ours.count(role)}" for role in _SETTINGS)
     say(f"Running {' '.join(counts)}.")
 
 
