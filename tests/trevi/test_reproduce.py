@@ -52,3 +52,11 @@ def test_naive_bayes_odds():
 )
 def test_verdict(gain, p_value, verdict):
     assert Claim.judged("A beats B", "corpus", gain, p_value).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("gain", "p_value", "verdict"),
+    [(0, 1, "holds"), (1, 0.01, "holds"), (-1, 0.01, "refuted"), (-6, 0.2, "not shown")],
+)
+def test_verdict_on_being_as_good(gain, p_value, verdict):
+    assert Claim.of_no_difference("A is as good as B", "corpus", gain, p_value).verdict == verdict

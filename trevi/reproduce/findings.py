@@ -55,5 +55,6 @@ class Claim(Value, frozen=True):
 
     @classmethod
     def of_no_difference(cls, claim: str, corpus: str, gain: float, p_value: float) -> "Claim":
-        verdict = "holds" if p_value >= SIGNIFICANT or gain > 0 else "refuted"
+        # A deficit that the test cannot tell from chance is no proof of equality.
+        verdict = "holds" if gain >= 0 else "not shown" if p_value >= SIGNIFICANT else "refuted"
         return cls(claim=claim, corpus=corpus, gain=gain, p_value=p_value, verdict=verdict)
