@@ -13,7 +13,8 @@ from protocol.files import read_document, write_document
 from protocol.keys import HOST, Allowed, AllowList, Invitation, KeyPair
 from protocol.message import Role
 
-_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
+HOLDER_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
+"""What a key or a token may be called."""
 _NAMES_OF_OTHER_FILES = ("server", "allowed", "invitation", "tokens")
 
 
@@ -24,7 +25,7 @@ def listed(home: Home) -> list[Allowed]:
 
 def add(home: Home, name: str, roles: Sequence[Role], file: Path, host: str | None) -> Invitation:
     """Write a new key to `file`, with the servers' addresses as seen from where it will be used."""
-    if not _NAME.fullmatch(name) or name in _NAMES_OF_OTHER_FILES:
+    if not HOLDER_NAME.fullmatch(name) or name in _NAMES_OF_OTHER_FILES:
         raise TreviError(
             f"A key cannot be named {name!r}; use up to 64 letters, digits, dots and dashes, "
             f"and none of {', '.join(_NAMES_OF_OTHER_FILES)}."
@@ -54,7 +55,7 @@ def revoke(home: Home, name: str) -> None:
         if not any(key.name == name for key in keys):
             raise TreviError(f"No key is named {name!r}; see `trevi keys list`.")
         keys[:] = [key for key in keys if key.name != name]
-    if _NAME.fullmatch(name) and name not in _NAMES_OF_OTHER_FILES:
+    if HOLDER_NAME.fullmatch(name) and name not in _NAMES_OF_OTHER_FILES:
         home.key_file(name).unlink(missing_ok=True)
 
 

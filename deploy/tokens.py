@@ -2,20 +2,19 @@
 
 import contextlib
 import hmac
-import re
 import secrets
 from collections.abc import Iterator
 
 from pydantic import Field
 
 from deploy.home import Home
+from deploy.keyring import HOLDER_NAME
 from protocol.errors import TreviError
 from protocol.files import Document, read_document, write_document
 from protocol.message import Value
 
 OPERATOR = "operator"
 """The one that a deployment starts with."""
-_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 
 
 class Token(Value, frozen=True):
@@ -35,6 +34,10 @@ def listed(home: Home) -> list[Token]:
     return read_document(Tokens, home.tokens).tokens
 
 
+def named(home: Home, name: str) -> Token | None:
+    return next((it for it in listed(home) if it.name == name), None)
+
+
 def holder(home: Home, secret: str) -> Token | None:
     """The file is read each time, so that a revoked token stops working at once."""
     given = secret.encode(errors="replace")
@@ -43,12 +46,12 @@ def holder(home: Home, secret: str) -> Token | None:
 
 def sign_in_link(home: Home, name: str = OPERATOR) -> str:
     """The desk's bare address, if no token has the name."""
-    query = "".join(f"?token={it.secret}" for it in listed(home) if it.name == name)
-    return home.settings().desk_url() + query
+    token = named(home, name)
+    return home.settings().desk_url() + (f"?token={token.secret}" if token else "")
 
 
 def add(home: Home, name: str, read_only: bool) -> Token:
-    if not _NAME.fullmatch(name):
+    if not HOLDER_NAME.fullmatch(name):
         raise TreviError(
             f"A token cannot be named {name!r}; use up to 64 letters, digits, dots and dashes."
         )

@@ -22,7 +22,7 @@ def desk(
 ) -> None:
     """Print a link that signs you in to the desk."""
     found = Home(home)
-    token = next((it for it in tokens.listed(found) if it.name == name), None)
+    token = tokens.named(found, name)
     if token is None:
         raise TreviError(f"No token is named {name!r}; make one with `trevi tokens add`.")
     if not is_owned(found.desk_index):
