@@ -11,6 +11,8 @@ from protocol.parser import Preview, Previewed
 from protocol.proxy import Proxy
 from servers.database import is_owned
 
+_PREVIEW_WITHIN_S = 20
+
 
 class Link:
     """It never waits for a server that is down: somebody is waiting for a page."""
@@ -38,7 +40,7 @@ class Link:
         self._idle[role].append(proxy)
         return reply
 
-    def preview(self, story: Story, wait: float) -> Previewed:
+    def preview(self, story: Story, wait: float = _PREVIEW_WITHIN_S) -> Previewed:
         """One at a time: previews go before the wire, and must not take all its workers."""
         if not self._previewing.acquire(timeout=wait):
             raise RefusedError("busy", "Other previews are under way; try again soon.")

@@ -26,7 +26,6 @@ from trevi.desk.web.context import Before, Search, TheDesk, Wanted
 from trevi.desk.web.uploads import AS_BODY, Upload, Uploaded
 
 MAX_FED, MAX_CLASSIFIED = 10_000, 100
-_PREVIEW_WITHIN_S = 20
 _ROOM_WITHIN_S = 20
 _READING_WITHIN_S = 8
 # These wait for the workers, in threads of their own, so that pages and /healthz still answer.
@@ -159,7 +158,7 @@ def health(desk: TheDesk, response: Response) -> Health:
 
 def _classified(link: Link, upload: Upload) -> Classified:
     taken = upload.read(MAX_CLASSIFIED)
-    results = [link.preview(story, _PREVIEW_WITHIN_S).result for story in taken.stories]
+    results = [link.preview(story).result for story in taken.stories]
     return Classified(results=results, refused=taken.refused, skipped=taken.skipped)
 
 

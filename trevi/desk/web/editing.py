@@ -27,7 +27,6 @@ _RELATED = 5
 _MAX_OFFERED = 20
 _MAX_ANALYSED_AGAIN = 50_000  # Characters. To open a story must not cost a worker seconds.
 _HIGHLIGHT_WITHIN_S = 2
-_PREVIEW_WITHIN_S = 20
 _INDEXED_WITHIN_S = 2
 
 router = APIRouter(include_in_schema=False)
@@ -134,7 +133,7 @@ def try_draft(
     draft = Story(title=title, body=body, language=language or None)
     shown = {"draft": draft, "languages": list(frame.reading.models)}
     try:
-        previewed = desk.link.preview(admit(draft), _PREVIEW_WITHIN_S)
+        previewed = desk.link.preview(admit(draft))
     except TreviError as error:  # Shown beside the form, so that the text is not lost.
         return frame.show("try", status_code=422, error=str(error), **shown)
     copy = highlighted(_analysis(previewed), previewed.result.topics)
