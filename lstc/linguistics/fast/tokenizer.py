@@ -4,7 +4,7 @@ import contextlib
 import functools
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from lstc.errors import PipelineError
@@ -60,18 +60,21 @@ class Tokenizer:
 
         return type(self._nlp.tokenizer) is spacy.tokenizer.Tokenizer
 
+    @property
+    def _exceptions(self) -> Iterable[str]:
+        return getattr(self._nlp.tokenizer, "rules", None) or ()
+
     @functools.cached_property
     def _special_figures(self) -> re.Pattern[str]:
         """Those in the tokenizer's exceptions, such as the Danish ordinal "31."."""
-        exceptions = filter(_FIGURE.fullmatch, getattr(self._nlp.tokenizer, "rules", None) or ())
+        exceptions = filter(_FIGURE.fullmatch, self._exceptions)
         figures = [re.escape(it) for it in exceptions if any(map(str.isdigit, it))]
         return re.compile("|".join(figures) or "(?!)")
 
     @functools.cached_property
     def _special_words(self) -> set[str]:
         """Those in the tokenizer's exceptions, such as "cannot" and "Corp."."""
-        exceptions = getattr(self._nlp.tokenizer, "rules", None) or ()
-        return set(_LETTERS.findall(" ".join(exceptions)))
+        return set(_LETTERS.findall(" ".join(self._exceptions)))
 
     def _ask_spacy(self, run: str) -> list[slice]:
         return [slice(token.idx, token.idx + len(token)) for token in self._nlp.tokenizer(run)]
