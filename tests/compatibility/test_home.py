@@ -131,6 +131,7 @@ def test_routes_have_only_grown(release, desk):
     assert list(narrowings(surface.routes(frozen), surface.routes(today))) == []
 
 
+@pytest.mark.acceptance
 def test_backup_is_restored_into_a_new_home(release, expected, tmp_path):
     with Cluster(tmp_path / "home") as cluster:
         cluster.run("restore", shutil.copytree(release.folder / "backup", tmp_path / "backup"))
@@ -143,6 +144,7 @@ def test_backup_is_restored_into_a_new_home(release, expected, tmp_path):
             assert next(client.subscribe("everything")).seq == expected["unread"]["everything"][0]
 
 
+@pytest.mark.acceptance
 def test_stored_examples_and_corrections_retrain_the_model(release, tmp_path):
     cluster = release.copy_home(tmp_path / "home")
     (report,) = records(cluster.run("retrain", "--force").stdout)
