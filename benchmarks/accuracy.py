@@ -18,10 +18,10 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 
 import lstc
-from lstc.learning.arrays import Flags, Floats
-from lstc.learning.evaluation import Evaluation, Outcome, measure
+from lstc.data.config import DEFAULT_PIPELINE
+from lstc.evaluation.measure import Evaluation, Outcome, measure
 from lstc.linguistics.encoder import DEFAULT_ENCODERS, NONE
-from lstc.recipe import DEFAULT_PIPELINE
+from lstc.util.arrays import Flags, Floats
 from trevi.starter import starter_model
 
 CORPORA = ["reuters21578", "ohsumed", "tribuna", "ag_news"]

@@ -19,12 +19,12 @@ from spacy.language import Language
 from stock import Stock
 
 import lstc
-from lstc.analysis import Analysis
+from lstc.data.analysis import Analysis
+from lstc.data.story import Story
 from lstc.linguistics.analyser import Analyser
 from lstc.linguistics.functional import functional_expressions
 from lstc.linguistics.passages import for_tagging, passages
 from lstc.linguistics.pipeline import Level, Pipeline
-from lstc.story import Story
 
 STORIES_A_TURN = 25
 TARGETS = {"stock": "", "full": "2, and 99.9%", "tags": "8"}

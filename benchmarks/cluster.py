@@ -26,12 +26,13 @@ from accuracy import Stories, fit_scikit_learn
 from stock import Stock, characters
 
 import lstc
-from deploy.home import Home
+from lstc.data.config import DEFAULT_PIPELINE
 from lstc.linguistics.analyser import Analyser
 from lstc.linguistics.encoder import NONE
-from lstc.recipe import DEFAULT_PIPELINE
+from lstc.models.analyser import analyser_for
 from trevi import Client
-from trevi.connectors.rendering import json_line, render
+from trevi.connectors.outputs.rendering import json_line, render
+from trevi.deploy.home import Home
 
 PARTS = ["full", "fast", "ceiling", "archive"]
 _STALLED_AFTER_S = 60
@@ -152,7 +153,7 @@ def time_latency(
     wire: Wire, model: lstc.Model, seen: Stories, stories: Stories, rate: float
 ) -> None:
     alone, loaded = stories[:200], stories[200:]
-    analyser = Analyser.for_model(model.file, None)
+    analyser = analyser_for(model.file, None)
     analyser.analyse_batch(seen)
     idle = np.median(wire.latencies(alone, itertools.repeat(_PAUSE_S)))
     print(f"  Idle: a median of {1000 * idle:.1f} ms (target at most 3 times the analysis)")
@@ -194,7 +195,7 @@ def at_fast(model: Path, script: Script, train: Stories, test: Stories) -> None:
 def with_stand_ins(model: Path, stories: Stories) -> Iterator[Home]:
     """They look up real analyses and results, so the servers carry their usual load."""
     loaded, texts = lstc.load_model(model), [(it.title, it.body) for it in stories]
-    analyses = Analyser.for_model(loaded.file, None).analyse_corpus(stories)
+    analyses = analyser_for(loaded.file, None).analyse_corpus(stories)
     results = lstc.classify(loaded, stories)
     with (
         rig.deployment(model, parser_workers=0, identifiers=0) as home,

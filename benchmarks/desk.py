@@ -19,8 +19,8 @@ from accuracy import Stories
 from cluster import Wire, with_stand_ins
 
 import lstc
-from deploy.home import Home
 from lstc.linguistics.encoder import NONE
+from trevi.deploy.home import Home
 
 SMALL, LARGE = 10_000, 100_000
 PAGES = {

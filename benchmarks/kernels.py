@@ -18,13 +18,13 @@ from rig import run_watched
 from stock import stock_spacy_seconds
 
 import lstc
-from lstc.kernels.forest import Forest
-from lstc.kernels.subset import SubsetKernel
-from lstc.learning.arrays import Floats, Integers
+from lstc.classifiers.tree_kernel.kernels.forest import Forest
+from lstc.classifiers.tree_kernel.kernels.subset import SubsetKernel
+from lstc.classifiers.tree_kernel.representations import selected, tree_of
+from lstc.data.config import TreeConfig
 from lstc.linguistics.analyser import Analyser
-from lstc.recipe import TreeRecipe
-from lstc.trees.representations import selected, tree_of
 from lstc.trees.tree import Tree
+from lstc.util.arrays import Floats, Integers
 
 T = TypeVar("T")
 DECAY = 0.001
@@ -123,9 +123,9 @@ def compare_training(files: list[Path], stories: list[lstc.Story], pipeline: str
 
 def main(folder: str, pipeline: str) -> None:
     files = [Path(folder, f"{side}.jsonl.gz") for side in ("train", "test")]
-    stories, recipe = list(lstc.read_stories(*files)), TreeRecipe(representation="syntax")
+    stories, config = list(lstc.read_stories(*files)), TreeConfig(representation="syntax")
     analyses = Analyser.for_pipeline(pipeline, None).analyse_corpus(stories)
-    trees = [tree_of(selected(analysis, recipe), recipe) for analysis in analyses]
+    trees = [tree_of(selected(analysis, config), config) for analysis in analyses]
     compare_grams(trees)
     compare_training(files, stories, pipeline)
 

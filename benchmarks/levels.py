@@ -23,10 +23,10 @@ from accuracy import PORTUGUESE, Peer, Stories, fit_fast_text, fit_scikit_learn
 from stock import Stock, characters
 
 import lstc
+from lstc.data.config import DEFAULT_PIPELINE
 from lstc.linguistics.encoder import NONE
 from lstc.offline import Tagger
-from lstc.recipe import DEFAULT_PIPELINE
-from trevi.connectors.rendering import json_line, render
+from trevi.connectors.outputs.rendering import json_line, render
 
 CORPORA = ["reuters21578", "tribuna"]
 STOCK, FAST = "stock spaCy", "TREVI fast"

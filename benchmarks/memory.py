@@ -14,11 +14,11 @@ from dataclasses import dataclass
 
 import rig
 
-from deploy.home import Home
-from deploy.settings import Settings
-from protocol.errors import RefusedError
-from protocol.parser import Feed, GetParserStatus
 from trevi import Client
+from trevi.deploy.home import Home
+from trevi.deploy.settings import Settings
+from trevi.protocol.errors import RefusedError
+from trevi.protocol.parser import Feed, GetParserStatus
 
 BATCH = 100
 SAMPLES = 200

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from lstc.analysis import Analysis
+from lstc.data.analysis import Analysis
+from lstc.data.story import Story
 from lstc.linguistics.analyser import Analyser
 from lstc.linguistics.relations import links
-from lstc.story import Story
 
 # What each of the treebank's arcs from a verb means, with no rule of ours in between.
 ROLES = {"nsubj": "subject", "obl:agent": "subject", "obj": "object", "nsubj:pass": "object"}

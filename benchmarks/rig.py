@@ -14,21 +14,21 @@ from typing import Any
 import httpx
 import psutil
 
-from deploy import tokens
-from deploy.home import Home
-from deploy.settings import Settings
-from deploy.supervisor import Supervisor
-from lstc.analysis import Analysis
-from lstc.result import Result
-from lstc.story import story_fields
-from lstc.value import pack
-from protocol.delivery import Deliver, GetDeliveryStatus, Stamped
-from protocol.parser import Finish, Job, Lease
-from protocol.proxy import Servers
-from servers.identifier.worker import Identifier
-from servers.working import Worker
+from lstc.data.analysis import Analysis
+from lstc.data.result import Result
+from lstc.data.story import story_fields
+from lstc.data.value import pack
+from trevi.admin.processes import stop_on_signals
+from trevi.deploy import tokens
+from trevi.deploy.home import Home
+from trevi.deploy.settings import Settings
+from trevi.deploy.supervisor import Supervisor
 from trevi.desk import index
-from trevi.roles import stop_on_signals
+from trevi.protocol.delivery import Deliver, GetDeliveryStatus, Stamped
+from trevi.protocol.parser import Finish, Job, Lease
+from trevi.protocol.proxy import Servers
+from trevi.servers.identifier.worker import Identifier
+from trevi.servers.worker_loop import Worker
 
 
 def trevi(*arguments: object) -> None:

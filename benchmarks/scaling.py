@@ -19,12 +19,12 @@ from pathlib import Path
 import rig
 
 import lstc
-from deploy.home import Home
 from lstc.linguistics.analyser import Analyser
-from protocol.delivery import GetDeliveryStatus
-from protocol.parser import GetParserStatus, WorkerStatus
-from protocol.proxy import Servers
 from trevi import Client
+from trevi.deploy.home import Home
+from trevi.protocol.delivery import GetDeliveryStatus
+from trevi.protocol.parser import GetParserStatus, WorkerStatus
+from trevi.protocol.proxy import Servers
 
 MANY = 16
 FAST, SLOWDOWN = 3, 4  # So many fast identifiers, beside one that takes so many times as long.
@@ -135,8 +135,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         model = options.model or Path(folder, "exact.model")
         if not options.model:
-            recipe = "--representation", "syntax", "--exact", "--pipeline", options.pipeline
-            rig.trevi("train", options.corpus / "train.jsonl.gz", "-o", model, *recipe)
+            config = "--representation", "syntax", "--exact", "--pipeline", options.pipeline
+            rig.trevi("train", options.corpus / "train.jsonl.gz", "-o", model, *config)
         with (
             rig.deployment(
                 model, parser_workers=0, identifiers=0, max_backlog=10**6, desk=False

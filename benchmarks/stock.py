@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import spacy
 from spacy.tokens import Doc
 
-from lstc.linguistics.fetching import locate
-from lstc.story import Story
+from lstc.data.story import Story
+from lstc.linguistics.download import locate
 
 _WARMING_THE_NETWORKS = 100
 

@@ -13,8 +13,8 @@ from rig import run_watched
 from stock import stock_spacy_seconds
 
 import lstc
+from lstc.data.config import DEFAULT_PIPELINE
 from lstc.linguistics.analyser import Analyser
-from lstc.recipe import DEFAULT_PIPELINE
 
 
 def train_on(stories: list[lstc.Story]) -> tuple[float, int]:

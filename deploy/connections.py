@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from protocol.delivery import Filter
-from protocol.message import Value
+from trevi.protocol.delivery import Filter
+from trevi.protocol.message import Value
 
 Format = Literal["json", "csv", "ninjs", "ninjs-2.1"]
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]

@@ -9,12 +9,12 @@ from typing import get_args
 import filelock
 import platformdirs
 
-from deploy.settings import SERVERS, ProcessRole, Settings
-from protocol.errors import TreviError
-from protocol.files import read_document, write_document
-from protocol.keys import Allowed, AllowList, ClientKey, Invitation, KeyPair
-from protocol.message import Role, ServerName
-from protocol.proxy import DEFAULT_TIMEOUT_S, Proxy
+from trevi.deploy.settings import SERVERS, ProcessRole, Settings
+from trevi.protocol.errors import TreviError
+from trevi.protocol.files import read_document, write_document
+from trevi.protocol.keys import Allowed, AllowList, ClientKey, Invitation, KeyPair
+from trevi.protocol.message import Role, ServerName
+from trevi.protocol.proxy import DEFAULT_TIMEOUT_S, Proxy
 
 
 class Home:

@@ -6,12 +6,12 @@ import socket
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from deploy.home import Home
-from deploy.settings import EVERY_INTERFACE
-from protocol.errors import TreviError
-from protocol.files import read_document, write_document
-from protocol.keys import HOST, Allowed, AllowList, Invitation, KeyPair
-from protocol.message import Role
+from trevi.deploy.home import Home
+from trevi.deploy.settings import EVERY_INTERFACE
+from trevi.protocol.errors import TreviError
+from trevi.protocol.files import read_document, write_document
+from trevi.protocol.keys import HOST, Allowed, AllowList, Invitation, KeyPair
+from trevi.protocol.message import Role
 
 HOLDER_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 """What a key or a token may be called."""

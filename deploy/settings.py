@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from deploy.connections import Name, Output, Source
-from protocol.errors import TreviError
-from protocol.files import Document
-from protocol.message import ServerName
+from trevi.deploy.connections import Name, Output, Source
+from trevi.protocol.errors import TreviError
+from trevi.protocol.files import Document
+from trevi.protocol.message import ServerName
 
 ProcessRole = Literal[
     "parser", "parser-worker", "lexical", "identifier", "delivery",

@@ -16,11 +16,11 @@ from typing import Any
 
 from supervisor.xmlrpc import SupervisorTransport
 
-from deploy.configuration import render
-from deploy.home import Home
-from deploy.settings import SERVERS, Settings, role_of
-from protocol.errors import TreviError
-from protocol.files import write_atomically
+from trevi.deploy.home import Home
+from trevi.deploy.settings import SERVERS, Settings, role_of
+from trevi.deploy.supervisor_conf import render
+from trevi.protocol.errors import TreviError
+from trevi.protocol.files import write_atomically
 
 # The system allows 107, and supervisor first binds with ".<pid>" appended.
 _MAX_SOCKET_PATH = 99

@@ -2,8 +2,8 @@
 
 import sys
 
-from deploy.configuration import check_path
-from deploy.home import Home
+from trevi.deploy.home import Home
+from trevi.deploy.supervisor_conf import check_path
 
 _UNIT = """\
 [Unit]

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from deploy.home import Home
-from deploy.keyring import HOLDER_NAME
-from protocol.errors import TreviError
-from protocol.files import Document, read_document, write_document
-from protocol.message import Value
+from trevi.deploy.home import Home
+from trevi.deploy.keyring import HOLDER_NAME
+from trevi.protocol.errors import TreviError
+from trevi.protocol.files import Document, read_document, write_document
+from trevi.protocol.message import Value
 
 OPERATOR = "operator"
 """The one that a deployment starts with."""

@@ -7,26 +7,33 @@ The names below are the whole public API; the modules are not part of it.
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING
 
+from lstc.data.lexicon import Lexicon
+from lstc.data.result import Entity, Result, Topic
+from lstc.data.story import Story
 from lstc.errors import ModelError, PipelineError, StoryError, TreviError
 from lstc.formats.reading import read_stories
-from lstc.result import Result
-from lstc.story import Story
 
 if TYPE_CHECKING:
     from lstc.estimator import TopicClassifier
-    from lstc.learning.model import Model, load_model
+    from lstc.evaluation.measure import Evaluation
+    from lstc.models.model import Model, load_model
     from lstc.offline import classify, evaluate
-    from lstc.training import train
+    from lstc.training.train import train
 
 __all__ = [
+    "Entity",
+    "Evaluation",
+    "Lexicon",
     "Model",
     "ModelError",
     "PipelineError",
     "Result",
     "Story",
     "StoryError",
+    "Topic",
     "TopicClassifier",
     "TreviError",
     "classify",
@@ -38,13 +45,19 @@ __all__ = [
 
 # These bring NumPy and SciPy, which a client that only feeds or subscribes should not wait for.
 _ON_FIRST_USE = {
-    "Model": "lstc.learning.model",
-    "load_model": "lstc.learning.model",
+    "Evaluation": "lstc.evaluation.measure",
+    "Model": "lstc.models.model",
+    "load_model": "lstc.models.model",
     "TopicClassifier": "lstc.estimator",
     "classify": "lstc.offline",
     "evaluate": "lstc.offline",
-    "train": "lstc.training",
+    "train": "lstc.training.train",
 }
+
+# Users' pickles name a class by its module, so the modules of earlier releases must still import.
+sys.modules["lstc.learning"] = sys.modules["lstc.learning.model"] = sys.modules[__name__]
+sys.modules["lstc.story"] = sys.modules[Story.__module__]
+sys.modules["lstc.result"] = sys.modules[Result.__module__]
 
 
 def __getattr__(name: str) -> object:

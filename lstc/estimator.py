@@ -12,14 +12,14 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from lstc import recipe
+from lstc.data import config
+from lstc.data.field_names import field_keys, field_named, is_blank
+from lstc.data.story import Story
 from lstc.errors import ModelError, StoryError
-from lstc.intake import admit
-from lstc.learning.arrays import Flags, Floats
-from lstc.linguistics.analyser import Analyser
-from lstc.names import field_keys, field_named, is_blank
-from lstc.story import Story
-from lstc.training import train
+from lstc.formats.intake import admit
+from lstc.models.analyser import analyser_for
+from lstc.training.train import train
+from lstc.util.arrays import Flags, Floats
 
 Texts = Iterable[str | Mapping[str, Any] | Story | None]
 
@@ -39,25 +39,25 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        method: recipe.Method | Literal["auto"] = "auto",
+        method: config.Method | Literal["auto"] = "auto",
         *,
-        analysis: recipe.AnalysisLevel = "full",
-        pipeline: str | os.PathLike[str] = recipe.DEFAULT_PIPELINE,
+        analysis: config.AnalysisLevel = "full",
+        pipeline: str | os.PathLike[str] = config.DEFAULT_PIPELINE,
         encoder: str | None = None,
         precision: float | None = None,
         recall: float | None = None,
         always: bool | None = None,
-        weighting: recipe.Weighting | None = None,
-        inference: recipe.Inference | None = None,
+        weighting: config.Weighting | None = None,
+        inference: config.Inference | None = None,
         pos: bool | None = None,
         names: bool | None = None,
-        selection: recipe.Selection | None = None,
+        selection: config.Selection | None = None,
         max_features: int | None = None,
-        representation: recipe.Representation | None = None,
-        substitution: recipe.Substitution | None = None,
-        sentences: recipe.Sentences | None = None,
+        representation: config.Representation | None = None,
+        substitution: config.Substitution | None = None,
+        sentences: config.Sentences | None = None,
         first: int | None = None,
-        kernel: recipe.Kernel | None = None,
+        kernel: config.Kernel | None = None,
         decay: float | None = None,
         cost: float | None = None,
         exact: bool | None = None,
@@ -134,7 +134,7 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Margins and probabilities. A column of `y` with no example is never assigned."""
         check_is_fitted(self)
         model, stories = self.model_, _stories(texts)
-        analyser = Analyser.for_model(model.file, None)
+        analyser = analyser_for(model.file, None)
         scores = model.score(list(analyser.analyse_corpus(stories)))
         columns = list(map(_topic_names(self.classes_).index, model.card.topics))
         shape = len(stories), len(self.classes_)

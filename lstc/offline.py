@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lstc.analysis import Analysis
+from lstc.data.analysis import Analysis
+from lstc.data.examples import Examples, Progress, no_progress
+from lstc.data.lexicon import Lexicon
+from lstc.data.result import Result
+from lstc.data.story import Story, is_readable, language_of
+from lstc.data.taxonomy import Taxonomy
 from lstc.errors import ModelError
-from lstc.examples import Examples, Progress, unseen
-from lstc.learning.arrays import Floats
-from lstc.learning.evaluation import Evaluation, Outcome, measure
-from lstc.learning.model import Model
-from lstc.learning.ruling import FORCED_MARGIN
-from lstc.learning.tagging import tag, untagged
-from lstc.lexicon import Lexicon
-from lstc.linguistics.analyser import Analyser
-from lstc.result import Result
-from lstc.story import Story, is_readable, language_of
-from lstc.taxonomy import Taxonomy
+from lstc.evaluation.measure import Evaluation, Outcome, measure
+from lstc.models.analyser import analyser_for
+from lstc.models.model import Model
+from lstc.models.overrides import FORCED_MARGIN
+from lstc.models.tagging import tag, untagged
+from lstc.util.arrays import Floats
 
 _log = logging.getLogger(__name__)
 # Enough to share the overheads of scoring, without holding the analyses of a whole archive.
@@ -33,7 +33,7 @@ class Tagger:
 
     def __init__(self, model: Model, lexicon: Lexicon | None = None) -> None:
         self._model = model
-        self._analyser = Analyser.for_model(model.file, lexicon)
+        self._analyser = analyser_for(model.file, lexicon)
 
     def classify(self, stories: Sequence[Story], whole_batch: bool = False) -> list[Result]:
         language = self._model.card.language
@@ -82,7 +82,7 @@ def outcomes(
     *,
     lexicon: Lexicon | None = None,
     whole_batch: bool = False,
-    progress: Progress = unseen,
+    progress: Progress = no_progress,
 ) -> list[Outcome]:
     """Each model's answers, over the same topics. A taxonomy that one has holds for all."""
     first = models[0]
@@ -102,7 +102,7 @@ def outcomes(
         )
 
     def answers_of(model: Model) -> _Answers:
-        analyser = Analyser.for_model(model.file, lexicon)
+        analyser = analyser_for(model.file, lexicon)
         analyses = progress(analyser.analyse_corpus(examples.stories), len(examples.stories))
         return _answers(model, list(analyses), whole_batch)
 
@@ -132,8 +132,11 @@ class _Answers(NamedTuple):
 
 def _answers(model: Model, analyses: Sequence[Analysis], whole_batch: bool) -> _Answers:
     """The model's scores, and a column more for each topic that only rules give."""
-    scores, rulings = model.score(analyses, whole_batch), model.rulings(analyses)
-    forced = [(story, it.topic) for story, ruling in rulings.items() for it in ruling.forced]
+    scores, by_story = (
+        model.score(analyses, whole_batch),
+        model.rulings(analyses),
+    )
+    forced = [(story, it.topic) for story, overrides in by_story.items() for it in overrides.forced]
     added = sorted({topic for _, topic in forced} - set(model.card.topics))
     is_forced = np.zeros((len(analyses), len(added)), bool)
     for story, topic in forced:

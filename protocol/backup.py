@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from protocol.message import LongPoll, Value
+from trevi.protocol.message import LongPoll, Value
 
 
 class BackedUp(Value, frozen=True):

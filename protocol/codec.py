@@ -6,9 +6,9 @@ from typing import Any
 import msgpack
 from pydantic import ValidationError
 
-from lstc.value import Int64
-from protocol.errors import RefusedError, first_fault
-from protocol.message import Reply, Request, Value
+from lstc.data.value import Int64
+from trevi.protocol.errors import RefusedError, first_fault
+from trevi.protocol.message import Reply, Request, Value
 
 VERSION = 1
 MAX_FRAME_BYTES = 32 * 2**20

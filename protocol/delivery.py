@@ -4,12 +4,12 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from lstc.correction import Correction
-from lstc.result import Result
-from lstc.storable import check_admitted
-from lstc.story import Instant
-from protocol.backup import BackUp
-from protocol.message import Done, LongPoll, Request, Value
+from lstc.data.correction import Correction
+from lstc.data.limits import check_admitted
+from lstc.data.result import Result
+from lstc.data.story import Instant
+from trevi.protocol.backup import BackUp
+from trevi.protocol.message import Done, LongPoll, Request, Value
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1_000)]
 Words = Annotated[list[Word], Field(max_length=2_000)]

@@ -6,9 +6,9 @@ from typing import Literal, TypeVar
 
 from pydantic import ValidationError
 
-from lstc.atomic import write_atomically
-from protocol.errors import TreviError, first_fault
-from protocol.message import Value
+from lstc.util.atomic import write_atomically
+from trevi.protocol.errors import TreviError, first_fault
+from trevi.protocol.message import Value
 
 __all__ = ["Document", "read_document", "write_atomically", "write_document"]
 

@@ -7,9 +7,9 @@ from typing import Annotated, Self
 import zmq
 from pydantic import Field, StringConstraints
 
-from protocol.errors import TreviError
-from protocol.files import Document, read_document
-from protocol.message import Role, ServerName, Value
+from trevi.protocol.errors import TreviError
+from trevi.protocol.files import Document, read_document
+from trevi.protocol.message import Role, ServerName, Value
 
 _log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class AllowList(Document, frozen=True):
     keys: list[Allowed]
 
 
-class Doorkeeper:
+class Authorizer:
     """Follows the allow-list's file, so that an edit takes effect on live connections too."""
 
     def __init__(self, path: Path) -> None:

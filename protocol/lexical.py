@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from lstc.card import Card
-from lstc.lexicon import Change, Entry
-from lstc.taxonomy import Taxonomy
-from protocol.backup import BackUp
-from protocol.message import Done, LongPoll, Request, Value
+from lstc.data.lexicon import Change, Entry
+from lstc.data.model_card import Card
+from lstc.data.taxonomy import Taxonomy
+from trevi.protocol.backup import BackUp
+from trevi.protocol.message import Done, LongPoll, Request, Value
 
 PART_BYTES = 4 * 2**20
 

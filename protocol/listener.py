@@ -9,10 +9,10 @@ from typing import Any, Self
 import zmq
 from zmq.auth.thread import ThreadAuthenticator
 
-from protocol import codec
-from protocol.errors import RefusedError, TreviError
-from protocol.keys import Doorkeeper, KeyPair
-from protocol.message import Done, Request, Role, Value
+from trevi.protocol import codec
+from trevi.protocol.errors import RefusedError, TreviError
+from trevi.protocol.keys import Authorizer, KeyPair
+from trevi.protocol.message import Done, Request, Role, Value
 
 _log = logging.getLogger(__name__)
 _ZAP_DOMAIN = "trevi"
@@ -51,15 +51,15 @@ class Listener:
         self,
         address: str,
         key: KeyPair,
-        doorkeeper: Doorkeeper,
+        authorizer: Authorizer,
         requests: Iterable[type[Request[Any]]],
     ) -> None:
-        self._doorkeeper = doorkeeper
+        self._authorizer = authorizer
         self._methods = {request.method: request for request in requests}
         self._context = zmq.Context()
         self._authenticator = ThreadAuthenticator(self._context)
         self._authenticator.start()
-        self._authenticator.configure_curve_callback(_ZAP_DOMAIN, doorkeeper)
+        self._authenticator.configure_curve_callback(_ZAP_DOMAIN, authorizer)
         self._socket = socket = self._context.socket(zmq.ROUTER)
         socket.linger = 200
         socket.router_mandatory = True  # Say so when a peer is gone.
@@ -138,7 +138,7 @@ class Listener:
         self._context.term()
 
     def _roles(self, peer: Peer) -> frozenset[Role]:
-        if roles := self._doorkeeper.roles(peer.key):
+        if roles := self._authorizer.roles(peer.key):
             return roles
         raise RefusedError("forbidden", "Your key has been revoked; ask the operator for another.")
 

@@ -4,7 +4,7 @@ from typing import ClassVar, Generic, Literal, TypeVar
 
 from pydantic import Field
 
-from lstc.value import Value
+from lstc.data.value import Value
 
 __all__ = ["MAX_WAIT_S", "Done", "LongPoll", "Request", "Role", "ServerName", "Value"]
 

@@ -4,12 +4,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from lstc.result import Result
-from lstc.story import Story
-from lstc.value import Int64
-from protocol.backup import BackUp
-from protocol.delivery import Header, Retried
-from protocol.message import Done, LongPoll, Request, Value
+from lstc.data.result import Result
+from lstc.data.story import Story
+from lstc.data.value import Int64
+from trevi.protocol.backup import BackUp
+from trevi.protocol.delivery import Header, Retried
+from trevi.protocol.message import Done, LongPoll, Request, Value
 
 Stage = Literal["analyse", "identify"]
 
@@ -47,7 +47,7 @@ class Preview(LongPoll[Previewed], frozen=True):
     story: dict[str, Any]
 
 
-class Worker(Value, frozen=True):
+class WorkerId(Value, frozen=True):
     host: str
     pid: Int64
 
@@ -77,7 +77,7 @@ class Lease(Value, frozen=True):
 class TakeLease(LongPoll[Lease], frozen=True):
     server, method, roles = "parser", "lease", ("worker",)
     stage: Stage
-    worker: Worker
+    worker: WorkerId
     credit: int = Field(ge=1, le=1_000)
 
 
@@ -120,7 +120,7 @@ class Clear(Request[Cleared], frozen=True):
     stories: list[tuple[str, str]] = Field(max_length=1_000)
 
 
-class WorkerStatus(Worker, frozen=True):
+class WorkerStatus(WorkerId, frozen=True):
     stage: Stage
     done: int
 

@@ -7,10 +7,10 @@ from typing import Protocol, Self
 
 import zmq
 
-from protocol import codec
-from protocol.errors import UnreachableError
-from protocol.keys import ClientKey
-from protocol.message import LongPoll, Reply, Request, ServerName
+from trevi.protocol import codec
+from trevi.protocol.errors import UnreachableError
+from trevi.protocol.keys import ClientKey
+from trevi.protocol.message import LongPoll, Reply, Request, ServerName
 
 CURVE_OVERHEAD = 64
 DEFAULT_TIMEOUT_S = 5.0

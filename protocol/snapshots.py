@@ -1,7 +1,7 @@
 """Move models and lexicons, which can be larger than a frame, to and from the lexical server."""
 
-from lstc.lexicon import Lexicon
-from protocol.lexical import (
+from lstc.data.lexicon import Lexicon
+from trevi.protocol.lexical import (
     PART_BYTES,
     GetLexiconChanges,
     GetModelPart,
@@ -9,7 +9,7 @@ from protocol.lexical import (
     Publish,
     PutModelPart,
 )
-from protocol.proxy import Servers
+from trevi.protocol.proxy import Servers
 
 
 def publish_model(

@@ -5,7 +5,7 @@ import sqlite3
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from protocol.errors import RefusedError
+from trevi.protocol.errors import RefusedError
 
 
 def copy_database(source: Path, folder: Path) -> None:

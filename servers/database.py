@@ -7,7 +7,7 @@ from pathlib import Path
 
 import filelock
 
-from protocol.errors import TreviError
+from trevi.protocol.errors import TreviError
 
 _WAL_KEPT_BYTES = 16 * 2**20  # It grows for as long as a backup reads.
 

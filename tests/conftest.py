@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 import lstc
-from lstc.cache import cache_folder
+from lstc.util.cache import cache_folder
 from tests.support import Cluster, lines
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

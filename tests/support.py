@@ -10,12 +10,12 @@ from pathlib import Path
 
 import httpx
 
-from deploy import tokens
-from deploy.home import Home
-from deploy.supervisor import Supervisor
-from lstc.analysis import Analysis
-from protocol.parser import GetParserStatus
+from lstc.data.analysis import Analysis
 from trevi import Client
+from trevi.deploy import tokens
+from trevi.deploy.home import Home
+from trevi.deploy.supervisor import Supervisor
+from trevi.protocol.parser import GetParserStatus
 
 ROOT = Path(__file__).parent.parent
 

@@ -8,20 +8,22 @@
 The names below are the whole public API; the modules are not part of it.
 """
 
+from lstc.data.result import Entity, Result, Topic
+from lstc.data.story import Story
 from lstc.errors import StoryError, TreviError
-from lstc.result import Result
-from lstc.story import Story
-from protocol.errors import RefusedError, UnreachableError
-from trevi.client import Client
-from trevi.subscription import Subscription
+from trevi.client.client import Client
+from trevi.client.subscription import Subscription
+from trevi.protocol.errors import RefusedError, UnreachableError
 
 __all__ = [
     "Client",
+    "Entity",
     "RefusedError",
     "Result",
     "Story",
     "StoryError",
     "Subscription",
+    "Topic",
     "TreviError",
     "UnreachableError",
 ]

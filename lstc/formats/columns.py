@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from lstc.data.field_names import check_unread, field_keys, plain_name, term_named
 from lstc.errors import StoryError
 from lstc.formats.fields import LABELS, chosen_names, field_of, interpreted, labels_in
+from lstc.formats.intake import ADDED_BY_RESULTS, as_text
 from lstc.formats.layout import Layout
-from lstc.formats.source import Placed, Source
+from lstc.formats.stream import InputStream, Placed
 from lstc.formats.table import Table, trimmed
-from lstc.intake import ADDED_BY_RESULTS, as_text
-from lstc.names import check_unread, field_keys, plain_name, term_named
 
 _log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def column_field(cell: str, layout: Layout) -> str | None:
     return None if field == "meta" else field
 
 
-def records(source: Source, table: Table, layout: Layout, even_rows: bool) -> Placed:
+def records(source: InputStream, table: Table, layout: Layout, even_rows: bool) -> Placed:
     """With `even_rows`, a row with fewer or more cells than the header is a broken one."""
     columns = None
     for line, cells in table.rows:

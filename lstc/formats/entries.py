@@ -10,12 +10,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from lstc.data.lexicon import RULES, WITH_TYPE, Entry
+from lstc.data.story import primary_language
 from lstc.errors import TreviError, first_fault
 from lstc.formats import jsontext, wordnet
-from lstc.formats.source import STANDARD_INPUT, Placed, opened, read_text
+from lstc.formats.stream import STANDARD_INPUT, Placed, opened, read_text
 from lstc.formats.table import read_table, with_stand_in, without_comments
-from lstc.lexicon import RULES, WITH_TYPE, Entry
-from lstc.story import primary_language
 
 _log = logging.getLogger(__name__)
 

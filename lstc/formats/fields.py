@@ -10,11 +10,11 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from lstc.data.field_names import field_keys, field_named, plain_name, term_named
 from lstc.errors import AmbiguousLabelsError, StoryError
+from lstc.formats.intake import as_text
 from lstc.formats.layout import Layout
 from lstc.formats.wire.dates import in_zone
-from lstc.intake import as_text
-from lstc.names import field_keys, field_named, plain_name, term_named
 
 LABELS = "source_topics"
 ONE_LABEL = "none"

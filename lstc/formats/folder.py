@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lstc.errors import StoryError
-from lstc.formats.source import unreadable
+from lstc.formats.stream import unreadable
 
 # What systems and editors leave in a folder, and what comes with a corpus.
 _NOT_CONTENT = re.compile(

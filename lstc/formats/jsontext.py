@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from lstc.errors import StoryError
-from lstc.formats.source import MAX_LINE, TOO_LONG, Placed, Source
+from lstc.formats.stream import MAX_LINE, TOO_LONG, InputStream, Placed
 
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
@@ -18,7 +18,7 @@ class Slice(dict[str, object]):
     """One element of one array in a large object, inside what is known of that object."""
 
 
-def records(source: Source) -> Placed:
+def records(source: InputStream) -> Placed:
     """A bad line of JSON Lines spoils only itself. Any other JSON ends at its first fault."""
     lines = source.lines()
     first = _up_to_text(lines)
@@ -45,7 +45,7 @@ def _is_object(line: str) -> bool:
     return isinstance(_parsed(line.strip()), dict)
 
 
-def _by_line(source: Source, lines: Iterator[str]) -> Placed:
+def _by_line(source: InputStream, lines: Iterator[str]) -> Placed:
     for number, line in enumerate(lines, start=1):
         place = f"{source.name}:{number}"
         if len(line) == MAX_LINE and not line.endswith("\n"):
@@ -73,7 +73,7 @@ def _cause(error: json.JSONDecodeError) -> str:
 class _Document:
     """Walks the outer brackets, and leaves each record to the standard decoder."""
 
-    def __init__(self, source: Source, lines: Iterator[str]) -> None:
+    def __init__(self, source: InputStream, lines: Iterator[str]) -> None:
         self._source, self._lines = source, lines
         self._text, self._at, self._line = "", 0, 1
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import field_validator
 
-from lstc.value import Value
+from lstc.data.value import Value
 
 InputFormat = Literal["json", "csv", "tsv", "xlsx", "xml", "teletype", "fasttext", "html", "text"]
 StoryField = Literal[

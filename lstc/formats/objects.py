@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from lstc.data.field_names import plain_name
+from lstc.data.limits import MAX_NESTING
 from lstc.errors import StoryError
 from lstc.formats import jsontext
 from lstc.formats.fields import field_of, interpreted, renamed
 from lstc.formats.layout import Layout
-from lstc.formats.source import Placed, Source
+from lstc.formats.stream import InputStream, Placed
 from lstc.formats.wire import json_items
-from lstc.names import plain_name
-from lstc.storable import MAX_NESTING
 
 _WRAPPERS = {
     *("stories", "articles", "items", "data", "results", "records", "rows"),
@@ -18,7 +18,7 @@ _WRAPPERS = {
 }
 
 
-def records(source: Source, layout: Layout) -> Placed:
+def records(source: InputStream, layout: Layout) -> Placed:
     sliced = found = False
     for place, value in jsontext.records(source):
         sliced = sliced or isinstance(value, jsontext.Slice)

@@ -3,7 +3,7 @@
 import re
 
 from lstc.errors import StoryError
-from lstc.formats.source import MAX_LINE, TOO_LONG, Placed, Source
+from lstc.formats.stream import MAX_LINE, TOO_LONG, InputStream, Placed
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
@@ -11,7 +11,7 @@ FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _HEADLINE = re.compile(r"([^\n]{1,200})\n\n")
 
 
-def whole_text(source: Source) -> str:
+def whole_text(source: InputStream) -> str:
     lines, size = [], 0
     for line in source.lines():
         lines.append(line.rstrip())
@@ -29,7 +29,7 @@ def text_record(text: str) -> dict[str, str]:
     return {"body": text}
 
 
-def fasttext_records(source: Source) -> Placed:
+def fasttext_records(source: InputStream) -> Placed:
     for number, line in enumerate(source.lines(), start=1):
         if line.strip():
             record = {

@@ -7,12 +7,12 @@ from typing import Any, BinaryIO
 
 from pydantic import ValidationError
 
+from lstc.data.story import Story
 from lstc.errors import StoryError, TreviError, first_fault
 from lstc.formats.folder import files_in
+from lstc.formats.intake import admit
 from lstc.formats.layout import Layout
-from lstc.formats.source import STANDARD_INPUT, Placed, Source, StreamError, opened
-from lstc.intake import admit
-from lstc.story import Story
+from lstc.formats.stream import STANDARD_INPUT, InputStream, Placed, StreamError, opened
 
 OnError = Callable[[StoryError], None]
 OnSkip = Callable[[str], None]
@@ -81,15 +81,15 @@ class _Reader:
 
     def stream(self, stream: BinaryIO, name: str) -> Iterator[Story]:
         def records() -> Placed:
-            yield from self._records(Source(stream, name, self._layout.encoding))
+            yield from self._records(InputStream(stream, name, self._layout.encoding))
 
         return self._stories(records())
 
-    def _records(self, source: Source) -> Placed:
+    def _records(self, source: InputStream) -> Placed:
         """Those that are meant as stories. The readers are imported late, as they bring lxml."""
-        from lstc.formats import recognition, wire
+        from lstc.formats import detection, wire
 
-        for place, record in recognition.records(source, self._layout):
+        for place, record in detection.records(source, self._layout):
             if isinstance(record, dict) and record.get("event") == "gap":
                 record = wire.NotAStory("gap")  # A subscriber's output can be read again.
             if not isinstance(record, wire.NotAStory):

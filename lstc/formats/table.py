@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from lstc.data.field_names import plain_name
 from lstc.errors import StoryError
 from lstc.formats import workbook
-from lstc.formats.source import MAX_LINE, Source, opened
-from lstc.names import plain_name
+from lstc.formats.stream import MAX_LINE, InputStream, opened
 
 Row = tuple[int, list[str]]
 """A line's number and its cells, without the spaces around them."""
@@ -60,7 +60,9 @@ def read_table(path: Path, names: Mapping[str, str], comments: bool = False) -> 
         return Table(columns, [tidy(*row) for row in table.rows], table.known)
 
 
-def in_text(source: Source, name_of: NameOf, comments: bool = False, tabs: bool = False) -> Table:
+def in_text(
+    source: InputStream, name_of: NameOf, comments: bool = False, tabs: bool = False
+) -> Table:
     """Its rows are read as they are asked for."""
     beginning, lines = source.beginning, source.lines()
     if comments:
@@ -87,7 +89,7 @@ def preview(beginning: str, name_of: NameOf) -> tuple[str, Table]:
     return max(map(under, _DELIMITERS), key=fit)
 
 
-def in_workbook(source: Source, name_of: NameOf, sheet: str | None = None) -> Table:
+def in_workbook(source: InputStream, name_of: NameOf, sheet: str | None = None) -> Table:
     """The sheet of that name, or else the only one with a header that we know."""
     tables = {name: _headed(rows, name_of) for name, rows in workbook.sheets(source, sheet)}
     # One known word may just be a note's heading.

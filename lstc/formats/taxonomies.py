@@ -6,11 +6,11 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from lstc.data.story import primary_language
+from lstc.data.taxonomy import Concept, Taxonomy, fold
 from lstc.errors import TreviError
-from lstc.formats.source import read_bytes, read_text
+from lstc.formats.stream import read_bytes, read_text
 from lstc.formats.table import Table, read_table, with_stand_in
-from lstc.story import primary_language
-from lstc.taxonomy import Concept, Taxonomy, fold
 
 _log = logging.getLogger(__name__)
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from lstc.data.lexicon import Entry
 from lstc.errors import TreviError
-from lstc.formats.source import read_text
-from lstc.lexicon import Entry
+from lstc.formats.stream import read_text
 
 INDEX = "index.sense"
 

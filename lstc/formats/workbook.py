@@ -10,7 +10,7 @@ from datetime import date, datetime, time
 from typing import Any
 
 from lstc.errors import StoryError
-from lstc.formats.source import Source
+from lstc.formats.stream import InputStream
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -21,7 +21,7 @@ def is_workbook(head: bytes) -> bool:
     return head.startswith(_ZIP_MAGIC)
 
 
-def sheets(source: Source, wanted: str | None) -> list[tuple[str, Rows]]:
+def sheets(source: InputStream, wanted: str | None) -> list[tuple[str, Rows]]:
     """The one that is wanted, or else all that are visible."""
     import openpyxl
 
@@ -44,7 +44,7 @@ def sheets(source: Source, wanted: str | None) -> list[tuple[str, Rows]]:
     return [(sheet.title, _rows(source, sheet)) for sheet in chosen]
 
 
-def _rows(source: Source, sheet: Any) -> Rows:
+def _rows(source: InputStream, sheet: Any) -> Rows:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # Some programs state a size that would hide rows.
@@ -74,7 +74,7 @@ def _key(title: str) -> str:
 
 
 @contextlib.contextmanager
-def _explained(source: Source) -> Iterator[None]:
+def _explained(source: InputStream) -> Iterator[None]:
     try:
         yield
     except StoryError:

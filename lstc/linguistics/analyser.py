@@ -1,40 +1,35 @@
 """A whole analysis: the pipeline's parse, and then all that the lexicon adds to it."""
 
 import functools
-import logging
 from collections.abc import Iterator, Sequence
-from typing import get_args
 
-from lstc.analysis import Analysis, tokens_of
-from lstc.errors import ModelError
-from lstc.learning.modelfile import ModelFile
-from lstc.lexicon import RULES, Entry, Kind, Lexicon, key_of
+from lstc.data.analysis import Analysis, tokens_of
+from lstc.data.config import AnalysisLevel
+from lstc.data.lexicon import RULES, Entry, Kind, Lexicon, key_of
+from lstc.data.result import Sense
+from lstc.data.story import Story
 from lstc.linguistics.corpus import parse_corpus
-from lstc.linguistics.fast.parsing import parse_fast
-from lstc.linguistics.fast.student import Student
-from lstc.linguistics.fetching import portable_name
+from lstc.linguistics.distilled.model import DistilledModel
+from lstc.linguistics.distilled.parsing import parse_fast
+from lstc.linguistics.download import portable_name
 from lstc.linguistics.functional import functional_expressions
+from lstc.linguistics.lookup.rules import RuleFinder
+from lstc.linguistics.lookup.units import UnitFinder
 from lstc.linguistics.pipeline import Level, Pipeline, shared_pipeline
 from lstc.linguistics.relations import relations
-from lstc.linguistics.rules import RuleFinder
-from lstc.linguistics.units import UnitFinder
-from lstc.recipe import AnalysisLevel
-from lstc.result import Sense
-from lstc.story import Story
 
-_log = logging.getLogger(__name__)
 _HAVE_SENSES = {"NOUN", "VERB", "ADJ", "ADV"}
 
 
 class Analyser:
-    """With a student, that reads in the pipeline's place, and only the tokenizer is spaCy's."""
+    """Story in, `Analysis` out. A distilled model, if given, replaces all but the tokenizer."""
 
     def __init__(
-        self, pipeline: Pipeline, lexicon: Lexicon, student: Student | None = None
+        self, pipeline: Pipeline, lexicon: Lexicon, distilled: DistilledModel | None = None
     ) -> None:
         self.pipeline = pipeline
-        self.student = student
-        self.level: AnalysisLevel = "fast" if student else pipeline.level
+        self.distilled = distilled
+        self.level: AnalysisLevel = "fast" if distilled else pipeline.level
         self.lexicon = lexicon
         self._lemmas = {entry.text.casefold(): entry for entry in self.entries("lemma")}
         self._units = UnitFinder(
@@ -52,23 +47,6 @@ class Analyser:
             pipeline, functional_expressions(pipeline.language).overlaid(overlay or Lexicon())
         )
 
-    @classmethod
-    def for_model(cls, file: ModelFile, overlay: Lexicon | None) -> "Analyser":
-        """With the lexicon that the model was trained with, under a deployment's."""
-        card = file.card
-        if card.analysis not in get_args(AnalysisLevel):
-            raise ModelError(
-                f"The model needs the analysis level {card.analysis!r}; upgrade TREVI."
-            )
-        pipeline = shared_pipeline(card.pipeline, "tags" if card.analysis == "tags" else "full")
-        if pipeline.version != card.pipeline_version:
-            _log.warning(
-                "The model was trained with version %s of %s, and %s is installed; "
-                "train it again for the best results.",
-                *(card.pipeline_version, card.pipeline, pipeline.version),
-            )
-        return cls(pipeline, file.lexicon.overlaid(overlay or Lexicon()), file.student)
-
     def entries(self, *kinds: Kind) -> Iterator[Entry]:
         """Those that hold in the pipeline's language."""
         languages = (None, self.pipeline.language)
@@ -83,14 +61,14 @@ class Analyser:
 
     def analyse_batch(self, stories: Sequence[Story]) -> list[Analysis]:
         """In this process, and leaving nothing on disk. No story affects another."""
-        if self.student:
+        if self.distilled:
             return list(self.analyse_corpus(stories))
         return [self.complete(self.pipeline.parse(story)) for story in stories]
 
     def analyse_corpus(self, stories: Sequence[Story]) -> Iterator[Analysis]:
         """The same analyses, made on every core and cached where that pays."""
-        if self.student:
-            return map(self.complete, parse_fast(self.pipeline.name, self.student, stories))
+        if self.distilled:
+            return map(self.complete, parse_fast(self.pipeline.name, self.distilled, stories))
         return map(self.complete, parse_corpus(self.pipeline, stories))
 
     def complete(self, parse: Analysis) -> Analysis:

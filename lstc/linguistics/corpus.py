@@ -10,12 +10,12 @@ from functools import partial
 
 import joblib
 
-from lstc.analysis import Analysis
-from lstc.cache import remembered
+from lstc.data.analysis import Analysis
+from lstc.data.story import Story
+from lstc.data.value import pack, unpack
 from lstc.errors import PipelineError
 from lstc.linguistics.pipeline import Level, Pipeline, shared_pipeline
-from lstc.story import Story
-from lstc.value import pack, unpack
+from lstc.util.cache import cached
 
 _STORIES_A_TASK = 16
 # Below this many characters, starting processes costs more than they save.
@@ -39,7 +39,7 @@ def parsing_by(spread: _Map) -> Iterator[None]:
 def parse_corpus(pipeline: Pipeline, stories: Sequence[Story]) -> Iterator[Analysis]:
     """Yield each story's parse, in order. An interrupted run keeps what it had done."""
     keys = [_key(pipeline, story) for story in stories]
-    for packed in remembered("parses", keys, stories, partial(_parse_packed, pipeline)):
+    for packed in cached("parses", keys, stories, partial(_parse_packed, pipeline)):
         yield unpack(Analysis, zlib.decompress(packed))
 
 

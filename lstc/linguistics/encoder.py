@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lstc.analysis import Analysis
-from lstc.cache import remembered
+from lstc.data.analysis import Analysis
 from lstc.errors import PipelineError
+from lstc.util.cache import cached
 
 _log = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ class Encoder:
         def make(missing: list[str]) -> Iterator[bytes]:
             return (vector.tobytes() for vector in self._many(missing))
 
-        for text, packed in zip(texts, remembered("embeddings", keys, texts, make), strict=True):
+        for text, packed in zip(texts, cached("embeddings", keys, texts, make), strict=True):
             yield np.frombuffer(packed, np.float32).astype(float) * bool(text)
 
     def _many(self, texts: list[str]) -> Iterator[NDArray[np.float32]]:

@@ -6,14 +6,14 @@ import json
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Literal
 
-from lstc.analysis import Analysis
+from lstc.data.analysis import Analysis
+from lstc.data.story import Story
 from lstc.errors import PipelineError
-from lstc.linguistics.fetching import locate
+from lstc.linguistics.download import locate
 from lstc.linguistics.passages import for_tagging, passages
-from lstc.story import Story
 
 if TYPE_CHECKING:
-    from lstc.linguistics.shortcuts.reader import Reader
+    from lstc.linguistics.spacy_speedups.reader import Reader
 
 Level = Literal["full", "tags"]
 
@@ -55,7 +55,7 @@ class Pipeline:
     def _reader(self) -> "Reader":
         import spacy
 
-        from lstc.linguistics.shortcuts.reader import Reader
+        from lstc.linguistics.spacy_speedups.reader import Reader
 
         unused = _BEYOND_TAGS if self.level == "tags" else []
         try:
@@ -70,7 +70,7 @@ class Pipeline:
         Stories are never batched together: the shape of a batch changes rounding, and so, now
         and then, a tag. This way a story reads the same in training, offline and served.
         """
-        from lstc.linguistics.shortcuts.columns import to_columns
+        from lstc.linguistics.spacy_speedups.columns import to_columns
 
         headline = list(passages(story.title))
         texts = [*headline, *passages(story.body)]

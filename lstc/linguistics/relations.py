@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from lstc.analysis import Analysis, tokens_of
+from lstc.data.analysis import Analysis, tokens_of
+from lstc.data.result import Relation
 from lstc.linguistics.verbs import DENYING, TRANSITIVE
-from lstc.result import Relation
 
 _SUBJECTS = {"nsubj"}
 _PASSIVE_SUBJECTS = {"nsubjpass", "nsubj:pass"}
@@ -32,7 +32,7 @@ _BETWEEN_VERBS = {"cc", "punct", "prt", "compound:prt"}
 _MAX_CONJUNCTS = 20
 
 
-class Link(NamedTuple):
+class Triple(NamedTuple):
     """A relation between tokens. In a passive, the agent is the subject."""
 
     subject: int | None
@@ -56,7 +56,7 @@ def relations(analysis: Analysis) -> list[Relation]:
     return [Relation(subject=s, verb=verb, object=o) for s, verb, o in dict.fromkeys(found)]
 
 
-def links(analysis: Analysis) -> list[Link]:
+def links(analysis: Analysis) -> list[Triple]:
     return list(_Tree(analysis).links())
 
 
@@ -71,7 +71,7 @@ class _Tree:
             if head != token:
                 self._children.setdefault(head, []).append(token)
 
-    def links(self) -> Iterator[Link]:
+    def links(self) -> Iterator[Triple]:
         functional = tokens_of(self._analysis.functions)  # "According to" is no event.
         for verb, pos in enumerate(self._analysis.pos):
             if pos != "VERB" or verb in functional:
@@ -85,7 +85,7 @@ class _Tree:
             pairs = product(self._referents(subjects, verb), self._referents(objects, verb))
             for subject, target in pairs:
                 if subject is not None or target is not None:
-                    yield Link(subject, verb, target)
+                    yield Triple(subject, verb, target)
 
     def verb_text(self, verb: int) -> str:
         """The lemma, with its particle and its negation: to take over is not to take."""

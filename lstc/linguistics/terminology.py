@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from lstc.analysis import Analysis, tokens_of
+from lstc.data.analysis import Analysis, tokens_of
 
 MAX_WORDS = 4
 # A phrase that nearly always stands inside a longer one is only a fragment of that.

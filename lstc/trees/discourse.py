@@ -1,6 +1,6 @@
 """The discourse-structure representation (section 3.2): a DRS as a tree, its referents replaced."""
 
-from lstc.recipe import Substitution
+from lstc.data.config import Substitution
 from lstc.trees.drs import Drs, variable
 from lstc.trees.tree import DUMMY, Tree
 

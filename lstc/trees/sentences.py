@@ -6,7 +6,7 @@ As in Universal Dependencies, a noun heads its preposition. A name or a term is 
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from lstc.analysis import Analysis, tokens_of
+from lstc.data.analysis import Analysis, tokens_of
 from lstc.linguistics.relations import links
 from lstc.trees.tree import atom
 

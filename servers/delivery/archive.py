@@ -7,18 +7,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
-from lstc.correction import Decision
-from lstc.result import Result
-from lstc.story import Story, digest, identity
-from lstc.value import pack, unpack
-from protocol.delivery import Stamped
-from servers.database import path_of
-from servers.delivery.correctable import correctable, the_one_meant
-from servers.delivery.corrections import Corrections
-from servers.delivery.matching import Matcher, Tags
-from servers.delivery.retention import Retention, gap
-from servers.delivery.rules import Ruling, Standing, judge, release, without_text
-from servers.tracing import trace
+from lstc.data.correction import TopicEdits
+from lstc.data.result import Result
+from lstc.data.story import Story, digest, identity
+from lstc.data.value import pack, unpack
+from trevi.protocol.delivery import Stamped
+from trevi.servers.database import path_of
+from trevi.servers.delivery.correctable import correctable, the_one_meant
+from trevi.servers.delivery.correction_store import CorrectionStore
+from trevi.servers.delivery.matching import Matcher, Tags
+from trevi.servers.delivery.retention import Retention, gap
+from trevi.servers.delivery.rules import Ruling, Standing, judge, release, without_text
+from trevi.servers.tracing import trace
 
 _log = logging.getLogger(__name__)
 # One pull holds the server for a bounded time, however little its filter passes.
@@ -37,7 +37,7 @@ class Archive:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db, self.path = database, path_of(database)
         self.log_id: str = database.execute("SELECT id FROM log").fetchone()[0]
-        self.corrections = Corrections(database)
+        self.corrections = CorrectionStore(database)
 
     def tail(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
@@ -105,7 +105,7 @@ class Archive:
         latest = unpack(Result, packed).model_copy(update={"seq": seq}) if packed else None
         return story, correctable(story_id, Standing(*standing), latest)
 
-    def correct(self, story: int, latest: Result, decision: Decision, now: float) -> Result:
+    def correct(self, story: int, latest: Result, decision: TopicEdits, now: float) -> Result:
         """Store the decision and, if it changes the result, release a retag."""
         earlier = self.corrections.decision(story)
         if (decision := earlier.then(decision)) == earlier:

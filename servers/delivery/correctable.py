@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from lstc.result import Result
-from protocol.errors import RefusedError
-from servers.delivery.rules import Standing
+from lstc.data.result import Result
+from trevi.protocol.errors import RefusedError
+from trevi.servers.delivery.rules import Standing
 
 
 def the_one_meant(story_id: str, source: str | None, by_source: Mapping[str, int]) -> int:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from lstc.result import Entity, Result, Topic
-from lstc.spelling import name_pieces, with_initials_joined, without_legal_form
-from lstc.value import Value
-from protocol.delivery import Filter
+from lstc.data.result import Entity, Result, Topic
+from lstc.data.spelling import name_pieces, with_initials_joined, without_legal_form
+from lstc.data.value import Value
+from trevi.protocol.delivery import Filter
 
 _TOPIC_KEY, _NAME_KEY = "topic {}", "name {}"
 

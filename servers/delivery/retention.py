@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lstc.result import Result
+from lstc.data.result import Result
 
 
 @dataclass(frozen=True, slots=True)

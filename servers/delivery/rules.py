@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from lstc.result import Result
-from lstc.story import Status
-from protocol.delivery import Header, Stamped
+from lstc.data.result import Result
+from lstc.data.story import Status
+from trevi.protocol.delivery import Header, Stamped
 
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 _DIGITS = re.compile(r"([0-9]+)")

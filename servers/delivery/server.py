@@ -3,25 +3,30 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from lstc.correction import Decision
-from protocol import delivery as messages
-from protocol.delivery import Claim, Cursor, Filter, Page, Subscribed
-from protocol.errors import RefusedError
-from protocol.message import Done
-from servers.delivery.archive import Archive
-from servers.delivery.clearance import Identity
-from servers.delivery.matching import Matcher
-from servers.delivery.register import Register
-from servers.delivery.retention import Retention
-from servers.delivery.subscriptions import Subscription, check_claim, check_owner, connect
-from servers.serving import Caller, Server
+from lstc.data.correction import TopicEdits
+from trevi.protocol import delivery as messages
+from trevi.protocol.delivery import Claim, Cursor, Filter, Page, Subscribed
+from trevi.protocol.errors import RefusedError
+from trevi.protocol.message import Done
+from trevi.servers.delivery.archive import Archive
+from trevi.servers.delivery.embargo_check import Identity
+from trevi.servers.delivery.matching import Matcher
+from trevi.servers.delivery.retention import Retention
+from trevi.servers.delivery.subscription_store import SubscriptionStore
+from trevi.servers.delivery.subscriptions import (
+    DurableSubscription,
+    check_claim,
+    check_owner,
+    connect,
+)
+from trevi.servers.server_loop import Caller, Server
 
 
 class DeliveryServer(Server):
     def __init__(
         self,
         archive: Archive,
-        register: Register,
+        register: SubscriptionStore,
         clock: Callable[[], float],
         retention: Retention | None = None,
         cleared: Callable[[list[Identity]], list[Identity]] = list,
@@ -52,7 +57,7 @@ class DeliveryServer(Server):
     def pull(self, request: messages.Pull, caller: Caller) -> Page | None:
         after, tail = self._position(request.cursor), self._tail
         name = self._claimed(request.claim, caller).name if request.claim else None
-        again = self._register.siding.next_due(name) if name and request.retries else None
+        again = self._register.dead_letters.next_due(name) if name and request.retries else None
         if after == tail and caller.can_wait and not again:
             return None
         events, seq = self._archive.read(after, Matcher(request.filter), request.limit)
@@ -78,14 +83,14 @@ class DeliveryServer(Server):
 
     def set_aside(self, request: messages.SetAside, caller: Caller) -> Done:
         seq, durable = self._position(request.cursor), self._claimed(request.claim, caller)
-        self._register.siding.put(durable.name, seq, request.reason)
+        self._register.dead_letters.put(durable.name, seq, request.reason)
         return Done()
 
     def parked(self, request: messages.ListRefused, caller: Caller) -> messages.Refusals:
-        return messages.Refusals(stories=self._register.siding.listed(request.after))
+        return messages.Refusals(stories=self._register.dead_letters.listed(request.after))
 
     def retry(self, request: messages.RetryRefused, caller: Caller) -> messages.Retried:
-        return messages.Retried(count=self._register.siding.retry(request.id))
+        return messages.Retried(count=self._register.dead_letters.retry(request.id))
 
     def find(self, request: messages.FindStory, caller: Caller) -> messages.Found:
         _, result = self._archive.find(request.id, request.source)
@@ -93,7 +98,7 @@ class DeliveryServer(Server):
 
     def correct(self, request: messages.Correct, caller: Caller) -> messages.Corrected:
         story, latest = self._archive.find(request.id, request.source)
-        decision = Decision(add=request.add, remove=request.remove)
+        decision = TopicEdits(add=request.add, remove=request.remove)
         result = self._archive.correct(story, latest, decision, self._clock())
         self._tail = self._archive.tail()
         return messages.Corrected(result=result, retagged=result.seq != latest.seq)
@@ -123,7 +128,7 @@ class DeliveryServer(Server):
         return messages.DeliveryStatus(
             tail=self._cursor(self._tail),
             embargoed=self._archive.count_held(),
-            parked=self._register.siding.count(),
+            parked=self._register.dead_letters.count(),
             subscriptions=[
                 messages.SubscriptionStatus(name=each.name, filter=each.filter, seq=each.seq)
                 for each in self._register.all()
@@ -139,7 +144,7 @@ class DeliveryServer(Server):
         self._tail = self._archive.tail()
         self._archive.trim(self._retention, now)
 
-    def _claimed(self, claim: Claim, caller: Caller) -> Subscription:
+    def _claimed(self, claim: Claim, caller: Caller) -> DurableSubscription:
         return check_claim(self._register.get(claim.name), claim, caller.peer.key)
 
     def _cursor(self, seq: int) -> Cursor:

@@ -3,13 +3,13 @@
 import secrets
 from dataclasses import dataclass, replace
 
-from protocol.delivery import Claim, Filter, Subscribe
-from protocol.errors import RefusedError
-from servers.delivery.matching import same_filter
+from trevi.protocol.delivery import Claim, Filter, Subscribe
+from trevi.protocol.errors import RefusedError
+from trevi.servers.delivery.matching import same_filter
 
 
 @dataclass(frozen=True, slots=True)
-class Subscription:
+class DurableSubscription:
     name: str
     owner: str
     token: str
@@ -18,14 +18,18 @@ class Subscription:
     seq: int
 
 
-def connect(stored: Subscription | None, request: Subscribe, key: str, tail: int) -> Subscription:
+def connect(
+    stored: DurableSubscription | None, request: Subscribe, key: str, tail: int
+) -> DurableSubscription:
     """The subscription as it is once this request has taken it up."""
     name, token, wanted = request.name or "", secrets.token_hex(8), request.filter or Filter()
     if stored is None:
-        return Subscription(name, key, token, wanted, 0 if request.from_start else tail)
+        return DurableSubscription(name, key, token, wanted, 0 if request.from_start else tail)
     check_owner(stored, key)
     if request.replace:
-        return Subscription(name, key, token, wanted, 0 if request.from_start else stored.seq)
+        return DurableSubscription(
+            name, key, token, wanted, 0 if request.from_start else stored.seq
+        )
     if request.filter and not same_filter(request.filter, stored.filter):
         raise RefusedError(
             "conflict",
@@ -36,7 +40,7 @@ def connect(stored: Subscription | None, request: Subscribe, key: str, tail: int
     return replace(stored, token=token)
 
 
-def check_owner(stored: Subscription, key: str) -> None:
+def check_owner(stored: DurableSubscription, key: str) -> None:
     if stored.owner != key:
         raise RefusedError(
             "forbidden",
@@ -44,7 +48,7 @@ def check_owner(stored: Subscription, key: str) -> None:
         )
 
 
-def check_claim(stored: Subscription | None, claim: Claim, key: str) -> Subscription:
+def check_claim(stored: DurableSubscription | None, claim: Claim, key: str) -> DurableSubscription:
     if stored is None or stored.token != claim.token:
         raise RefusedError(
             "displaced",

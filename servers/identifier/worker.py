@@ -3,17 +3,17 @@
 import functools
 import itertools
 
-from lstc.analysis import Analysis
-from lstc.learning.model import Model
-from lstc.learning.tagging import tag, untagged
-from lstc.result import Result
-from lstc.value import unpack
-from protocol.delivery import Deliver, Stamped
-from protocol.parser import Finish, Job, Lease
-from protocol.proxy import Servers
-from protocol.snapshots import fetch_model
-from servers.tracing import trace
-from servers.working import MODELS_KEPT, Worker
+from lstc.data.analysis import Analysis
+from lstc.data.result import Result
+from lstc.data.value import unpack
+from lstc.models.model import Model
+from lstc.models.tagging import tag, untagged
+from trevi.protocol.delivery import Deliver, Stamped
+from trevi.protocol.parser import Finish, Job, Lease
+from trevi.protocol.proxy import Servers
+from trevi.protocol.snapshots import fetch_model
+from trevi.servers.tracing import trace
+from trevi.servers.worker_loop import MODELS_KEPT, Worker
 
 
 class Identifier(Worker):

@@ -6,8 +6,8 @@ Each language has a stack. Publishing pushes a model, and a rollback pops those 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lstc.card import Card
-from protocol.lexical import ModelState, Published
+from lstc.data.model_card import Card
+from trevi.protocol.lexical import ModelState, Published
 
 
 @dataclass(frozen=True, slots=True)

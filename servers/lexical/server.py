@@ -2,23 +2,23 @@
 
 import logging
 
+from lstc.data.lexicon import Change
 from lstc.errors import ModelError
-from lstc.learning.model import Model
-from lstc.lexicon import Change
-from protocol import lexical as messages
-from protocol.errors import RefusedError
-from protocol.lexical import Catalogue, LiveModel
-from protocol.message import Done
-from servers.lexical.history import standings
-from servers.lexical.store import Store
-from servers.serving import Caller, Server
+from lstc.models.model import Model
+from trevi.protocol import lexical as messages
+from trevi.protocol.errors import RefusedError
+from trevi.protocol.lexical import Catalogue, LiveModel
+from trevi.protocol.message import Done
+from trevi.servers.lexical.history import standings
+from trevi.servers.lexical.store import LexicalStore
+from trevi.servers.server_loop import Caller, Server
 
 _log = logging.getLogger(__name__)
 _CHANGES_A_PAGE = 10_000
 
 
 class LexicalServer(Server):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: LexicalStore) -> None:
         super().__init__(store.path)
         self._store = store
 

@@ -3,13 +3,13 @@
 import sqlite3
 from collections.abc import Iterable
 
-from lstc.card import Card
-from lstc.lexicon import Change
-from lstc.taxonomy import Taxonomy
-from lstc.value import pack, unpack
-from protocol.lexical import LiveModel
-from servers.database import path_of
-from servers.lexical.history import Publication
+from lstc.data.lexicon import Change
+from lstc.data.model_card import Card
+from lstc.data.taxonomy import Taxonomy
+from lstc.data.value import pack, unpack
+from trevi.protocol.lexical import LiveModel
+from trevi.servers.database import path_of
+from trevi.servers.lexical.history import Publication
 
 MIGRATIONS = (
     """
@@ -45,7 +45,7 @@ MIGRATIONS = (
 )
 
 
-class Store:
+class LexicalStore:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db, self.path = database, path_of(database)
         self.log_id: str = database.execute("SELECT id FROM log").fetchone()[0]

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from protocol.parser import Stage, Worker
-from protocol.proxy import DEFAULT_TIMEOUT_S
-from servers.parser.queue import Loan, Ticket, WorkQueue
+from trevi.protocol.parser import Stage, WorkerId
+from trevi.protocol.proxy import DEFAULT_TIMEOUT_S
+from trevi.servers.parser.queue import Loan, Ticket, WorkQueue
 
 # Analyses wait in memory, so analysis pauses while identifiers are this far behind.
 MAX_ANALYSES = 1_000
@@ -16,10 +16,10 @@ MAX_SILENCE_S = 10
 
 
 @dataclass(slots=True)
-class Hand:
+class ConnectedWorker:
     """A connected worker."""
 
-    worker: Worker
+    worker: WorkerId
     stage: Stage
     done: int = 0
     heard_at: float = 0
@@ -35,7 +35,7 @@ class Dispatcher:
             # An identifier must have time to find that delivery is down, which is no story's fault.
             "identify": WorkQueue(lambda size: allowance_s(size) + 2 * DEFAULT_TIMEOUT_S, clock),
         }
-        self.hands: dict[Hashable, Hand] = {}
+        self.hands: dict[Hashable, ConnectedWorker] = {}
         self.backlog = self.drafts = 0
         self._clock = clock
         # Versions of one story go one at a time, so that subscribers get each, and in order.
@@ -55,10 +55,10 @@ class Dispatcher:
             self._later_versions[ticket.identity] = deque()
             self.queues["analyse"].put(ticket)
 
-    def enlist(self, holder: Hashable, worker: Worker, stage: Stage) -> None:
+    def enlist(self, holder: Hashable, worker: WorkerId, stage: Stage) -> None:
         if holder in self.hands and self.hands[holder].stage != stage:
             self.dismiss(holder)
-        self.hands.setdefault(holder, Hand(worker, stage)).heard_at = self._clock()
+        self.hands.setdefault(holder, ConnectedWorker(worker, stage)).heard_at = self._clock()
 
     def expire(self) -> None:
         for queue in self.queues.values():

@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from lstc.story import Story, digest, identity
-from lstc.value import pack, unpack
-from protocol.delivery import Header
-from protocol.parser import ParkedStory
-from servers.database import path_of
-from servers.parser.queue import Ticket
+from lstc.data.story import Story, digest, identity
+from lstc.data.value import pack, unpack
+from trevi.protocol.delivery import Header
+from trevi.protocol.parser import ParkedStory
+from trevi.servers.database import path_of
+from trevi.servers.parser.queue import Ticket
 
 MIGRATIONS = (
     """

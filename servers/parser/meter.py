@@ -3,7 +3,7 @@
 import bisect
 from collections.abc import Callable, Iterable
 
-from protocol.parser import LATENCY_BOUNDS_S, Flow
+from trevi.protocol.parser import LATENCY_BOUNDS_S, Flow
 
 
 class Meter:

@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Hashable
 
+from lstc.data.value import pack
 from lstc.errors import StoryError
-from lstc.intake import admit
-from lstc.value import pack
-from protocol.errors import RefusedError
-from protocol.parser import Previewed
-from servers.parser.dispatch import Dispatcher
-from servers.parser.queue import Draft, Ticket
+from lstc.formats.intake import admit
+from trevi.protocol.errors import RefusedError
+from trevi.protocol.parser import Previewed
+from trevi.servers.parser.dispatch import Dispatcher
+from trevi.servers.parser.queue import Draft, Ticket
 
 MAX_DRAFTS = 16
 

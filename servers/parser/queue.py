@@ -5,8 +5,8 @@ import secrets
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
-from lstc.result import Result
-from lstc.story import Story
+from lstc.data.result import Result
+from lstc.data.story import Story
 
 MAX_ATTEMPTS = 3
 MAX_LEASE_BYTES = 200_000

@@ -5,23 +5,23 @@ import time
 from collections.abc import Callable, Collection, Iterable
 from typing import cast
 
+from lstc.data.story import Story, identity, language_of
 from lstc.errors import StoryError
-from lstc.intake import admit
-from lstc.story import Story, identity, language_of
-from protocol import parser as messages
-from protocol.delivery import Retried
-from protocol.errors import RefusedError
-from protocol.lexical import Catalogue
-from protocol.listener import Peer
-from protocol.message import Done
-from protocol.parser import Job, Lease, Receipt, WorkerStatus
-from servers.parser.dispatch import Dispatcher
-from servers.parser.journal import Journal
-from servers.parser.meter import Meter
-from servers.parser.previews import Previews
-from servers.parser.queue import Ticket
-from servers.serving import Caller, Server
-from servers.tracing import trace
+from lstc.formats.intake import admit
+from trevi.protocol import parser as messages
+from trevi.protocol.delivery import Retried
+from trevi.protocol.errors import RefusedError
+from trevi.protocol.lexical import Catalogue
+from trevi.protocol.listener import Peer
+from trevi.protocol.message import Done
+from trevi.protocol.parser import Job, Lease, Receipt, WorkerStatus
+from trevi.servers.parser.dispatch import Dispatcher
+from trevi.servers.parser.journal import Journal
+from trevi.servers.parser.meter import Meter
+from trevi.servers.parser.previews import Previews
+from trevi.servers.parser.queue import Ticket
+from trevi.servers.server_loop import Caller, Server
+from trevi.servers.tracing import trace
 
 _log = logging.getLogger(__name__)
 

@@ -3,15 +3,16 @@
 import functools
 import itertools
 
-from lstc.learning.modelfile import ModelFile
+from lstc.data.value import pack
 from lstc.linguistics.analyser import Analyser
-from lstc.value import pack
-from protocol.lexical import Catalogue
-from protocol.parser import Finish, Lease
-from protocol.proxy import Servers
-from protocol.snapshots import LexiconReplica, fetch_model
-from servers.tracing import trace
-from servers.working import MODELS_KEPT, Worker
+from lstc.models.analyser import analyser_for
+from lstc.models.model_file import ModelFile
+from trevi.protocol.lexical import Catalogue
+from trevi.protocol.parser import Finish, Lease
+from trevi.protocol.proxy import Servers
+from trevi.protocol.snapshots import LexiconReplica, fetch_model
+from trevi.servers.tracing import trace
+from trevi.servers.worker_loop import MODELS_KEPT, Worker
 
 
 class ParserWorker(Worker):
@@ -50,6 +51,6 @@ class ParserWorker(Worker):
         return ModelFile(fetch_model(self._servers, model), name=model)
 
     def _build_analyser(self, model: str) -> Analyser:
-        analyser = Analyser.for_model(self._model_file(model), self._replica.lexicon)
+        analyser = analyser_for(self._model_file(model), self._replica.lexicon)
         analyser.warm_up()
         return analyser

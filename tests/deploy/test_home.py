@@ -3,10 +3,10 @@ import stat
 
 import pytest
 
-from deploy.configuration import check_path
-from deploy.home import Home
-from deploy.logs import LogReader
-from protocol.errors import TreviError
+from trevi.deploy.home import Home
+from trevi.deploy.logs import LogReader
+from trevi.deploy.supervisor_conf import check_path
+from trevi.protocol.errors import TreviError
 
 
 @pytest.fixture

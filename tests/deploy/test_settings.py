@@ -1,6 +1,6 @@
 import random
 
-from deploy.settings import free_ports
+from trevi.deploy.settings import free_ports
 
 
 def test_programs_that_seed_alike_do_not_pick_the_same_ports():

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import zmq
 
-from protocol import codec
-from protocol.delivery import Pull, Subscribe, Unsubscribe
-from protocol.files import read_document
-from protocol.keys import ClientKey
 from tests.support import ROOT
 from trevi import Client
+from trevi.protocol import codec
+from trevi.protocol.delivery import Pull, Subscribe, Unsubscribe
+from trevi.protocol.files import read_document
+from trevi.protocol.keys import ClientKey
 
 _STORIES_A_SECOND = 8
 # Enough for the replies to fill the kernel's buffers and then the server's own queue.

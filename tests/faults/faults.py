@@ -12,12 +12,12 @@ from functools import partial
 
 import psutil
 
-from deploy.settings import SERVERS
-from protocol.errors import RefusedError
-from protocol.parser import Feed
 from tests.faults.clients import deaf_subscriber, spawn
 from tests.support import lines
-from trevi.client import STORIES_A_FEED
+from trevi.client.client import STORIES_A_FEED
+from trevi.deploy.settings import SERVERS
+from trevi.protocol.errors import RefusedError
+from trevi.protocol.parser import Feed
 
 WORKERS = ("parser-worker", "identifier")
 TARGET_S = 10

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import psutil
 
-from deploy.settings import Settings
-from protocol.delivery import GetDeliveryStatus
-from protocol.parser import ListParked
 from tests.faults.clients import Feeder, Subscriber, Trickle, planted_environment
 from tests.faults.disk import Disk
 from tests.faults.ledger import Ledger
 from tests.faults.wire import Wire
 from tests.support import Cluster, eventually
-from trevi.patience import PatientProxy
-from trevi.status import survey
+from trevi.admin.status import survey
+from trevi.client.retry import RetryingProxy
+from trevi.deploy.settings import Settings
+from trevi.protocol.delivery import GetDeliveryStatus
+from trevi.protocol.parser import ListParked
 
 _SETTINGS = Settings(parser_workers=2, identifiers=2, deadline_s=2)
 _PATIENCE_S = 90
@@ -142,7 +142,7 @@ class Rig:
 
     def _start_clients(self, topics):
         self.ledger = Ledger(topics)
-        self._admin = PatientProxy(self.home, "admin")
+        self._admin = RetryingProxy(self.home, "admin")
         self._stack.enter_context(self._admin.proxy)
         self.feeder = self._stack.enter_context(Feeder(self.home, self.ledger))
         self.subscribers = {

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from protocol import codec, delivery
-from protocol.delivery import Cursor, Filter, Page, Pull
-from protocol.errors import RefusedError
-from protocol.parser import Feed
+from trevi.protocol import codec, delivery
+from trevi.protocol.delivery import Cursor, Filter, Page, Pull
+from trevi.protocol.errors import RefusedError
+from trevi.protocol.parser import Feed
 
 METHODS = {request.method: request for request in delivery.REQUESTS}
 CURSOR = Cursor(log="a", seq=3)

@@ -12,14 +12,14 @@ import pytest
 import zmq
 from pydantic import BaseModel
 
-from deploy.settings import SERVERS
-from lstc.story import Story
-from protocol import codec, delivery, lexical, parser
-from protocol.backup import BackUp
-from protocol.files import read_document, write_document
-from protocol.keys import Allowed, AllowList, ClientKey
-from protocol.message import Role
+from lstc.data.story import Story
 from tests.support import Cluster
+from trevi.deploy.settings import SERVERS
+from trevi.protocol import codec, delivery, lexical, parser
+from trevi.protocol.backup import BackUp
+from trevi.protocol.files import read_document, write_document
+from trevi.protocol.keys import Allowed, AllowList, ClientKey
+from trevi.protocol.message import Role
 
 REQUESTS = {"parser": parser.REQUESTS, "lexical": lexical.REQUESTS, "delivery": delivery.REQUESTS}
 PING_ID = 2**40 + 1

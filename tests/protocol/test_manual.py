@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from protocol import delivery, lexical, parser
 from tests.support import ROOT
+from trevi.protocol import delivery, lexical, parser
 
 MANUAL = (ROOT / "docs" / "protocol.md").read_text()
 BLOCK_OUR_PACKAGES = "import sys; sys.modules.update(trevi=None, lstc=None, protocol=None)\n"

@@ -3,16 +3,16 @@ import itertools
 
 import pytest
 
-from lstc.result import Result, Topic
-from protocol import delivery as messages
-from protocol.delivery import Filter, Stamped
-from protocol.listener import Peer
-from servers.database import open_database
-from servers.delivery.archive import Archive
-from servers.delivery.register import Register
-from servers.delivery.schema import MIGRATIONS
-from servers.delivery.server import DeliveryServer
-from servers.serving import Caller
+from lstc.data.result import Result, Topic
+from trevi.protocol import delivery as messages
+from trevi.protocol.delivery import Filter, Stamped
+from trevi.protocol.listener import Peer
+from trevi.servers.database import open_database
+from trevi.servers.delivery.archive import Archive
+from trevi.servers.delivery.schema import MIGRATIONS
+from trevi.servers.delivery.server import DeliveryServer
+from trevi.servers.delivery.subscription_store import SubscriptionStore
+from trevi.servers.server_loop import Caller
 
 
 class Clock:
@@ -36,7 +36,9 @@ class Delivery:
     def restart(self, retention=None):
         self.stack.close()
         self.database = database = self.stack.enter_context(open_database(self.path, MIGRATIONS))
-        self.server = DeliveryServer(Archive(database), Register(database), self.clock, retention)
+        self.server = DeliveryServer(
+            Archive(database), SubscriptionStore(database), self.clock, retention
+        )
 
     def deliver(self, id="1", topics=(), stamp=None, overtaken=(), **fields):
         topics = [Topic(topic=topic, label=f"all {topic}", score=0.9) for topic in topics]

@@ -4,10 +4,17 @@ from datetime import UTC, datetime
 
 import pytest
 
-from lstc.result import Topic
-from protocol.delivery import Correct, Cursor, FindStory, ListCorrections, ListRefused, SetAside
-from protocol.errors import RefusedError
-from servers.delivery.retention import Retention
+from lstc.data.result import Topic
+from trevi.protocol.delivery import (
+    Correct,
+    Cursor,
+    FindStory,
+    ListCorrections,
+    ListRefused,
+    SetAside,
+)
+from trevi.protocol.errors import RefusedError
+from trevi.servers.delivery.retention import Retention
 
 LATER = datetime.fromtimestamp(100, UTC)
 
@@ -139,7 +146,7 @@ def test_retag_takes_the_place_of_a_copy_that_was_set_aside(delivery):
 
 
 def test_corrections_come_in_pages(delivery, monkeypatch):
-    monkeypatch.setattr("servers.delivery.corrections._MAX_PAGE_BYTES", 1)
+    monkeypatch.setattr("trevi.servers.delivery.correction_store._MAX_PAGE_BYTES", 1)
     for story in "12":
         delivery.deliver(story)
         correct(delivery, story, add=["crude"])

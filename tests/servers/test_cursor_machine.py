@@ -18,14 +18,14 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from deploy.home import Home
-from lstc.result import Result, Topic
-from protocol import delivery as messages
-from protocol.delivery import Cursor, Filter, Stamped
-from protocol.errors import RefusedError
-from protocol.listener import Peer
-from servers.serving import Caller
-from trevi.roles import delivery_server
+from lstc.data.result import Result, Topic
+from trevi.admin.processes import delivery_server
+from trevi.deploy.home import Home
+from trevi.protocol import delivery as messages
+from trevi.protocol.delivery import Cursor, Filter, Stamped
+from trevi.protocol.errors import RefusedError
+from trevi.protocol.listener import Peer
+from trevi.servers.server_loop import Caller
 
 OWNER, STRANGER = "the owner's key", "another key"
 
@@ -200,7 +200,9 @@ class Cursors(RuleBasedStateMachine):
 
 
 def test_cursors_agree_with_the_model(tmp_path_factory, monkeypatch):
-    monkeypatch.setattr("servers.delivery.archive._MAX_SCANNED", 5)  # So that some pages are empty.
+    monkeypatch.setattr(
+        "trevi.servers.delivery.archive._MAX_SCANNED", 5
+    )  # So that some pages are empty.
     run_state_machine_as_test(
         lambda: Cursors(tmp_path_factory.mktemp("cursors")), settings=settings(max_examples=40)
     )

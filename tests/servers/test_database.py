@@ -1,7 +1,7 @@
 import pytest
 
-from protocol.errors import TreviError
-from servers.database import is_owned, open_database
+from trevi.protocol.errors import TreviError
+from trevi.servers.database import is_owned, open_database
 
 FIRST = "CREATE TABLE t (a); INSERT INTO t VALUES (1)"
 SECOND = "ALTER TABLE t ADD COLUMN b DEFAULT 2"

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lstc.result import Entity, Result, Topic
-from protocol import delivery as messages
-from protocol.delivery import Cursor, Filter, Header, Stamped
-from protocol.errors import RefusedError
-from servers.delivery.rules import Standing, judge
+from lstc.data.result import Entity, Result, Topic
+from trevi.protocol import delivery as messages
+from trevi.protocol.delivery import Cursor, Filter, Header, Stamped
+from trevi.protocol.errors import RefusedError
+from trevi.servers.delivery.rules import Standing, judge
 
 
 def at(seconds):

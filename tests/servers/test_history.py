@@ -2,8 +2,8 @@
 
 import pytest
 
-from lstc.card import Card
-from servers.lexical.history import Publication, standings
+from lstc.data.model_card import Card
+from trevi.servers.lexical.history import Publication, standings
 
 
 def after(steps):

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from lstc.story import Story
-from protocol.parser import Job, Lease
-from servers.identifier.worker import Identifier
+from lstc.data.story import Story
 from tests.support import GRAIN
+from trevi.protocol.parser import Job, Lease
+from trevi.servers.identifier.worker import Identifier
 
 
 def test_identifier_with_a_linear_model_does_not_load_spacy(cluster):

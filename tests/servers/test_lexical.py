@@ -1,22 +1,22 @@
 import pytest
 
-from lstc.lexicon import Entry
-from protocol.errors import RefusedError
-from protocol.lexical import EditLexicon, GetCatalogue, PutModelPart, RollBack
-from protocol.snapshots import LexiconReplica, fetch_model, publish_model
-from servers.database import open_database
-from servers.lexical.server import LexicalServer
-from servers.lexical.store import MIGRATIONS, Store
+from lstc.data.lexicon import Entry
+from trevi.protocol.errors import RefusedError
+from trevi.protocol.lexical import EditLexicon, GetCatalogue, PutModelPart, RollBack
+from trevi.protocol.snapshots import LexiconReplica, fetch_model, publish_model
+from trevi.servers.database import open_database
+from trevi.servers.lexical.server import LexicalServer
+from trevi.servers.lexical.store import MIGRATIONS, LexicalStore
 
 
 @pytest.fixture
 def lexical(tmp_path):
     with open_database(tmp_path / "lexical.sqlite", MIGRATIONS) as database:
-        yield LexicalServer(Store(database))
+        yield LexicalServer(LexicalStore(database))
 
 
 def test_model_goes_in_parts_and_comes_back_whole(lexical, model, monkeypatch):
-    monkeypatch.setattr("protocol.snapshots.PART_BYTES", 1_000)
+    monkeypatch.setattr("trevi.protocol.snapshots.PART_BYTES", 1_000)
     for _ in range(2):
         publish_model(lexical, model.id, model.file.content)
     lexical.call(PutModelPart(model=model.id, part=0, data=b"too late"))
@@ -34,7 +34,7 @@ def test_damaged_or_misnamed_model_is_not_published(lexical, model):
 
 
 def test_replica_follows_the_edits_page_by_page(lexical, monkeypatch):
-    monkeypatch.setattr("servers.lexical.server._CHANGES_A_PAGE", 2)
+    monkeypatch.setattr("trevi.servers.lexical.server._CHANGES_A_PAGE", 2)
     entries = [Entry(kind="lemma", text=word, lemma="x") for word in "abcde"]
     replica = LexiconReplica(lexical)
     lexical.call(EditLexicon(add=entries))

@@ -4,21 +4,21 @@ import contextlib
 
 import pytest
 
-from lstc.card import Card
-from lstc.result import Result
-from protocol import parser as messages
-from protocol.errors import RefusedError
-from protocol.lexical import Catalogue, LiveModel
-from protocol.listener import Peer
-from protocol.proxy import DEFAULT_TIMEOUT_S
-from servers.database import open_database
-from servers.parser.dispatch import MAX_ANALYSES, MAX_SILENCE_S, Dispatcher
-from servers.parser.journal import MIGRATIONS, Journal
-from servers.parser.meter import Meter
-from servers.parser.previews import MAX_DRAFTS
-from servers.parser.queue import MAX_ATTEMPTS, Ticket
-from servers.parser.server import ParserServer
-from servers.serving import Caller
+from lstc.data.model_card import Card
+from lstc.data.result import Result
+from trevi.protocol import parser as messages
+from trevi.protocol.errors import RefusedError
+from trevi.protocol.lexical import Catalogue, LiveModel
+from trevi.protocol.listener import Peer
+from trevi.protocol.proxy import DEFAULT_TIMEOUT_S
+from trevi.servers.database import open_database
+from trevi.servers.parser.dispatch import MAX_ANALYSES, MAX_SILENCE_S, Dispatcher
+from trevi.servers.parser.journal import MIGRATIONS, Journal
+from trevi.servers.parser.meter import Meter
+from trevi.servers.parser.previews import MAX_DRAFTS
+from trevi.servers.parser.queue import MAX_ATTEMPTS, Ticket
+from trevi.servers.parser.server import ParserServer
+from trevi.servers.server_loop import Caller
 
 CARD = Card(method="lstc", language="en", pipeline="p", pipeline_version="1", examples=1, topics=[])
 

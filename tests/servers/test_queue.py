@@ -1,6 +1,6 @@
 import pytest
 
-from servers.parser.queue import (
+from trevi.servers.parser.queue import (
     BEGIN_WITHIN_S,
     GRACE_S,
     MAX_ATTEMPTS,

@@ -14,9 +14,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from protocol.parser import Worker
-from servers.parser.dispatch import Dispatcher
-from servers.parser.queue import BEGIN_WITHIN_S, GRACE_S, MAX_LEASE_BYTES, Loan, Ticket
+from trevi.protocol.parser import WorkerId
+from trevi.servers.parser.dispatch import Dispatcher
+from trevi.servers.parser.queue import BEGIN_WITHIN_S, GRACE_S, MAX_LEASE_BYTES, Loan, Ticket
 
 MAX_ANALYSES, MAX_ATTEMPTS, DEADLINE_S = 3, 2, 30  # Low, so that short runs reach them.
 STAGES = {"ann": "analyse", "art": "analyse", "ida": "identify", "ivo": "identify"}
@@ -72,7 +72,7 @@ class Dispatching(RuleBasedStateMachine):
     @rule(holder=st.sampled_from(list(STAGES)), credit=st.integers(1, 4), begins=st.booleans())
     def lend(self, holder, credit, begins):
         stage = STAGES[holder]
-        self.dispatcher.enlist(holder, Worker(host=holder, pid=1), stage)
+        self.dispatcher.enlist(holder, WorkerId(host=holder, pid=1), stage)
         loan = self.dispatcher.lend(holder, credit)
         if stage == "analyse" and self.count("identify") >= MAX_ANALYSES:
             assert loan is None
@@ -213,6 +213,6 @@ class Dispatching(RuleBasedStateMachine):
 
 
 def test_dispatcher_agrees_with_the_model(monkeypatch):
-    monkeypatch.setattr("servers.parser.dispatch.MAX_ANALYSES", MAX_ANALYSES)
-    monkeypatch.setattr("servers.parser.queue.MAX_ATTEMPTS", MAX_ATTEMPTS)
+    monkeypatch.setattr("trevi.servers.parser.dispatch.MAX_ANALYSES", MAX_ANALYSES)
+    monkeypatch.setattr("trevi.servers.parser.queue.MAX_ATTEMPTS", MAX_ATTEMPTS)
     run_state_machine_as_test(Dispatching, settings=settings(max_examples=300))

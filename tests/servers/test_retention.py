@@ -1,8 +1,8 @@
 """What retention removes, what it must not, and what the archive costs as it grows."""
 
-from lstc.result import Result, Topic
-from protocol.delivery import Ack, Deliver, Filter, GetDeliveryStatus, Stamped
-from servers.delivery.retention import Retention
+from lstc.data.result import Result, Topic
+from trevi.protocol.delivery import Ack, Deliver, Filter, GetDeliveryStatus, Stamped
+from trevi.servers.delivery.retention import Retention
 
 
 def follow(delivery, terms):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import lstc
-from lstc.learning.arrays import Sparse
+from lstc.util.arrays import Sparse
 from trevi.reproduce.corpora import read_ohsumed, read_reuters
-from trevi.reproduce.findings import Claim
+from trevi.reproduce.findings import PaperClaim
 from trevi.reproduce.references import knn, naive_bayes
 
 TRAIN = Sparse(np.array([[2.0, 0], [1, 0], [0, 3]]))
@@ -51,7 +51,7 @@ def test_naive_bayes_odds():
     [(1, 0.01, "holds"), (-1, 0.01, "reversed"), (1, 0.2, "not shown")],
 )
 def test_verdict(gain, p_value, verdict):
-    assert Claim.judged("A beats B", "corpus", gain, p_value).verdict == verdict
+    assert PaperClaim.judged("A beats B", "corpus", gain, p_value).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -59,4 +59,6 @@ def test_verdict(gain, p_value, verdict):
     [(0, 1, "holds"), (1, 0.01, "holds"), (-1, 0.01, "refuted"), (-6, 0.2, "not shown")],
 )
 def test_verdict_on_being_as_good(gain, p_value, verdict):
-    assert Claim.of_no_difference("A is as good as B", "corpus", gain, p_value).verdict == verdict
+    assert (
+        PaperClaim.of_no_difference("A is as good as B", "corpus", gain, p_value).verdict == verdict
+    )

@@ -11,20 +11,20 @@ from typing import Annotated
 import typer
 
 from lstc.errors import TreviError
-from trevi.cli import (
-    correcting,
+from trevi.cli.commands import (
+    backup,
+    corrections,
     demo,
+    deployment,
     desk,
-    feeding,
-    keeping,
+    feed,
     keys,
     lexicon,
     models,
     offline,
-    operating,
     parse,
     reproduce,
-    subscribing,
+    subscribe,
     train,
 )
 from trevi.cli.options import HomeOption
@@ -43,14 +43,14 @@ _add("With no servers", offline.read, train.train, offline.evaluate, offline.cla
 app.add_typer(reproduce.app, name="reproduce", rich_help_panel="With no servers")
 _add("Language", parse.parse)
 app.add_typer(lexicon.app, name="lexicon", rich_help_panel="Language")
-_add("The wire", feeding.feed, subscribing.subscribe, subscribing.unsubscribe)
-_add("Getting better", correcting.correct, correcting.retrain)
+_add("The wire", feed.feed, subscribe.subscribe, subscribe.unsubscribe)
+_add("Getting better", corrections.correct, corrections.retrain)
 app.add_typer(models.app, name="models", rich_help_panel="Getting better")
-_add("The servers", operating.up, operating.status, operating.scale, operating.logs)
-_add("The servers", operating.down, operating.serve, operating.systemd)
-app.command(rich_help_panel="The servers", context_settings=operating.PASS_ON)(operating.ctl)
-app.add_typer(keeping.app, name="parked", rich_help_panel="The servers")
-_add("The servers", keeping.backup, keeping.restore)
+_add("The servers", deployment.up, deployment.status, deployment.scale, deployment.logs)
+_add("The servers", deployment.down, deployment.serve, deployment.systemd)
+app.command(rich_help_panel="The servers", context_settings=deployment.PASS_ON)(deployment.ctl)
+app.add_typer(backup.app, name="parked", rich_help_panel="The servers")
+_add("The servers", backup.backup, backup.restore)
 _add("Access", keys.invite)
 app.add_typer(keys.app, name="keys", rich_help_panel="Access")
 app.add_typer(desk.app, name="tokens", rich_help_panel="Access")
@@ -76,7 +76,7 @@ def main() -> None:
         os.environ.setdefault(variable, "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as on Ctrl-C.
     logging.basicConfig(handlers=[SayHandler()], format="%(message)s")
-    for package in ("lstc", "protocol", "servers", "deploy", "trevi"):
+    for package in ("lstc", "trevi"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
         if sys.stdout is None:

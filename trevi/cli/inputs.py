@@ -10,22 +10,22 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from deploy.home import Home
+from lstc.data.lexicon import Lexicon
+from lstc.data.story import Story
 from lstc.errors import AmbiguousLabelsError, StoryError, TreviError
 from lstc.formats.layout import Layout
 from lstc.formats.reading import read_stories, read_stream
-from lstc.lexicon import Lexicon
-from lstc.story import Story
+from trevi.admin.lexical import lexicon_of
 from trevi.cli.output import count_of, say
-from trevi.lexical import lexicon_of
+from trevi.deploy.home import Home
 
 if TYPE_CHECKING:
-    from trevi.spreading import Spreader
+    from trevi.dask import DaskRunner
 
 _SHOWN_IN_A_ROW = 10  # A file of the wrong kind fails on every line.
 
 
-class Refusals:
+class InputErrors:
     def __init__(self) -> None:
         self.count = self._in_a_row = 0
 
@@ -51,7 +51,7 @@ def stories_in(
     files: Sequence[str], layout: Layout, labelled: bool = False
 ) -> Iterator[Iterator[Story]]:
     """The good stories. If there was anything else, the command ends with status 1."""
-    refusals, skipped = Refusals(), collections.Counter[str]()
+    refusals, skipped = InputErrors(), collections.Counter[str]()
 
     def refuse(error: StoryError) -> None:
         if labelled and isinstance(error, AmbiguousLabelsError):
@@ -65,7 +65,7 @@ def stories_in(
         if not is_url(file):
             options = layout.to_record()
             return read_stories(file, labelled=labelled, on_error=refuse, on_skip=skip, **options)
-        from trevi.connectors.polling import fetch
+        from trevi.connectors.sources.url import fetch
 
         return read_stream(*fetch(file), layout, refuse, skip)
 
@@ -94,16 +94,16 @@ def is_url(file: str) -> bool:
     return file.lower().startswith(("http://", "https://"))
 
 
-def spreading(
+def dask_runner(
     address: str | None, whole_batch: bool = False
-) -> "AbstractContextManager[Spreader | None]":
+) -> "AbstractContextManager[DaskRunner | None]":
     if address is None:
         return contextlib.nullcontext()
     if whole_batch:
         raise TreviError(
             "--whole-batch scores in one piece, and --dask in many; give one or the other."
         )
-    from trevi.spreading import connected
+    from trevi.dask import connected
 
     return connected(address)
 

@@ -8,10 +8,10 @@ from typing import Annotated, Any, get_args
 
 import typer
 
+from lstc.data.field_names import field_named
 from lstc.errors import TreviError
 from lstc.formats.layout import InputFormat, Layout, StoryField
 from lstc.formats.reading import make_layout
-from lstc.names import field_named
 
 HomeOption = Annotated[
     Path | None,

@@ -10,7 +10,7 @@ from typing import TypeVar
 import rich.progress
 from rich.console import Console
 
-from trevi.connectors.rendering import json_line
+from trevi.connectors.outputs.rendering import json_line
 
 T = TypeVar("T")
 

@@ -8,15 +8,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from deploy.connections import Format
-from lstc.result import Evidence, Result
-from lstc.story import Story
+from lstc.data.result import Evidence, Result
+from lstc.data.story import Story
+from trevi.admin.status import Status
 from trevi.cli.output import count_of, printable, wants_table, write_bytes, write_json
-from trevi.connectors.rendering import heading, render
-from trevi.status import Status
+from trevi.connectors.outputs.rendering import heading, render
+from trevi.deploy.connections import Format
 
 if TYPE_CHECKING:
-    from lstc.learning.evaluation import Evaluation
+    from lstc.evaluation.measure import Evaluation
 
 
 def cell(value: object, style: str = "") -> Text:
@@ -101,7 +101,7 @@ def _headline(story: Story, event: str = "") -> Text:
 
 
 def show_evaluation(evaluation: "Evaluation") -> None:
-    from lstc.learning.metrics import FIGURES
+    from lstc.evaluation.metrics import FIGURES
 
     def span(interval: tuple[float, float]) -> str:
         return "{:.3f} to {:.3f}".format(*interval)

@@ -6,10 +6,10 @@ import threading
 import time
 from collections.abc import Callable
 
-from protocol.delivery import Pull, Subscribe
-from protocol.errors import RefusedError, TreviError
-from protocol.proxy import Servers
 from trevi.desk.indexing import Indexer
+from trevi.protocol.delivery import Pull, Subscribe
+from trevi.protocol.errors import RefusedError, TreviError
+from trevi.protocol.proxy import Servers
 
 _log = logging.getLogger(__name__)
 _PAGE = 200

@@ -1,8 +1,8 @@
 """Whether stories can flow. No I/O."""
 
-from deploy.settings import Settings
-from lstc.value import Value
-from trevi.status import Status
+from lstc.data.value import Value
+from trevi.admin.status import Status
+from trevi.deploy.settings import Settings
 
 _LEAST_STALL_S = 60
 

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lstc.analysis import Analysis
+from lstc.data.analysis import Analysis
+from lstc.data.result import Evidence, Topic
+from lstc.data.story import Story
 from lstc.linguistics.passages import passages
-from lstc.result import Evidence, Topic
-from lstc.story import Story
 
 _PART_OF_SPEECH = re.compile(r"/([A-Z]+)$")
 _LEAF = re.compile(r"(?<= )[^\s()]+")
@@ -25,7 +25,7 @@ class Run:
 
 
 @dataclass(frozen=True, slots=True)
-class Copy:
+class HighlightedText:
     """A story's text, as passages."""
 
     headline: list[list[Run]]
@@ -41,7 +41,7 @@ def wording(clue: Evidence) -> list[str]:
     return [_PART_OF_SPEECH.sub("", clue.text)]
 
 
-def highlighted(analysis: Analysis, topics: Sequence[Topic]) -> Copy:
+def highlighted(analysis: Analysis, topics: Sequence[Topic]) -> HighlightedText:
     earned: dict[int, tuple[int, ...]] = defaultdict(tuple)
     for place, topic in enumerate(topics):
         for at in {at for clue in topic.evidence for at in _tokens_of(clue, analysis)}:
@@ -55,7 +55,7 @@ def highlighted(analysis: Analysis, topics: Sequence[Topic]) -> Copy:
                 yield Run(" ", ())
 
     parts = [passage for passage in analysis.passages() if passage]
-    return Copy(
+    return HighlightedText(
         headline=[list(runs(it)) for it in parts if it.start < analysis.headline_length],
         body=[list(runs(it)) for it in parts if it.start >= analysis.headline_length],
     )

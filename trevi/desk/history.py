@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from protocol.parser import LATENCY_BOUNDS_S, Flow
+from trevi.protocol.parser import LATENCY_BOUNDS_S, Flow
 
 KEPT_S = 3_600
 _LEAST_STEP_S = 5

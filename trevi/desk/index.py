@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from lstc.result import Result
-from lstc.value import unpack
-from protocol.delivery import Cursor, Filter
-from servers.delivery.matching import Matcher, Tags
+from lstc.data.result import Result
+from lstc.data.value import unpack
 from trevi.desk import query
 from trevi.desk.indexing import Versions, position
+from trevi.protocol.delivery import Cursor, Filter
+from trevi.servers.delivery.matching import Matcher, Tags
 
 # One request takes a bounded time, however little its filter passes.
 MAX_SCANNED = 2_000
@@ -23,7 +23,7 @@ _NEWEST = 2**63 - 1
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class IndexedStory:
     result: Result
     released: datetime
     certainty: float | None
@@ -31,12 +31,12 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    entries: list[Entry]
+    entries: list[IndexedStory]
     before: int | None
     """Where to go on from, if there may be older ones."""
 
 
-class Index:
+class SearchIndex:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
 
@@ -64,7 +64,7 @@ class Index:
                 return Listing(list(map(self._entry, found)), seq)
         return Listing(list(map(self._entry, found)), None)
 
-    def story(self, source: str, story_id: str) -> Entry | None:
+    def story(self, source: str, story_id: str) -> IndexedStory | None:
         found = self._entries("stories WHERE source = ? AND id = ?", source, story_id)
         return found[0] if found else None
 
@@ -72,12 +72,12 @@ class Index:
         """Whether this event is still its story's latest."""
         return bool(self._db.execute("SELECT 1 FROM stories WHERE seq = ?", (seq,)).fetchall())
 
-    def least_certain(self, limit: int) -> list[Entry]:
+    def least_certain(self, limit: int) -> list[IndexedStory]:
         return self._entries(
             "stories WHERE certainty IS NOT NULL ORDER BY certainty, seq DESC LIMIT ?", limit
         )
 
-    def related(self, result: Result, limit: int) -> list[Entry]:
+    def related(self, result: Result, limit: int) -> list[IndexedStory]:
         """Earlier stories that share the most of its names and telling words, by BM25."""
         return self._entries(
             "words CROSS JOIN stories ON seq = words.rowid WHERE words MATCH ?1 "
@@ -108,26 +108,26 @@ class Index:
             (" AND ".join(conditions), before, score),
         )
 
-    def _entries(self, where: str, *values: Any) -> list[Entry]:
+    def _entries(self, where: str, *values: Any) -> list[IndexedStory]:
         rows = self._db.execute(f"SELECT seq FROM {where}", values)
         return list(itertools.starmap(self._entry, rows.fetchall()))
 
-    def _entry(self, seq: int) -> Entry:
+    def _entry(self, seq: int) -> IndexedStory:
         packed, body, released, certainty = self._db.execute(
             "SELECT result, body, released, certainty FROM stories, words "
             "WHERE seq = ?1 AND words.rowid = ?1",
             (seq,),
         ).fetchone()
         result = unpack(Result, packed).model_copy(update={"body": body})
-        return Entry(result, datetime.fromtimestamp(released, UTC), certainty)
+        return IndexedStory(result, datetime.fromtimestamp(released, UTC), certainty)
 
 
 @contextlib.contextmanager
-def opened(path: Path) -> Iterator[Index]:
+def opened(path: Path) -> Iterator[SearchIndex]:
     """As it stands at the first question, whatever is written meanwhile."""
     with contextlib.closing(sqlite3.connect(path)) as database:
         database.execute("BEGIN")
-        yield Index(database)
+        yield SearchIndex(database)
 
 
 def _tags(versions: bytes) -> Iterator[Tags]:

@@ -2,12 +2,12 @@
 
 import sqlite3
 
-from lstc.result import Result
-from lstc.story import identity
-from lstc.value import Value, pack, unpack
-from protocol.delivery import Cursor, Page
-from servers.delivery.matching import Tags
+from lstc.data.result import Result
+from lstc.data.story import identity
+from lstc.data.value import Value, pack, unpack
 from trevi.desk.query import WITHDRAWN, token
+from trevi.protocol.delivery import Cursor, Page
+from trevi.servers.delivery.matching import Tags
 
 _SCHEMA = """
     CREATE TABLE position (log TEXT NOT NULL, seq INTEGER NOT NULL);

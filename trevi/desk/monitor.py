@@ -6,13 +6,13 @@ import threading
 import time
 from dataclasses import dataclass, field, replace
 
-from deploy.home import Home
-from protocol.errors import TreviError
-from protocol.lexical import GetCatalogue, LiveModel
-from protocol.proxy import Servers
+from trevi.admin.status import Status, survey
+from trevi.deploy.home import Home
 from trevi.desk.health import Health, judge
 from trevi.desk.history import History
-from trevi.status import Status, survey
+from trevi.protocol.errors import TreviError
+from trevi.protocol.lexical import GetCatalogue, LiveModel
+from trevi.protocol.proxy import Servers
 
 _log = logging.getLogger(__name__)
 _FRESH_S = 1

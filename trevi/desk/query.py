@@ -7,7 +7,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 
-from lstc.result import Result
+from lstc.data.result import Result
 from trevi.desk.highlighting import wording
 
 _PHRASE_OR_WORD = re.compile(r'["“”]([^"“”]+)["“”]|([^\s"“”]+)')

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from lstc.data.story import Story
 from lstc.errors import TreviError
 from lstc.formats.reading import read_stories
-from lstc.story import Story
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
 _OHSUMED_FILE = re.compile(r"(?:.*/)?(training|test)/(C\d\d)/(\d+)")

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from lstc.value import Value
+from lstc.data.value import Value
 
 SIGNIFICANT = 0.05
 
@@ -13,7 +13,7 @@ class Row(Value, frozen=True):
     ours: float
 
 
-class Table(Value, frozen=True):
+class ScoreTable(Value, frozen=True):
     table: str
     title: str
     note: str
@@ -39,7 +39,7 @@ class Grid(Value, frozen=True):
     rows: list[GridRow]
 
 
-class Claim(Value, frozen=True):
+class PaperClaim(Value, frozen=True):
     """That one classifier beats another, judged by a paired test on micro-F1."""
 
     claim: str
@@ -49,12 +49,12 @@ class Claim(Value, frozen=True):
     verdict: str
 
     @classmethod
-    def judged(cls, claim: str, corpus: str, gain: float, p_value: float) -> "Claim":
+    def judged(cls, claim: str, corpus: str, gain: float, p_value: float) -> "PaperClaim":
         verdict = "not shown" if p_value >= SIGNIFICANT else "holds" if gain > 0 else "reversed"
         return cls(claim=claim, corpus=corpus, gain=gain, p_value=p_value, verdict=verdict)
 
     @classmethod
-    def of_no_difference(cls, claim: str, corpus: str, gain: float, p_value: float) -> "Claim":
+    def of_no_difference(cls, claim: str, corpus: str, gain: float, p_value: float) -> "PaperClaim":
         # A deficit that the test cannot tell from chance is no proof of equality.
         verdict = "holds" if gain >= 0 else "not shown" if p_value >= SIGNIFICANT else "refuted"
         return cls(claim=claim, corpus=corpus, gain=gain, p_value=p_value, verdict=verdict)

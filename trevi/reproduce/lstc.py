@@ -6,33 +6,33 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from lstc.examples import Examples, Progress
-from lstc.learning.arrays import Flags, Floats, Sparse
-from lstc.learning.evaluation import Outcome, compare
-from lstc.learning.features import bag_of
-from lstc.learning.fitting import Trainer
-from lstc.learning.folds import out_of_fold
-from lstc.learning.hierarchy import Hierarchy
-from lstc.learning.inference import Scut
-from lstc.learning.metrics import averages, breakeven
+from lstc.classifiers.cross_validation import out_of_fold
+from lstc.classifiers.hierarchy import Hierarchy
+from lstc.classifiers.profile.inference import Scut
+from lstc.classifiers.profile.training import Trainer
+from lstc.classifiers.vocabulary import bag_of
+from lstc.data.config import DEFAULT_PIPELINE, Inference, ProfileConfig, Weighting
+from lstc.data.examples import Examples, Progress
+from lstc.data.taxonomy import Taxonomy
+from lstc.evaluation.measure import Outcome, compare
+from lstc.evaluation.metrics import averages, breakeven
 from lstc.linguistics.analyser import Analyser
-from lstc.recipe import DEFAULT_PIPELINE, Inference, Recipe, Weighting
-from lstc.taxonomy import Taxonomy
+from lstc.util.arrays import Flags, Floats, Sparse
 from trevi.reproduce import references
 from trevi.reproduce.corpora import Split
-from trevi.reproduce.findings import Claim, Row, Table
+from trevi.reproduce.findings import PaperClaim, Row, ScoreTable
 
 # By the paper's names, in which a weighting alone means Scut.
-_CLASSIFIERS: dict[str, tuple[Weighting, Inference, Recipe]] = {
-    "SMART": ("smart", "scut", Recipe()),
-    "SMART+RDS": ("smart", "rds", Recipe()),
-    "IWF": ("iwf", "scut", Recipe()),
-    "IWF+RDS": ("iwf", "rds", Recipe()),
-    "IWF+RDS-POS": ("iwf", "rds", Recipe(pos=False)),
-    "Rocchio": ("rocchio", "scut", Recipe()),
-    "Rocchio+RDS": ("rocchio", "rds", Recipe()),
-    "Rocchio+RDS-POS": ("rocchio", "rds", Recipe(pos=False)),
-    "Rocchio-POS+PN": ("rocchio", "scut", Recipe(pos=False, names=True)),
+_CLASSIFIERS: dict[str, tuple[Weighting, Inference, ProfileConfig]] = {
+    "SMART": ("smart", "scut", ProfileConfig()),
+    "SMART+RDS": ("smart", "rds", ProfileConfig()),
+    "IWF": ("iwf", "scut", ProfileConfig()),
+    "IWF+RDS": ("iwf", "rds", ProfileConfig()),
+    "IWF+RDS-POS": ("iwf", "rds", ProfileConfig(pos=False)),
+    "Rocchio": ("rocchio", "scut", ProfileConfig()),
+    "Rocchio+RDS": ("rocchio", "rds", ProfileConfig()),
+    "Rocchio+RDS-POS": ("rocchio", "rds", ProfileConfig(pos=False)),
+    "Rocchio-POS+PN": ("rocchio", "scut", ProfileConfig(pos=False, names=True)),
 }
 _REFERENCES = {"kNN": references.knn, "Naive Bayes": references.naive_bayes}
 
@@ -63,7 +63,7 @@ _CLAIMS = [
 ]
 
 
-class Experiments:
+class LstcExperiments:
     """One corpus, analysed once, on which each classifier is trained when first asked for."""
 
     def __init__(self, name: str, split: Split, progress: Progress) -> None:
@@ -104,16 +104,16 @@ class Experiments:
 
     def ambiguous_share(self) -> float:
         """The percentage of features whose lemma also has another part of speech."""
-        features = self._trainer(Recipe()).vocabulary.features
+        features = self._trainer(ProfileConfig()).vocabulary.features
         lemmas = Counter(feature.rpartition("/")[0] for feature in features)
         return 100 * sum(count for count in lemmas.values() if count > 1) / len(features)
 
-    def claims(self) -> Iterator[Claim]:
+    def claims(self) -> Iterator[PaperClaim]:
         for claim, better, worse in _CLAIMS:
             gap = compare(self.outcome(better), self.outcome(worse))["micro_f1"]
-            yield Claim.judged(claim, self.name, 100 * (gap.ours - gap.theirs), gap.p_value)
+            yield PaperClaim.judged(claim, self.name, 100 * (gap.ours - gap.theirs), gap.p_value)
 
-    def _make_trainer(self, features: Recipe) -> Trainer:
+    def _make_trainer(self, features: ProfileConfig) -> Trainer:
         bags = [bag_of(analysis, features) for analysis in self._train]
         return Trainer(bags, self._labels, features, Hierarchy(self._topics, Taxonomy()))
 
@@ -127,20 +127,26 @@ class Experiments:
 
     def _reference_margins(self, scores: Callable[[Sparse, Flags, Sparse], Floats]) -> Floats:
         """On LSTC's features, with Scut as in the paper's Table 1."""
-        trainer, labels = self._trainer(Recipe()), self._labels
+        trainer, labels = self._trainer(ProfileConfig()), self._labels
         counts = trainer.counts
         held_out = out_of_fold(
             labels, lambda rest, fold: scores(counts[rest], labels[rest], counts[fold])
         )
         rule = Scut.fit(scores(counts, labels, counts), held_out, labels)
-        unseen = trainer.vocabulary.count([bag_of(analysis, Recipe()) for analysis in self._test])
+        unseen = trainer.vocabulary.count(
+            [bag_of(analysis, ProfileConfig()) for analysis in self._test]
+        )
         return rule.margins(scores(counts, labels, unseen))
 
 
-def tables(reuters: Experiments | None, ohsumed: Experiments | None) -> Iterator[Table]:
-    def table(number: int, title: str, rows: list[Row], theirs: str, ours: Experiments) -> Table:
+def tables(
+    reuters: LstcExperiments | None, ohsumed: LstcExperiments | None
+) -> Iterator[ScoreTable]:
+    def table(
+        number: int, title: str, rows: list[Row], theirs: str, ours: LstcExperiments
+    ) -> ScoreTable:
         note = f"Paper: {theirs}. Ours: {ours.about}."
-        return Table(table=f"Table {number}", title=title, note=note, rows=rows)
+        return ScoreTable(table=f"Table {number}", title=title, note=note, rows=rows)
 
     reuters3, private = "Reuters3", "the private TREVI-Reuters corpus"
     if reuters:

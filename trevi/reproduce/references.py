@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import NearestNeighbors
 
-from lstc.learning.arrays import Flags, Floats, Sparse
-from lstc.learning.weighting import rocchio
+from lstc.classifiers.weighting import rocchio
+from lstc.util.arrays import Flags, Floats, Sparse
 
 NEIGHBOURS = 30
 # The best of 1, 0.1 and 0.01 on a held-out quarter of Reuters' training stories. Laplace's 1

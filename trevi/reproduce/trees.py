@@ -6,23 +6,23 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from lstc.classifiers.decision import lead
+from lstc.classifiers.one_vs_rest import linear_machines
+from lstc.classifiers.tree_kernel.classifier import features_of, weighed
+from lstc.classifiers.tree_kernel.representations import choose, words_of
+from lstc.classifiers.vocabulary import Vocabulary
+from lstc.classifiers.weighting import idf
+from lstc.data.config import Representation, Substitution, TreeConfig
+from lstc.data.examples import Examples, Progress
+from lstc.data.taxonomy import Taxonomy
 from lstc.errors import TreviError
-from lstc.examples import Examples, Progress
-from lstc.learning.arrays import Floats
-from lstc.learning.features import Vocabulary
-from lstc.learning.metrics import averages
-from lstc.learning.significance import paired_p_values, tallies
-from lstc.learning.svm import linear_machines
-from lstc.learning.treekernel import features_of, weighed
-from lstc.learning.verdict import lead
-from lstc.learning.weighting import idf
+from lstc.evaluation.metrics import averages
+from lstc.evaluation.significance import paired_p_values, tallies
 from lstc.linguistics.analyser import Analyser
-from lstc.recipe import Representation, Substitution, TreeRecipe
-from lstc.taxonomy import Taxonomy
-from lstc.trees.representations import choose, words_of
 from lstc.trees.sentences import sentences
+from lstc.util.arrays import Floats
 from trevi.reproduce.corpora import Split
-from trevi.reproduce.findings import SIGNIFICANT, Claim, Grid, GridRow, Row, Table
+from trevi.reproduce.findings import SIGNIFICANT, Grid, GridRow, PaperClaim, Row, ScoreTable
 
 MEASURES = [f"{mean}_{it}" for mean in ("micro", "macro") for it in ("precision", "recall", "f1")]
 _MORPHOLOGICAL = "Morphological"
@@ -80,24 +80,24 @@ _SYNTACTIC: dict[str, Representation] = {"tre": "syntax", "seq": "sequence", "ba
 _SUBSTITUTIONS: dict[str, Substitution] = {"noun": "names", "noun+pro": "properties"}
 
 
-def recipe_of(name: str) -> TreeRecipe:
+def recipe_of(name: str) -> TreeConfig:
     """By the paper's name for an experiment, such as "tre.fcl3" or "noun+pro.bag"."""
     family, _, variant = name.partition(".")
     kind, first = variant[:3], int(variant[3:]) if variant[3:] else None
     if family in _SYNTACTIC:
-        return TreeRecipe(
+        return TreeConfig(
             representation=_SYNTACTIC[family],
             sentences="finite" if kind == "fcl" else "all",
             first=first,
         )
-    return TreeRecipe(
+    return TreeConfig(
         representation="discourse" if kind == "dis" else "discourse-bag",
         substitution=_SUBSTITUTIONS[family],
         first=first,
     )
 
 
-class Experiments:
+class TreeExperiments:
     """One corpus, analysed once, with the same features and SVMs as `trevi train`."""
 
     def __init__(self, name: str, split: Split, pipeline: str, progress: Progress) -> None:
@@ -122,15 +122,17 @@ class Experiments:
             self._words.update(filter(_is_word, map(str.lower, analysis.words)))
         self._tally = functools.cache(self._run)
 
-    def findings(self) -> Iterator[Grid | Table | Claim]:
+    def findings(self) -> Iterator[Grid | ScoreTable | PaperClaim]:
         yield self._grid("Table 2", "Syntactic information", _TABLE_2)
         yield self._grid("Table 3", "Semantic information", _TABLE_3)
         yield self._grid("Table 4", "Each linguistic level", _TABLE_4)
         yield self._types()
         for claim, better, worse in _CLAIMS:
-            yield Claim.judged(claim, self._name, *self._gain(better, worse))
+            yield PaperClaim.judged(claim, self._name, *self._gain(better, worse))
         equal = "The discourse structure is as good as the morphological bag"
-        yield Claim.of_no_difference(equal, self._name, *self._gain("noun+pro.dis", _MORPHOLOGICAL))
+        yield PaperClaim.of_no_difference(
+            equal, self._name, *self._gain("noun+pro.dis", _MORPHOLOGICAL)
+        )
 
     def _grid(self, table: str, title: str, paper: Mapping[str, Sequence[int]]) -> Grid:
         ours = {name: averages(*self._tally(name).sum(axis=1)) for name in paper}
@@ -149,15 +151,17 @@ class Experiments:
 
         return Grid(table=table, title=title, note=self._note, rows=list(map(row, paper)))
 
-    def _types(self) -> Table:
-        recipe = recipe_of("noun+pro.bag")
-        semantic = {word for it in self._sentences for word in words_of(choose(it, recipe), recipe)}
+    def _types(self) -> ScoreTable:
+        config = recipe_of("noun+pro.bag")
+        semantic = {word for it in self._sentences for word in words_of(choose(it, config), config)}
         rows = [
             Row(name="Distinct words", paper=70_743, ours=len(self._words)),
             Row(name="Distinct lemmas", ours=len({it for bag in self._lemmas for it in bag})),
             Row(name="In the discourse structures", paper=46_186, ours=len(semantic)),
         ]
-        return Table(table="Section 4.3", title="Types", unit="types", note=self._note, rows=rows)
+        return ScoreTable(
+            table="Section 4.3", title="Types", unit="types", note=self._note, rows=rows
+        )
 
     def _gain(self, one: str, other: str) -> tuple[float, float]:
         """In points of micro-F1, and its p-value."""
@@ -170,17 +174,17 @@ class Experiments:
     def _run(self, name: str) -> Floats:
         features: Callable[[int], Mapping[str, float]]
         if name == _MORPHOLOGICAL:
-            recipe, features = TreeRecipe(representation="bag"), self._lemmas.__getitem__
+            config, features = TreeConfig(representation="bag"), self._lemmas.__getitem__
         else:
-            recipe = recipe_of(name)
+            config = recipe_of(name)
 
             def features(story: int) -> Mapping[str, float]:
-                return features_of(choose(self._sentences[story], recipe), recipe)
+                return features_of(choose(self._sentences[story], config), config)
 
         vocabulary, train = Vocabulary.learn(map(features, range(len(self._labels))))
         test = vocabulary.count(list(map(features, range(len(self._labels), len(self._lemmas)))))
-        weights = idf(train) if recipe.is_bag else None
-        machines = linear_machines(weighed(train, weights), self._labels, recipe.cost)
+        weights = idf(train) if config.is_bag else None
+        machines = linear_machines(weighed(train, weights), self._labels, config.cost)
         wins = lead(machines.decisions(weighed(test, weights))) > 0
         return tallies(wins & (np.diff(test.indptr)[:, None] > 0), self._truth)
 

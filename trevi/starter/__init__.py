@@ -8,11 +8,11 @@ from typing import Any
 from filelock import FileLock
 
 import lstc
-from lstc.cache import cache_folder
-from lstc.examples import Progress, unseen
+from lstc.data.config import DEFAULT_PIPELINE
+from lstc.data.examples import Progress, no_progress
 from lstc.linguistics.encoder import NONE, choose_encoder
 from lstc.linguistics.pipeline import shared_pipeline
-from lstc.recipe import DEFAULT_PIPELINE
+from lstc.util.cache import cache_folder
 
 _log = logging.getLogger(__name__)
 
@@ -21,15 +21,15 @@ TOPICS = Path(__file__).parent / "topics.csv"
 SAMPLE_WIRE = Path(__file__).parent / "wire.jsonl"
 
 
-def starter_model(progress: Progress = unseen) -> lstc.Model:
+def starter_model(progress: Progress = no_progress) -> lstc.Model:
     """Trained on first use, and again when its data, the pipeline or lstc's code changes."""
     encoder = choose_encoder(None, "en")
-    recipe = hashlib.sha256(shared_pipeline(DEFAULT_PIPELINE).fingerprint.encode())
-    recipe.update((encoder.name if encoder else NONE).encode())
+    inputs = hashlib.sha256(shared_pipeline(DEFAULT_PIPELINE).fingerprint.encode())
+    inputs.update((encoder.name if encoder else NONE).encode())
     code = [it for it in Path(lstc.__file__).parent.rglob("*") if it.suffix in (".py", ".txt")]
     for file in [*CORPUS, TOPICS, *sorted(code)]:
-        recipe.update(file.read_bytes())
-    path = cache_folder("starter") / f"{recipe.hexdigest()[:16]}.model"
+        inputs.update(file.read_bytes())
+    path = cache_folder("starter") / f"{inputs.hexdigest()[:16]}.model"
     with FileLock(f"{path}.lock"):
         if not path.exists():
             _log.info("Training the starter model on its sample stories (once).")

@@ -4,7 +4,7 @@ import re
 
 from lstc.formats.wire.advisories import ORDER, is_note, terms_in
 from lstc.formats.wire.markup import tidy
-from lstc.formats.wire.records import Copy, fingerprint, is_notice
+from lstc.formats.wire.records import WireItem, fingerprint, is_notice
 from lstc.formats.wire.release import time_sent
 
 _HEADER = re.compile(
@@ -31,7 +31,7 @@ _LEAD = re.compile(r"(\d+)(?:st|nd|rd|th|d)[ -]?(?:ld|lead)", re.I)
 _ADD = re.compile(r"\d+(?:st|nd|rd|th|d)[ -]?add|take ?\d+", re.I)
 
 
-def read(header: str, text: str, trailer: str, time_zone: str | None) -> Copy | None:
+def read(header: str, text: str, trailer: str, time_zone: str | None) -> WireItem | None:
     if not (head := _HEADER.fullmatch(header)):
         return None
     keyword, *versions = _VERSION.split(tidy(head["slug"]))
@@ -63,7 +63,7 @@ def read(header: str, text: str, trailer: str, time_zone: str | None) -> Copy | 
     is_named = day and keyword and not (_GENERIC.fullmatch(keyword) or is_aside)
     # "notice" sorts after "lead", so a withhold outranks the leads of its own minute.
     rank = "notice" if is_notice(status) else f"lead {lead[1]}" if lead else ""
-    return Copy(
+    return WireItem(
         source=f"anpa-1312 {day or ''}".strip(),
         id=head["id"],
         shared_id=shared if is_named else f"{head['id']} {fingerprint(text)}",

@@ -16,7 +16,7 @@ from lstc.formats.wire.markup import (
     plain,
     text_of,
 )
-from lstc.formats.wire.records import Copy, Item, feed_source, issuer, to_item, topic
+from lstc.formats.wire.records import Item, WireItem, feed_source, issuer, to_item, topic
 
 
 def items(entry: Element) -> Iterator[Item]:
@@ -28,14 +28,14 @@ def items(entry: Element) -> Iterator[Item]:
         address = field(feed, "id") or _link(feed, "self")
         source = feed_source(address, _link(feed, "alternate"), field(feed, "title"))
     if name(entry) == "deleted-entry":
-        yield to_item(Copy(source=source, id=identifier, status="canceled"))
+        yield to_item(WireItem(source=source, id=identifier, status="canceled"))
         return
     text = _own(entry, "content")
     body = _text(text) or _text(_own(entry, "summary"))
     medium = attribute(text, "type").partition("/")[0]
     kind = {"image": "picture", "audio": "audio", "video": "video"}.get(medium, "text")
     yield to_item(
-        Copy(
+        WireItem(
             source=source,
             id=identifier,
             kind=kind,

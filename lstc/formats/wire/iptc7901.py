@@ -4,7 +4,7 @@ import re
 
 from lstc.formats.wire.advisories import is_note, terms_in
 from lstc.formats.wire.markup import tidy
-from lstc.formats.wire.records import Copy, fingerprint
+from lstc.formats.wire.records import WireItem, fingerprint
 from lstc.formats.wire.release import time_sent
 
 _HEADER = re.compile(
@@ -19,7 +19,7 @@ _END_OF_COPY = re.compile(
 )
 
 
-def read(header: str, text: str, trailer: str, time_zone: str | None) -> Copy | None:
+def read(header: str, text: str, trailer: str, time_zone: str | None) -> WireItem | None:
     if not (head := _HEADER.fullmatch(header)):
         return None
     end = _END_OF_COPY.search(text)
@@ -41,7 +41,7 @@ def read(header: str, text: str, trailer: str, time_zone: str | None) -> Copy | 
     advice = [*notes, *map(tidy, notebook.splitlines())]
     when = time_sent(sent[5], sent[4], sent[1], sent[2], sent[3] or "") if sent else None
     status, embargo = terms_in(slug, [title], advice, when, time_zone)
-    return Copy(
+    return WireItem(
         source=f"iptc-7901 {day}".strip(),
         id=head["id"],
         # The counter may come round within a day. Keywords are too broad to name a story alone.

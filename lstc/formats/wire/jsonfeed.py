@@ -6,7 +6,7 @@ from typing import Any
 from lstc.errors import StoryError
 from lstc.formats.wire.dates import as_version
 from lstc.formats.wire.markup import plain, text_of
-from lstc.formats.wire.records import Copy, Item, feed_source, to_item, topic
+from lstc.formats.wire.records import Item, WireItem, feed_source, to_item, topic
 from lstc.formats.wire.values import first, listed, text
 
 
@@ -31,7 +31,7 @@ def _item(entry: dict[str, Any], source: str, language: str) -> Item:
     authors = listed(entry.get("authors") or entry.get("author"))
     names = (first(author, "name") for author in authors if isinstance(author, dict))
     return to_item(
-        Copy(
+        WireItem(
             source=source,
             id=first(entry, "id", "url"),
             kind="media" if is_media else "text",

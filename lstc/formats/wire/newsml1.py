@@ -7,8 +7,8 @@ from lstc.errors import StoryError
 from lstc.formats.wire import nitf
 from lstc.formats.wire.markup import Element, attribute, field, find, find_all, language_in
 from lstc.formats.wire.records import (
-    Copy,
     Item,
+    WireItem,
     is_notice,
     issuer,
     status_of,
@@ -47,7 +47,7 @@ def items(item: Element) -> Iterator[Item]:
 
     languages = (_formal(scope, "DescriptiveMetadata/Language") for scope in scopes)
     yield to_item(
-        Copy(
+        WireItem(
             source=issuer(identifier) or field(naming, "ProviderId") or "newsml",
             id=identifier,
             shared_id=shared,

@@ -16,7 +16,7 @@ from lstc.formats.wire.markup import (
     line,
     name,
 )
-from lstc.formats.wire.records import Copy, Item, issuer, last_part, strictest, to_item, topic
+from lstc.formats.wire.records import Item, WireItem, issuer, last_part, strictest, to_item, topic
 
 ITEMS = ("newsItem", "packageItem", "conceptItem", "knowledgeItem", "planningItem", "catalogItem")
 _NAMED_THINGS = {"person", "organisation", "geoarea", "poi", "object", "event"}
@@ -28,7 +28,7 @@ def items(item: Element) -> Iterator[Item]:
     title, body = _headline(about) or nitf.headline(inline), _body(item)
     status = find(management, "pubStatus")
     yield to_item(
-        Copy(
+        WireItem(
             source=issuer(guid) or _code(find(management, "provider")) or "newsml-g2",
             id=guid,
             kind=_kind(item, body),

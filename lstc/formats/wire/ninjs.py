@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from lstc.data.result import CREATOR
 from lstc.formats.wire.dates import as_version
 from lstc.formats.wire.markup import any_text, plain, text_of
-from lstc.formats.wire.records import Copy, Item, is_notice, issuer, status_of, to_item, topic
+from lstc.formats.wire.records import Item, WireItem, is_notice, issuer, status_of, to_item, topic
 from lstc.formats.wire.values import first, listed, lowered, text
-from lstc.result import CREATOR
 
 _EMBARGOES = ("embargoeduntil", "embargoed")
 _MARKS = {"versioncreated", "firstcreated", "headline", "slugline", "renditions", "associations"}
@@ -47,7 +47,7 @@ def items(document: dict[str, Any]) -> Iterator[Item]:
                 yield to_item(inner)
 
 
-def _copy(news: dict[str, Any]) -> Copy:
+def _copy(news: dict[str, Any]) -> WireItem:
     identifier, kind = first(news, "uri", "guid"), first(news, "type").lower()
     title, body = _title(news), _rendition(news, "bodies", "body")
     if kind in ("composite", "component"):
@@ -55,7 +55,7 @@ def _copy(news: dict[str, Any]) -> Copy:
     elif not kind:
         kind = "media" if news.get("renditions") and not body else "text"
     subjects = _objects(news.get("subjects") or news.get("subject"), bare="name")
-    return Copy(
+    return WireItem(
         source=issuer(identifier) or "ninjs",
         id=identifier,
         kind=kind,

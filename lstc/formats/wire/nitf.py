@@ -17,7 +17,7 @@ from lstc.formats.wire.markup import (
     line,
     text_in,
 )
-from lstc.formats.wire.records import Copy, Item, is_notice, status_of, to_item, topic
+from lstc.formats.wire.records import Item, WireItem, is_notice, status_of, to_item, topic
 
 
 def items(nitf: Element) -> Iterator[Item]:
@@ -30,7 +30,9 @@ def items(nitf: Element) -> Iterator[Item]:
     if other and is_notice(
         fate := attribute(docdata, "management-idref-status", "management-status")
     ):
-        yield to_item(Copy(source=source, id=other, shared_id=_shared_id(other, key), status=fate))
+        yield to_item(
+            WireItem(source=source, id=other, shared_id=_shared_id(other, key), status=fate)
+        )
         if not identifier and is_notice(attribute(docdata, "management-status")):
             return  # It is only the notice.
     title, text, status = headline(nitf), body(nitf), attribute(docdata, "management-status")
@@ -40,7 +42,7 @@ def items(nitf: Element) -> Iterator[Item]:
     notes = [attribute(it, "info") for it in find_all(docdata, "ed-msg")]
     notes += map(line, find_all(nitf, ".//note"))
     yield to_item(
-        Copy(
+        WireItem(
             source=source,
             id=identifier,
             shared_id=_shared_id(identifier, key),

@@ -37,7 +37,7 @@ Item: TypeAlias = dict[str, Any] | NotAStory | StoryError
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Copy:
+class WireItem:
     """An item in its provider's words. What it does not state is empty."""
 
     source: str
@@ -60,7 +60,7 @@ class Copy:
     meta: dict[str, str] = field(default_factory=dict)
 
 
-def to_item(copy: Copy) -> Item:
+def to_item(copy: WireItem) -> Item:
     if copy.kind != "text" and not is_notice(copy.status):
         return NotAStory(copy.kind)
     try:
@@ -127,7 +127,7 @@ def fingerprint(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
-def _record(copy: Copy) -> dict[str, Any]:
+def _record(copy: WireItem) -> dict[str, Any]:
     status, embargo = _terms(copy)
     meta = {"published": timestamp(copy.published), **copy.meta}
     assumed = copy.implied_version if status == "usable" else ""
@@ -153,7 +153,7 @@ def _record(copy: Copy) -> dict[str, Any]:
     return {"title": "", "body": ""} | stated
 
 
-def _terms(copy: Copy) -> tuple[str, str]:
+def _terms(copy: WireItem) -> tuple[str, str]:
     """Our status and embargo. No doubt about either lets a story out."""
     status = status_of(copy.status)
     if status is None:

@@ -18,7 +18,7 @@ from lstc.formats.wire.markup import (
     text_in,
     tidy,
 )
-from lstc.formats.wire.records import Copy, Item, feed_source, id_by_link, to_item, topic
+from lstc.formats.wire.records import Item, WireItem, feed_source, id_by_link, to_item, topic
 
 _ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"
 _DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
@@ -38,7 +38,7 @@ def items(item: Element) -> Iterator[Item]:
     )
     identifier = field(item, "guid") or attribute(item, _ABOUT)
     yield to_item(
-        Copy(
+        WireItem(
             source=_source(channel),
             id=identifier or link,
             shared_id="" if identifier else id_by_link(link, title, body),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lstc.lexicon import Entry, Lexicon, key_of
+from lstc.data.lexicon import Entry, Lexicon, key_of
 
 
 def functional_expressions(language: str) -> Lexicon:

@@ -36,7 +36,7 @@ def spring(role, stories):
 
 
 def plant_in_worker(role):
-    from servers.working import Worker
+    from trevi.servers.worker_loop import Worker
 
     run = Worker.run
 
@@ -54,7 +54,7 @@ def plant_in_worker(role):
 
 
 def plant_in_feeder():
-    from trevi.client import Client
+    from trevi.client.client import Client
 
     feed = Client.feed
 
@@ -66,7 +66,7 @@ def plant_in_feeder():
 
 
 def plant_in_subscriber(name):
-    from trevi.subscription import Subscription
+    from trevi.client.subscription import Subscription
 
     take = Subscription.__next__
 
@@ -79,8 +79,8 @@ def plant_in_subscriber(name):
 
 def acknowledge_before_commit():
     """A write-behind cache: it loses nothing until the server dies."""
-    from protocol.parser import Receipt, Receipts
-    from servers.parser.server import ParserServer
+    from trevi.protocol.parser import Receipt, Receipts
+    from trevi.servers.parser.server import ParserServer
 
     feed, tick = ParserServer.feed, ParserServer.tick
     unwritten = deque()

@@ -10,20 +10,20 @@ from fastapi.responses import StreamingResponse
 from fastapi.security import HTTPBearer
 from pydantic import Field
 
-from lstc.result import Result
-from lstc.story import Story
-from lstc.value import Value
-from protocol.delivery import Words
-from protocol.errors import RefusedError
-from protocol.parser import Feed
-from protocol.proxy import Servers
-from trevi.client import STORIES_A_FEED
-from trevi.correcting import correct
+from lstc.data.result import Result
+from lstc.data.story import Story
+from lstc.data.value import Value
+from trevi.client.client import STORIES_A_FEED
+from trevi.client.corrections import correct
 from trevi.desk.health import Health
-from trevi.desk.link import Link
+from trevi.desk.server_pool import ServerPool
 from trevi.desk.web import atom, events, metrics
 from trevi.desk.web.context import Before, Search, TheDesk, Wanted
 from trevi.desk.web.uploads import AS_BODY, Upload, Uploaded
+from trevi.protocol.delivery import Words
+from trevi.protocol.errors import RefusedError
+from trevi.protocol.parser import Feed
+from trevi.protocol.proxy import Servers
 
 MAX_FED, MAX_CLASSIFIED = 10_000, 100
 _ROOM_WITHIN_S = 20
@@ -156,7 +156,7 @@ def health(desk: TheDesk, response: Response) -> Health:
     return found
 
 
-def _classified(link: Link, upload: Upload) -> Classified:
+def _classified(link: ServerPool, upload: Upload) -> Classified:
     taken = upload.read(MAX_CLASSIFIED)
     results = [link.preview(story).result for story in taken.stories]
     return Classified(results=results, refused=taken.refused, skipped=taken.skipped)

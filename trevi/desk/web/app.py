@@ -5,18 +5,24 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
-from trevi.desk.web import api, editing, operating, signing
+from trevi.desk.web import api, editor_pages, operations_page, sign_in
 from trevi.desk.web.context import Desk
+from trevi.desk.web.errors import REFUSALS, respond
 from trevi.desk.web.frame import Framed
 from trevi.desk.web.guard import Guard
-from trevi.desk.web.refusals import REFUSALS, respond
 
 
 def build_app(desk: Desk) -> FastAPI:
     # FastAPI's own pages of documentation load scripts from the internet.
     app = FastAPI(title="TREVI", version=version("trevi-news"), docs_url=None, redoc_url=None)
     app.state.desk = desk
-    for router in (api.router, api.open_router, editing.router, operating.router, signing.router):
+    for router in (
+        api.router,
+        api.open_router,
+        editor_pages.router,
+        operations_page.router,
+        sign_in.router,
+    ):
         app.include_router(router)
     app.add_api_route("/docs", _documentation, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("trevi.desk.web", "static")]))

@@ -11,10 +11,10 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from fastapi import Response
 from starlette.datastructures import URL, QueryParams
 
-from lstc.story import identity
-from trevi.desk.index import Entry
-from trevi.desk.web.marks import headline, mark
+from lstc.data.story import identity
+from trevi.desk.index import IndexedStory
 from trevi.desk.web.rendering import story_address
+from trevi.desk.web.titles import headline, mark
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -23,7 +23,7 @@ class AtomResponse(Response):
     media_type = "application/atom+xml"
 
 
-def feed(entries: Sequence[Entry], url: URL) -> bytes:
+def feed(entries: Sequence[IndexedStory], url: URL) -> bytes:
     root = Element("feed", xmlns="http://www.w3.org/2005/Atom")
     asked = ", ".join(value for _, value in QueryParams(url.query).multi_items() if value)
     _add(root, "id", _urn(str(url)))
@@ -37,7 +37,7 @@ def feed(entries: Sequence[Entry], url: URL) -> bytes:
     return document
 
 
-def _add_entry(root: Element, entry: Entry, base: str) -> None:
+def _add_entry(root: Element, entry: IndexedStory, base: str) -> None:
     result, element = entry.result, _add(root, "entry")
     is_withdrawn = result.status != "usable"
     _add(element, "id", _urn(json.dumps(identity(result))))

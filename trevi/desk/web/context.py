@@ -9,23 +9,23 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Query, Request
 from pydantic import BeforeValidator, Field
 
-from deploy.home import Home
-from protocol.delivery import Filter
+from trevi.deploy.home import Home
 from trevi.desk import index
 from trevi.desk.follower import Follower
-from trevi.desk.link import Link
 from trevi.desk.monitor import Monitor
+from trevi.desk.server_pool import ServerPool
+from trevi.protocol.delivery import Filter
 
 
 @dataclass(frozen=True, slots=True)
 class Desk:
     home: Home
-    link: Link
+    link: ServerPool
     follower: Follower
     monitor: Monitor
     stopping: Callable[[], bool]
 
-    def index(self) -> contextlib.AbstractContextManager[index.Index]:
+    def index(self) -> contextlib.AbstractContextManager[index.SearchIndex]:
         return index.opened(self.home.desk_index)
 
 

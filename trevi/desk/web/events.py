@@ -9,13 +9,13 @@ from fastapi import HTTPException
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from deploy import tokens
-from lstc.result import Result
-from protocol.delivery import Cursor, Filter, Pull, Subscribe
-from protocol.errors import RefusedError, TreviError
-from protocol.message import Reply, Request
-from trevi.connectors.rendering import json_line
+from lstc.data.result import Result
+from trevi.connectors.outputs.rendering import json_line
+from trevi.deploy import tokens
 from trevi.desk.web.context import Desk
+from trevi.protocol.delivery import Cursor, Filter, Pull, Subscribe
+from trevi.protocol.errors import RefusedError, TreviError
+from trevi.protocol.message import Reply, Request
 
 MAX_STREAMS = 64
 _WAIT_S = 2

@@ -5,10 +5,10 @@ from fastapi.responses import RedirectResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from deploy import tokens
-from deploy.home import Home
-from protocol.errors import TreviError
-from trevi.desk.web.refusals import is_a_browser, respond
+from trevi.deploy import tokens
+from trevi.deploy.home import Home
+from trevi.desk.web.errors import is_a_browser, respond
+from trevi.protocol.errors import TreviError
 
 MAX_UPLOAD_BYTES = 32 * 2**20
 _MAX_FORM_BYTES = 2 * 2**20

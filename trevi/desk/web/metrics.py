@@ -15,9 +15,9 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
-from protocol.parser import LATENCY_BOUNDS_S, Flow
+from trevi.admin.status import Status
 from trevi.desk.monitor import Reading
-from trevi.status import Status
+from trevi.protocol.parser import LATENCY_BOUNDS_S, Flow
 
 
 class Exposition(Response):

@@ -8,9 +8,9 @@ import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from lstc.story import Story, identity
+from lstc.data.story import Story, identity
 from trevi.desk.highlighting import wording
-from trevi.desk.web.marks import headline, mark
+from trevi.desk.web.titles import headline, mark
 
 
 def story_address(story: Story) -> str:

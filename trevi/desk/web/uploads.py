@@ -11,12 +11,12 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query, Request
 
+from lstc.data.story import Story
 from lstc.errors import StoryError
 from lstc.formats.layout import InputFormat, Layout
 from lstc.formats.reading import make_layout, read_stream
-from lstc.story import Story
-from trevi.connectors.polling import in_utf8
-from trevi.connectors.sources import with_defaults
+from trevi.connectors.sources.feeder import with_defaults
+from trevi.connectors.sources.url import in_utf8
 from trevi.desk.web.guard import MAX_UPLOAD_BYTES, check_size
 
 _MAX_FAULTS = 100

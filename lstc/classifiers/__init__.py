@@ -1,0 +1,1 @@
+"""The classification methods, one sub-package each, and what they share."""

@@ -1,0 +1,1 @@
+"""The method `definitions`: a taxonomy's topics, learnt from their names and definitions."""

@@ -1,0 +1,25 @@
+"""A taxonomy over a model's columns of topics."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lstc.data.taxonomy import Taxonomy
+from lstc.util.arrays import Floats
+
+
+class Hierarchy:
+    def __init__(self, topics: Sequence[str], taxonomy: Taxonomy) -> None:
+        columns = {topic: column for column, topic in enumerate(topics)}
+        self.descendants: dict[int, list[int]] = {}
+        for topic, column in columns.items():
+            for ancestor in taxonomy.ancestors(topic):
+                if ancestor in columns:  # A retired one is not.
+                    self.descendants.setdefault(columns[ancestor], []).append(column)
+
+    def imply(self, scores: Floats) -> Floats:
+        """A topic is at least as sure as any below it."""
+        implied = scores.copy()
+        for ancestor, below in self.descendants.items():
+            implied[:, ancestor] = np.max(scores[:, [ancestor, *below]], axis=1)
+        return implied

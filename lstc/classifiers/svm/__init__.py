@@ -1,0 +1,1 @@
+"""The method `svm`: linear SVMs, stacked with Rocchio profiles and sentence embeddings."""

@@ -1,0 +1,1 @@
+"""Plain values: stories, results, analyses, taxonomies, lexicons and corrections."""

@@ -1,0 +1,115 @@
+"""What the parser knows about a story (Basili et al., section 3.1)."""
+
+from collections.abc import Iterable
+from typing import Literal, Self, TypeVar
+
+from pydantic import model_validator
+
+from lstc.data.result import Relation, Sense
+from lstc.data.value import Int64, Value
+
+
+class Span(Value, frozen=True):
+    """The tokens from `start` up to `end`, taken as one unit."""
+
+    start: int
+    end: int
+    text: str
+
+
+S = TypeVar("S", bound=Span)
+
+
+class Name(Span, frozen=True):
+    """A typed proper name; `text` is as written."""
+
+    type: str
+    name: str | None = None
+    """What the catalogue calls it."""
+    id: str | None = None
+    other_ids: list[str] | None = None
+    aliases: list[str] | None = None
+
+
+class Term(Span, frozen=True):
+    """A multi-word term; `text` is the lexicon's."""
+
+    pos: str
+
+
+class Rule(Value, frozen=True):
+    """A lexicon's rule that the story matches."""
+
+    kind: Literal["force", "suppress"]
+    text: str
+    topic: str
+
+
+class Analysis(Value, frozen=True):
+    """The tokens of the headline and then of the body, as columns, and what was found in them."""
+
+    words: list[str]
+    spaces: list[bool]
+    """Whether white space follows each word."""
+    lemmas: list[str]
+    pos: list[str]
+    """Universal part-of-speech tags."""
+    heads: list[Int64]
+    """The token that each one depends on; the root of a sentence is its own head."""
+    deps: list[str]
+    finite: list[Int64] = []
+    """The tokens that are finite verbs."""
+    breaks: list[Int64] = []
+    """Where each passage after the first starts."""
+    headline_length: Int64 = 0
+    names: list[Name] = []
+    terms: list[Term] = []
+    hidden_terms: list[Term] = []
+    """Those that gave way to another unit. A model that lacks that one may know them."""
+    functions: list[Span] = []
+    """Functional expressions, such as "in order to"."""
+    relations: list[Relation] = []
+    senses: list[Sense] = []
+    rules: list[Rule] | None = None
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        length = len(self.words)
+        columns = (self.spaces, self.lemmas, self.pos, self.heads, self.deps)
+        if any(len(column) != length for column in columns):
+            raise ValueError("has columns of different lengths")
+        spans = [*self.units(), *self.hidden_terms]
+        if not all(0 <= span.start < span.end <= length for span in spans):
+            raise ValueError("has a span outside its tokens")
+        return self
+
+    def units(self) -> list[Span]:
+        """The names, terms and functional expressions. No two overlap."""
+        return [*self.names, *self.terms, *self.functions]
+
+    def text(self, start: int, end: int) -> str:
+        """The tokens from `start` up to `end`, as written."""
+        tokens = zip(self.words[start:end], self.spaces[start:end], strict=True)
+        return "".join(word + " " * space for word, space in tokens).rstrip()
+
+    def passages(self) -> list[range]:
+        ends = [*self.breaks, len(self.words)]
+        return [range(start, end) for start, end in zip([0, *self.breaks], ends, strict=True)]
+
+
+NOTHING = Analysis(words=[], spaces=[], lemmas=[], pos=[], heads=[], deps=[])
+"""The analysis of no text."""
+
+
+def tokens_of(spans: Iterable[Span]) -> set[int]:
+    return {at for span in spans for at in range(span.start, span.end)}
+
+
+def claim(spans: Iterable[S], taken: set[int]) -> list[S]:
+    """Keep, longest first, the spans whose tokens are still free, and take those tokens."""
+    kept = []
+    for span in sorted(spans, key=lambda span: (span.start - span.end, span.start)):
+        if taken.isdisjoint(tokens := range(span.start, span.end)):
+            taken.update(tokens)
+            kept.append(span)
+    return kept

@@ -1,0 +1,45 @@
+"""What editors have decided about a story's topics."""
+
+from lstc.data.result import Evidence, Result, Topic
+from lstc.data.story import Story
+from lstc.data.value import Value
+
+_BY_AN_EDITOR = Evidence(kind="editor", text="added by an editor", weight=1)
+
+
+class TopicEdits(Value, frozen=True):
+    """Topics by code, with all that a taxonomy implies spelt out."""
+
+    add: dict[str, str | None] = {}
+    """Each with its label, if it has one."""
+    remove: list[str] = []
+
+    def then(self, later: "TopicEdits") -> "TopicEdits":
+        """Both together. On a topic that both name, the later one holds."""
+        added = {code: label for code, label in self.add.items() if code not in later.remove}
+        removed = {*self.remove, *later.remove} - later.add.keys()
+        return TopicEdits(add=added | later.add, remove=sorted(removed))
+
+    def applied_to(self, result: Result) -> Result:
+        added = [
+            Topic(topic=code, label=label, score=1, evidence=[_BY_AN_EDITOR])
+            for code, label in self.add.items()
+        ]
+        decided = {*self.add, *self.remove}
+        left = [topic for topic in result.topics if topic.topic not in decided]
+        # An editor outranks a rule.
+        suppressed = [topic for topic in result.suppressed or () if topic.topic not in self.add]
+        return result.model_copy(update={"topics": added + left, "suppressed": suppressed or None})
+
+
+class Correction(Value, frozen=True):
+    """A corrected story, as something to learn from."""
+
+    story: Story
+    """Its latest version. One that is killed or withheld has that status, and no text."""
+    model: str | None = None
+    """The model that tagged it, which tells its language where it declares none."""
+    topics: list[str]
+    """All that it had when an editor last corrected it."""
+    added: list[str]
+    """Those of them that editors gave it."""

@@ -1,0 +1,73 @@
+"""What a subscriber gets: the story again, with its topics, names and relations."""
+
+from typing import Literal
+
+from pydantic import Field, model_serializer
+
+from lstc.data.story import Story
+from lstc.data.value import Int64, Value
+
+CREATOR = "trevi"
+"""What marks our own topics in a wire format."""
+
+Event = Literal["story", "update", "retag", "kill", "gap"]
+
+
+class Evidence(Value, frozen=True):
+    """A feature of the story, and the share of the topic's support that came from it."""
+
+    kind: str
+    text: str
+    weight: float
+
+
+class Topic(Value, frozen=True):
+    topic: str
+    label: str | None = None
+    score: float = Field(ge=0, le=1)
+    """The probability that the topic is right."""
+    evidence: list[Evidence] = []
+
+
+class Entity(Value, frozen=True):
+    text: str
+    type: str
+    name: str | None = None
+    """What the catalogue calls it."""
+    id: str | None = None
+    other_ids: list[str] | None = None
+    aliases: list[str] | None = None
+
+
+class Sense(Value, frozen=True):
+    lemma: str
+    pos: str
+    sense: str
+    semantic_class: str
+
+
+class Relation(Value, frozen=True):
+    subject: str | None = None
+    verb: str
+    object: str | None = None
+
+    @model_serializer
+    def _with_all_keys(self) -> dict[str, str | None]:
+        return {"subject": self.subject, "verb": self.verb, "object": self.object}
+
+
+class Result(Story, frozen=True):
+    seq: Int64 = 0
+    """Its place in the delivery server's log; 0 until it is released."""
+    event: Event = "story"
+    model: str | None = None
+    lexicon: Int64 | None = None
+    topics: list[Topic] = []
+    suppressed: list[Topic] | None = None
+    """What it would have had too, but for the rules in their evidence."""
+    entities: list[Entity] = []
+    relations: list[Relation] = []
+    terms: list[str] | None = None
+    senses: list[Sense] | None = None
+    reason: str | None = None
+    """Why a usable story was not classified."""

@@ -1,0 +1,87 @@
+"""A news story, and what makes two of them the same."""
+
+import hashlib
+import json
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, PlainSerializer, model_validator
+
+from lstc.data.value import Value
+
+Status = Literal["usable", "withheld", "canceled"]
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if moment.tzinfo is None:
+        raise ValueError("has no time zone; add one, as in 2030-01-31T09:00:00Z")
+    try:
+        return moment.astimezone(UTC)
+    except OverflowError:
+        raise ValueError("is outside the years 1 to 9999 in UTC") from None
+
+
+Instant = Annotated[datetime, AfterValidator(_in_utc), PlainSerializer(datetime.isoformat)]
+
+
+class Story(Value, frozen=True):
+    """One version of a news story. It is identified by (source, shared_id or id)."""
+
+    id: str = ""
+    """With none given, a hash of the title and body."""
+    shared_id: str | None = None
+    """The id that all its versions share, on wires that give each version its own `id`."""
+    title: str = ""
+    body: str = ""
+    source_topics: list[str] | None = None
+    """Its given labels. An empty list says that no topic applies; None says nothing."""
+    version: str | None = None
+    status: Status = "usable"
+    embargo: Instant | None = None
+    language: str | None = None
+    source: str | None = None
+    meta: dict[str, Any] | None = None
+    """The feeder's own fields, passed on untouched."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_by_content(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and not fields.get("id"):
+            text = [str(fields.get("title", "")), str(fields.get("body", ""))]
+            return {**fields, "id": _sha256(text)[:20]}
+        return fields
+
+
+def identity(story: Story) -> tuple[str, str]:
+    return story.source or "", story.shared_id or story.id
+
+
+def story_fields(story: Story) -> dict[str, Any]:
+    """The story's own record, without what a result adds to it."""
+    return story.model_dump(include=set(Story.model_fields), exclude_none=True)
+
+
+def digest(story: Story) -> str:
+    """A hash that two stories share only if one repeats the other.
+
+    Journals and archives store it, so what goes into it must never change.
+    """
+    return _sha256(story_fields(story))[:32]
+
+
+def language_of(story: Story, default: str) -> str:
+    return primary_language(story.language or default)
+
+
+def is_readable(story: Story, language: str) -> bool:
+    """Whether a pipeline for this language should analyse the story."""
+    return story.status == "usable" and language_of(story, language) == language
+
+
+def primary_language(tag: str) -> str:
+    """Models are kept by language, not by region: 'pt-BR' is 'pt'."""
+    return tag.replace("_", "-").partition("-")[0].lower()
+
+
+def _sha256(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Measure a model's answers: metrics, significance tests and the HTML report."""

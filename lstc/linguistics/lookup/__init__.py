@@ -1,0 +1,1 @@
+"""Find a lexicon's names, terms, functional expressions and rules in a story."""

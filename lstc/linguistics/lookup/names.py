@@ -1,0 +1,151 @@
+"""Find a newsroom's catalogued names in a story."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from lstc.data.analysis import Analysis, Name, tokens_of
+from lstc.data.lexicon import Entry
+from lstc.data.spelling import (
+    ARTICLES,
+    LEGAL_SUFFIXES,
+    name_pieces,
+    unaccented,
+    with_initials_joined,
+)
+from lstc.linguistics.lookup.phrases import Phrases
+from lstc.linguistics.lookup.splitting import split_tokens
+
+_HYPHEN = re.compile(r"(?<=[\w.])(-)(?=\w)")
+_POSSESSIVES = {"'s", "’s"}
+
+
+class NameCatalogue:
+    def __init__(self) -> None:
+        self._spellings: Phrases[tuple[str, Entry]] = Phrases(name_pieces)
+
+    def __bool__(self) -> bool:
+        return bool(self._spellings)
+
+    def add(self, entry: Entry) -> None:
+        for spelling in [entry.text, *(entry.aliases or ())]:
+            # "J.P." is one token and "J. P." is two.
+            for form in {with_initials_joined(spelling), spelling.replace(".", ". ")}:
+                self._spellings.add(form, (spelling, entry))
+
+    def with_names_apart(self, parse: Analysis) -> Analysis:
+        """Give a token of its own to each name that a hyphen joins to another word."""
+        cuts = {}
+        for at, word in enumerate(parse.words if self else ()):
+            if "-" in word and len(parts := _HYPHEN.split(word)) > 1:
+                known = [part in self._spellings for part in parts[::2]]
+                # "Guiné-Bissau" is no mention of "Guiné", but an abbreviation ends at its stop.
+                if (all(known) or (any(known) and ".-" in word)) and word not in self._spellings:
+                    cuts[at] = parts
+        return split_tokens(parse, cuts)
+
+    def find(self, parse: Analysis) -> Iterator[Name]:
+        """Every mention, those that overlap too."""
+        found = [
+            (_mention(parse, start, end, entry), spelling)
+            for start, end, (spelling, entry) in self._spellings.find(parse)
+            if _has_capitals_of(parse.text(start, end), spelling)
+            and _is_unbroken(parse, start, end, spelling)
+        ]
+        if not found:
+            return
+        capitals = [it for it in parse.passages() if parse.text(it.start, it.stop).isupper()]
+        in_capitals, namelike = set(itertools.chain(*capitals)), _namelike(parse)
+
+        def is_sure(name: Name, spelling: str) -> bool:
+            """One word may be a common one: "TARGET" among capitals, or "Para" for "Pará"."""
+            doubtful = name.start in in_capitals or _accents(name.text) != _accents(spelling)
+            return (
+                not doubtful
+                or len(name_pieces(spelling)) > 1
+                or "." in name.text
+                or name.start in namelike
+            )
+
+        mentioned = {name.name for name, spelling in found if is_sure(name, spelling)}
+        # Of two names that differ only in accents, the one that is written goes first.
+        found.sort(key=lambda it: _accents(it[0].text) != _accents(it[1]))
+        for name, spelling in found:
+            # Capitals hide a name that the body shows; other accents are simply another word.
+            if is_sure(name, spelling) or (name.name in mentioned and name.start in in_capitals):
+                yield name
+
+
+def outside_longer_names(
+    catalogued: list[Name], guessed: list[Name], parse: Analysis
+) -> list[Name]:
+    """The "Japan" of "Bank of Japan" is no name; the "Cargill" of "the Cargill Inc" is."""
+    if not catalogued:
+        return []
+    owners = {at: name for name in catalogued for at in range(name.start, name.end)}
+    finite, swallowed = set(parse.finite), set[int]()
+    for guess in guessed:
+        tokens = range(guess.start, guess.end)
+        inner = tokens_of(owners[at] for at in tokens if at in owners)
+        rest = [parse.words[at] for at in tokens if at not in inner]
+        # A guess that cuts a known name, or takes in a headline's verb, has the wrong edges.
+        if inner <= set(tokens) and finite.isdisjoint(tokens) and not all(map(_is_trimming, rest)):
+            swallowed |= inner
+    return [name for name in catalogued if name.start not in swallowed]
+
+
+def _namelike(parse: Analysis) -> set[int]:
+    """The tokens that something besides a capital shows to be names."""
+    heads = set(parse.heads)
+    transitive = {parse.heads[at] for at, dep in enumerate(parse.deps) if dep in ("dobj", "obj")}
+    return tokens_of(parse.names) | {
+        at
+        for at, (pos, dep) in enumerate(zip(parse.pos, parse.deps, strict=True))
+        if pos == "PROPN"
+        or any(map(_is_legal_suffix, parse.words[at + 1 : at + 2]))
+        # A bare word that acts on something: "TARGET CUTS JOBS".
+        or (dep == "nsubj" and at not in heads and parse.heads[at] in transitive)
+    }
+
+
+def _mention(parse: Analysis, start: int, end: int, entry: Entry) -> Name:
+    return Name(
+        start=start,
+        end=end,
+        text=parse.text(start, end),
+        type=entry.type or "",
+        name=entry.text,
+        id=entry.id,
+        other_ids=entry.other_ids,
+        aliases=entry.aliases,
+    )
+
+
+def _has_capitals_of(text: str, spelling: str) -> bool:
+    """So "Apple" is found in "APPLE" but not in "apple", and "CAT" is not found in "Cat"."""
+    pairs = zip("".join(name_pieces(text)), "".join(name_pieces(spelling)), strict=False)
+    return not any(wanted.isupper() and written.islower() for written, wanted in pairs)
+
+
+def _is_unbroken(parse: Analysis, start: int, end: int, spelling: str) -> bool:
+    """A comma or full stop ends a name, unless the spelling has it or a legal suffix follows."""
+    return all(
+        name_pieces(word := parse.words[at])
+        or word == "-"
+        or (parse.words[at - 1] + word).casefold() in spelling.casefold()
+        or _is_legal_suffix(parse.words[at + 1])
+        for at in range(start + 1, end - 1)
+    )
+
+
+def _accents(text: str) -> list[str]:
+    return [letter for letter in text.casefold() if unaccented(letter) != letter]
+
+
+def _is_legal_suffix(word: str) -> bool:
+    return word.casefold().replace(".", "") in LEGAL_SUFFIXES
+
+
+def _is_trimming(word: str) -> bool:
+    is_punctuation = not any(map(str.isalnum, word))
+    return is_punctuation or word.lower() in ARTICLES | _POSSESSIVES or _is_legal_suffix(word)

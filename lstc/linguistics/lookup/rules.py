@@ -1,0 +1,54 @@
+"""Find which of a newsroom's rules on topics a story matches."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from lstc.data.analysis import Analysis, Rule
+from lstc.data.lexicon import Entry
+from lstc.data.spelling import name_pieces, with_initials_joined, without_legal_form
+from lstc.linguistics.lookup.names import NameCatalogue
+from lstc.linguistics.lookup.phrases import Phrases
+
+
+class RuleFinder:
+    """It marks no units, so a rule changes no feature."""
+
+    def __init__(self, entries: Iterable[Entry], language: str) -> None:
+        self._rules: dict[str, list[Rule]] = defaultdict(list)
+        for entry in entries:
+            rule = Rule.model_validate(entry.to_record())
+            self._rules[rule.text].append(rule)
+        self._language = language
+        self._terms: Phrases[str] = Phrases()
+        self._names = NameCatalogue()
+        self._by_words: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for text in self._rules:
+            self._by_words[_words(text)].append(text)
+            # Or a rule on "Apple" would fire on the fruit, and one on "WHO" on most stories.
+            if text == text.lower():
+                self._terms.add(text, text)
+            else:
+                self._names.add(Entry(kind="name", text=text, type="RULE"))
+
+    def find(self, analysis: Analysis) -> list[Rule]:
+        if not self._rules:
+            return []
+        texts = {*self._written(analysis), *self._catalogued(analysis)}
+        return [rule for text in sorted(texts) for rule in self._rules.get(text, ())]
+
+    def _written(self, analysis: Analysis) -> Iterator[str]:
+        yield from (text for _, _, text in self._terms.find_inflected(analysis, self._language))
+        for name in self._names.find(self._names.with_names_apart(analysis)):
+            yield name.name or name.text
+
+    def _catalogued(self, analysis: Analysis) -> Iterator[str]:
+        """All that the story's catalogued names go by. An id keeps its case: CAT is no cat."""
+        for name in {it.name: it for it in analysis.names if it.name}.values():
+            yield from filter(None, [name.id, *(name.other_ids or ())])
+            for words in map(_words, [name.name or name.text, *(name.aliases or ())]):
+                yield from self._by_words.get(words, ())
+                yield from self._by_words.get(tuple(without_legal_form(words)), ())
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(name_pieces(with_initials_joined(name.casefold())))

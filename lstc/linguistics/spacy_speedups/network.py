@@ -1,0 +1,133 @@
+"""spaCy's convolutional tok2vec, for prediction alone, in a few NumPy calls a layer."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy.language import Language
+from spacy.tokens import Doc
+from thinc.api import Model, NumpyOps
+
+from lstc.linguistics.spacy_speedups.memo import BatchMemo, token_keys
+
+Floats = NDArray[np.float32]
+Layer = Model[Any, Any]
+
+# What the tokenizer alone decides.
+_LEXICAL = {"ORTH", "LOWER", "NORM", "PREFIX", "SUFFIX", "SHAPE", "SPACY", "IS_SPACE"}
+# BLIS, spaCy's choice, falls back on a slow generic kernel on processors newer than itself.
+_OPS = NumpyOps(use_blis=False)
+
+
+def speed_up_networks(nlp: Language) -> None:
+    """Change the pipeline in place. It can no longer be trained or saved."""
+    for name, component in nlp.pipeline:
+        model = getattr(component, "model", None)
+        if not isinstance(model, Model) or type(model.ops) is not NumpyOps:
+            continue
+        if has_known_network(nlp, name):
+            network = next(node for node in model.walk() if node.has_ref("encode"))
+            network.layers[:] = [Model("shortcut", Tok2Vec(network).forward)]
+        for node in model.walk():
+            node.ops = _OPS
+
+
+def has_known_network(nlp: Language, name: str) -> bool:
+    """Whether the component has a tok2vec of its own, of the usual kind, that reads words alone."""
+    model: Mapping[str, Any] = nlp.get_pipe_config(name).get("model") or {}
+    match model.get("tok2vec", model):
+        case {
+            "@architectures": "spacy.Tok2Vec.v2",
+            "embed": {
+                "@architectures": "spacy.MultiHashEmbed.v2",
+                "attrs": list(attributes),
+                "include_static_vectors": False,
+            },
+            "encode": {"@architectures": "spacy.MaxoutWindowEncoder.v2", "window_size": 1},
+        }:
+            return _LEXICAL.issuperset(attributes)
+    return False
+
+
+class Tok2Vec:
+    """Embed each word, then let each layer add what a word's two neighbours say about it."""
+
+    def __init__(self, network: Layer) -> None:
+        self._embedding = Embedding(network.get_ref("embed"))
+        encoder = network.get_ref("encode")
+        self._layers = [Maxout(block) for block in encoder.layers[0].layers]
+        self._gap: int = encoder.attrs["pad"]
+
+    def forward(self, _: Layer, docs: list[Doc], is_train: bool) -> tuple[list[Floats], Any]:
+        embedded = self._embedding(docs)
+        # One matrix for the batch, with enough empty rows that no passage sees the next.
+        starts = itertools.accumulate((len(doc) + self._gap for doc in docs), initial=self._gap)
+        places = [slice(start, start + len(doc)) for doc, start in zip(docs, starts, strict=False)]
+        state = np.zeros((places[-1].stop + self._gap, self._embedding.width), np.float32)
+        for place, vectors in zip(places, embedded, strict=True):
+            state[place] = vectors
+        for layer in self._layers:
+            windows = np.concatenate([state[:-2], state[1:-1], state[2:]], axis=1)
+            # The rows at the two ends are too far from any word to matter.
+            state[1:-1] += layer.activate(windows @ layer.weights)
+        return [state[place] for place in places], None
+
+
+class Embedding:
+    """A word's vector before any context, which is therefore worth remembering."""
+
+    def __init__(self, embed: Layer) -> None:
+        (extractor,) = _named(embed, "extract_features")
+        self._attributes = list(extractor.attrs["columns"])
+        tables = sorted(_named(embed, "hashembed"), key=lambda table: table.attrs["column"])
+        self._tables = [(table.get_param("E"), table.attrs["seed"]) for table in tables]
+        self._mixer = Maxout(embed)
+        self._vectors: BatchMemo[bytes, bytes] = BatchMemo()
+        self.width = self._mixer.width
+
+    def __call__(self, docs: list[Doc]) -> list[Floats]:
+        self._vectors.make_room()
+        passages = [token_keys(doc, self._attributes) for doc in docs]
+        if new := [word for word in set().union(*passages) if word not in self._vectors]:
+            self._vectors.update(zip(new, map(np.ndarray.tobytes, self._embed(new)), strict=True))
+        joined = (b"".join(map(self._vectors.__getitem__, words)) for words in passages)
+        return [np.frombuffer(rows, np.float32).reshape(-1, self.width) for rows in joined]
+
+    def _embed(self, words: list[bytes]) -> Floats:
+        columns = np.frombuffer(b"".join(words), np.uint64).reshape(len(words), -1).T.copy()
+        parts = [
+            _OPS.gather_add(table, _OPS.hash(column, seed) % len(table))
+            for column, (table, seed) in zip(columns, self._tables, strict=True)
+        ]
+        # One product a word: in a shared one, its rounding would depend on what else was new.
+        products = np.hstack(parts)[:, np.newaxis] @ self._mixer.weights[:, np.newaxis]
+        return self._mixer.activate(products[:, :, 0])
+
+
+class Maxout:
+    """A maxout layer, and the layer normalisation that follows it."""
+
+    def __init__(self, block: Layer) -> None:
+        (maxout,), (norm,) = _named(block, "maxout"), _named(block, "layernorm")
+        self.width = maxout.get_dim("nO")
+        # A matrix a piece, where thinc interleaves them, so that the maximum is of whole blocks.
+        self.weights: Floats = np.asarray(maxout.get_param("W")).transpose(1, 2, 0).copy()
+        self._bias = np.asarray(maxout.get_param("b")).T[:, np.newaxis].copy()
+        self._scale, self._shift = np.asarray(norm.get_param("G")), np.asarray(norm.get_param("b"))
+
+    def activate(self, products: Floats) -> Floats:
+        """Finish the layer, given its inputs times `weights`."""
+        products += self._bias
+        best: Floats = products.max(axis=0)
+        best -= np.einsum("ij->i", best)[:, np.newaxis] / self.width
+        variance = np.einsum("ij,ij->i", best, best)[:, np.newaxis] / self.width
+        best /= np.sqrt(variance + 1e-8)
+        best *= self._scale
+        best += self._shift
+        return best
+
+
+def _named(model: Layer, name: str) -> list[Layer]:
+    return [node for node in model.walk() if node.name == name]

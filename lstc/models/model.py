@@ -1,0 +1,161 @@
+"""A trained model."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lstc.classifiers.definitions.classifier import DefinitionsClassifier
+from lstc.classifiers.evidence import Classifier, Scores
+from lstc.classifiers.hierarchy import Hierarchy
+from lstc.classifiers.profile.classifier import ProfileClassifier
+from lstc.classifiers.svm.classifier import SvmClassifier
+from lstc.classifiers.tree_kernel.classifier import TreeClassifier
+from lstc.data.analysis import NOTHING, Analysis
+from lstc.data.result import Evidence, Topic
+from lstc.errors import ModelError
+from lstc.models.model_file import ModelFile
+from lstc.models.overrides import FORCED_MARGIN, OverrideRules, Overrides
+from lstc.util.atomic import write_atomically
+
+_READERS: dict[str, Callable[[Mapping[str, Any], Mapping[str, Any]], Classifier]] = {
+    "lstc": ProfileClassifier.from_parts,
+    "svm": SvmClassifier.from_parts,
+    "definitions": DefinitionsClassifier.from_parts,
+    "tree-kernel": TreeClassifier.from_parts,
+}
+
+
+class Identified(NamedTuple):
+    """One story's topics, and those that rules took from it. Both come best first."""
+
+    topics: list[Topic]
+    suppressed: list[Topic]
+
+
+class Model:
+    """Always made from a model file's bytes, so that a saved model is the one that was tested."""
+
+    def __init__(self, content: bytes, name: str) -> None:
+        self.file = ModelFile(content, name)
+        self.id, self.card = self.file.id, self.file.card
+        if self.card.method not in _READERS:
+            raise ModelError(
+                f"The model {name} uses the method {self.card.method!r}; upgrade TREVI."
+            )
+        with self.file.reading() as archive:
+            if damaged := archive.testzip():
+                raise ValueError(f"bad checksum in {damaged}")
+            self.classifier = _READERS[self.card.method](self.card.settings, self.file.parts())
+            self._hierarchy = Hierarchy(self.card.topics, self.file.taxonomy)
+            self._override_rules = OverrideRules(self.card.topics, self.file.taxonomy)
+            self._columns = {topic: column for column, topic in enumerate(self.card.topics)}
+            # Parts that do not fit fail here, not on the wire.
+            if self.score([NOTHING]).margins.shape != (1, len(self.card.topics)):
+                raise ValueError("its classifier is for other topics")
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[bytes, str]]:
+        """A caller's pickle, such as joblib's, holds the model file and none of our insides."""
+        return Model, (self.file.content, self.id)
+
+    def warm_up(self) -> None:
+        """Load any encoder now, so that its absence is no story's fault."""
+        word = {"words": ["ready"], "spaces": [False], "lemmas": ["ready"], "pos": ["ADJ"]}
+        self.score([Analysis.model_validate(word | {"heads": [0], "deps": ["ROOT"]})])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomically(Path(path), self.file.content)
+
+    def score(self, analyses: Sequence[Analysis], whole_batch: bool = False) -> Scores:
+        """The verdict on the model's own topics, under the rules, and with ancestors implied."""
+        direct = self.classifier.score(analyses, whole_batch)
+        return self._implied(self._under(self.rulings(analyses), direct))
+
+    def rulings(self, analyses: Sequence[Analysis]) -> dict[int, Overrides]:
+        """For each story that matches a rule, by its place. They may force any topic at all."""
+        return {
+            at: self._override_rules.overrides(it.rules)
+            for at, it in enumerate(analyses)
+            if it.rules
+        }
+
+    def identify(self, analyses: Sequence[Analysis], whole_batch: bool = False) -> list[Identified]:
+        direct = self.classifier.score(analyses, whole_batch)
+        given = self._assigned(direct, range(len(analyses)))
+        found = [Identified(_best_first(topics), []) for topics in given]
+        if by_story := self.rulings(analyses):
+            left = self._assigned(self._under(by_story, direct), by_story)
+            for (story, overrides), topics in zip(by_story.items(), left, strict=True):
+                forced = {it.topic for it in overrides.forced}
+                kept = overrides.forced + [it for it in topics if it.topic not in forced]
+                suppressed = self._override_rules.suppressed(overrides, given[story], kept)
+                found[story] = Identified(_best_first(kept), _best_first(suppressed))
+        return found
+
+    def _under(self, by_story: Mapping[int, Overrides], direct: Scores) -> Scores:
+        """Before ancestors are implied, so that a suppressed topic implies none."""
+        if not by_story:
+            return direct
+        margins, probabilities = direct.margins.copy(), direct.probabilities.copy()
+        for story, overrides in by_story.items():
+            forced = self._columns_of(it.topic for it in overrides.forced)
+            margins[story, forced], probabilities[story, forced] = FORCED_MARGIN, 1
+            barred = self._columns_of(overrides.barred)
+            margins[story, barred], probabilities[story, barred] = -np.inf, 0
+        return replace(direct, margins=margins, probabilities=probabilities)
+
+    def _columns_of(self, topics: Iterable[str]) -> list[int]:
+        return [self._columns[topic] for topic in topics if topic in self._columns]
+
+    def _assigned(self, direct: Scores, stories: Iterable[int]) -> list[list[Topic]]:
+        scores = self._implied(direct)
+        assigned: dict[int, list[Topic]] = {story: [] for story in stories}
+        places = np.argwhere(scores.margins > 0).tolist()
+        pairs = [(story, column) for story, column in places if story in assigned]
+        own = [pair for pair in pairs if direct.margins[pair] > 0]
+        evidence = dict(zip(own, self._evidence(direct, own), strict=True))
+        probabilities = scores.probabilities.round(4)
+        for pair in pairs:
+            code = self.card.topics[pair[1]]
+            assigned[pair[0]].append(
+                Topic(
+                    topic=code,
+                    label=self.card.labels.get(code),
+                    score=probabilities.item(pair),
+                    evidence=evidence[pair] if pair in evidence else self._narrower(direct, *pair),
+                )
+            )
+        return list(assigned.values())
+
+    def _implied(self, scores: Scores) -> Scores:
+        imply = self._hierarchy.imply
+        return Scores(imply(scores.margins), imply(scores.probabilities), scores.vectors)
+
+    def _evidence(self, direct: Scores, pairs: list[tuple[int, int]]) -> list[list[Evidence]]:
+        # The method that has to keep up with the level `fast` explains a whole batch at once.
+        if pairs and isinstance(self.classifier, SvmClassifier):
+            return self.classifier.explain(direct, *np.transpose(pairs))
+        return [self.classifier.evidence(direct, *pair) for pair in pairs]
+
+    def _narrower(self, direct: Scores, story: int, column: int) -> list[Evidence]:
+        margins = direct.margins[story]
+        narrower = max(self._hierarchy.descendants[column], key=lambda below: margins[below])
+        return [Evidence(kind="narrower", text=self.card.topics[narrower], weight=1)]
+
+
+def _best_first(topics: list[Topic]) -> list[Topic]:
+    return sorted(topics, key=lambda topic: -topic.score)
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise ModelError(
+            f"Cannot read the model {path} ({error.strerror}); "
+            "check the path, or make one with `trevi train`."
+        ) from error
+    return Model(content, name=os.fspath(path))

@@ -1,0 +1,114 @@
+"""What the rules that a story matched do to its topics. Suppression wins every conflict."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from lstc.data.analysis import Rule
+from lstc.data.result import Evidence, Topic
+from lstc.data.taxonomy import Taxonomy, fold
+from lstc.errors import ModelError
+
+_log = logging.getLogger(__name__)
+_EVIDENCE_SHOWN = 5
+
+FORCED_MARGIN = 1e9
+"""Beyond any classifier's, but finite: evaluation takes an infinite margin for "never"."""
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """On one story."""
+
+    forced: list[Topic] = field(default_factory=list)
+    """With their ancestors."""
+    overruled: list[Topic] = field(default_factory=list)
+    """What would be forced too, but for a suppression."""
+    barred: dict[str, list[str]] = field(default_factory=dict)
+    """Each suppressed topic, descendants included, with the texts of its rules."""
+
+
+class OverrideRules:
+    """Reads rules against one model's topics."""
+
+    def __init__(self, topics: Sequence[str], taxonomy: Taxonomy) -> None:
+        self._topics = topics
+        self._taxonomy = taxonomy
+        self._codes: dict[str, str | None] = {}
+        self._families: dict[str, list[str]] = {}
+
+    def overrides(self, rules: Iterable[Rule]) -> Overrides:
+        forcing: dict[str, list[str]] = {}
+        suppressing: list[tuple[str, str]] = []
+        for rule in rules:
+            if code := self._code(rule.topic):
+                if rule.kind == "force":
+                    forcing.setdefault(code, []).append(rule.text)
+                else:
+                    suppressing.append((code, rule.text))
+        wanted = self._forced(forcing)
+        barred: dict[str, list[str]] = {}
+        for code, text in suppressing:
+            for topic in [*self._family(code), *self._within(code, (it.topic for it in wanted))]:
+                barred.setdefault(topic, []).append(text)
+        forced = self._forced({code: it for code, it in forcing.items() if code not in barred})
+        standing = {it.topic for it in forced}
+        return Overrides(forced, [it for it in wanted if it.topic not in standing], barred)
+
+    def suppressed(
+        self, overrides: Overrides, given: list[Topic], kept: list[Topic]
+    ) -> list[Topic]:
+        """The topics that the story lost, each with the rules that took it as its evidence."""
+        remaining = {it.topic for it in kept}
+        lost = {it.topic: it for it in [*given, *overrides.overruled] if it.topic not in remaining}
+
+        def blamed(topic: str) -> list[str]:
+            # An ancestor that no rule bars went with the topics that implied it.
+            causes = [topic] if topic in overrides.barred else self._within(topic, lost)
+            return [text for cause in causes for text in overrides.barred.get(cause, ())]
+
+        return [
+            it.model_copy(update={"evidence": _shares(blamed(it.topic))}) for it in lost.values()
+        ]
+
+    def _forced(self, forcing: dict[str, list[str]]) -> list[Topic]:
+        evidence = {code: _shares(texts) for code, texts in forcing.items()}
+        for code in forcing:
+            for ancestor in self._taxonomy.topics_for(self._taxonomy.ancestors(code)):
+                evidence.setdefault(ancestor, [Evidence(kind="narrower", text=code, weight=1)])
+        return [
+            Topic(topic=code, label=self._taxonomy.label(code), score=1, evidence=clues)
+            for code, clues in evidence.items()
+        ]
+
+    def _family(self, code: str) -> list[str]:
+        """Remembered, since a taxonomy may have a thousand topics to go through."""
+        if code not in self._families:
+            self._families[code] = self._within(code, self._topics)
+        return self._families[code]
+
+    def _within(self, code: str, topics: Iterable[str]) -> list[str]:
+        """Those of the topics that are this one, or lie below it."""
+        return [it for it in topics if fold(code) in map(fold, [it, *self._taxonomy.ancestors(it)])]
+
+    def _code(self, name: str) -> str | None:
+        """A name that the model does not know is a new topic."""
+        if name not in self._codes:
+            try:
+                code = self._taxonomy.code(name)
+            except ModelError as error:  # Raised, it would park every story that the rule matches.
+                _log.warning("A rule is ignored. %s", error)
+                self._codes[name] = None
+            else:
+                alike = (topic for topic in self._topics if fold(topic) == fold(code))
+                self._codes[name] = code if code in self._topics else next(alike, code)
+        return self._codes[name]
+
+
+def _shares(texts: list[str]) -> list[Evidence]:
+    """Any one rule would have been enough, so they weigh the same."""
+    distinct = list(dict.fromkeys(texts))
+    return [
+        Evidence(kind="rule", text=text, weight=round(1 / len(distinct), 4))
+        for text in distinct[:_EVIDENCE_SHOWN]
+    ]

@@ -1,0 +1,1 @@
+"""Train a model from labelled stories, and retrain it from corrections."""

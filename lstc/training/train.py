@@ -1,0 +1,120 @@
+"""Labelled stories in, a model out."""
+
+import logging
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from lstc.data.analysis import Analysis
+from lstc.data.config import (
+    DEFAULT_PIPELINE,
+    AnalysisLevel,
+    AnyConfig,
+    Method,
+    check_level,
+    config_for,
+)
+from lstc.data.examples import Examples, Progress, no_progress
+from lstc.data.lexicon import BESIDE_SENSES, Lexicon
+from lstc.data.model_card import Card
+from lstc.data.story import Story
+from lstc.data.taxonomy import Taxonomy
+from lstc.errors import ModelError
+from lstc.formats.taxonomies import read_taxonomy
+from lstc.linguistics.analyser import Analyser
+from lstc.linguistics.corpus import parse_corpus
+from lstc.linguistics.distilled.model import DistilledModel, distillation_sample
+from lstc.linguistics.pipeline import Level
+from lstc.models.model import Model
+from lstc.models.model_file import write_model
+from lstc.training.method_selection import TrainingSet, fit
+
+_log = logging.getLogger(__name__)
+
+
+def train(
+    stories: Iterable[Story] = (),
+    *,
+    method: Method | Literal["auto"] = "auto",
+    analysis: AnalysisLevel = "full",
+    pipeline: str | os.PathLike[str] = DEFAULT_PIPELINE,
+    taxonomy: str | os.PathLike[str] | None = None,
+    separator: str | None = None,
+    lexicon: Lexicon | None = None,
+    progress: Progress = no_progress,
+    **choices: Any,
+) -> Model:
+    """Learn the stories' `source_topics`. docs/python.md lists the `choices`."""
+    config = config_for(method, choices)
+    check_level(analysis, config)
+    level: Level = "tags" if analysis == "tags" else "full"
+    analyser = Analyser.for_pipeline(os.fspath(pipeline), lexicon, level)
+    language = analyser.pipeline.language
+    concepts = read_taxonomy(taxonomy, language).concepts if taxonomy else {}
+    scheme = Taxonomy(concepts=concepts, separator=separator or None)
+    examples = Examples(stories, language, scheme)
+    _check_fit(examples.topics, scheme)
+    if analysis == "fast":
+        analyser = _distilled(analyser, examples.stories, progress)
+    is_open = method == "auto" and choices.keys() <= {"encoder"}
+    return learn(examples, scheme, analyser, config, progress, is_open)
+
+
+def learn(
+    examples: Examples,
+    scheme: Taxonomy,
+    analyser: Analyser,
+    config: AnyConfig,
+    progress: Progress = no_progress,
+    is_open: bool = False,
+) -> Model:
+    """Train from parts that are already at hand, such as another model's."""
+    language = analyser.pipeline.language
+
+    def analyses() -> Iterable[Analysis]:
+        return progress(analyser.analyse_corpus(examples.stories), len(examples.stories))
+
+    topics, classifier = fit(TrainingSet(examples, scheme, language, analyses), config, is_open)
+    card = Card(
+        method=classifier.config.method,
+        language=language,
+        pipeline=analyser.pipeline.name,
+        pipeline_version=analyser.pipeline.version,
+        analysis=analyser.level,
+        examples=len(examples.stories),
+        topics=topics,
+        labels={topic: label for topic in topics if (label := scheme.label(topic))},
+        settings=classifier.config.to_record(),
+    )
+    # Senses change no feature, and an ontology would dwarf the model.
+    entries = analyser.entries(*BESIDE_SENSES)
+    content = write_model(
+        card, classifier.to_parts(), entries, scheme, examples.stories, analyser.distilled
+    )
+    return Model(content, name="just trained")
+
+
+def _distilled(teacher: Analyser, stories: Sequence[Story], progress: Progress) -> Analyser:
+    """The classifier then learns from the student's analyses, and so is used to its mistakes."""
+    chosen = distillation_sample(stories)
+    _log.info("Teaching a fast tagger with the full analyses of %d stories.", len(chosen))
+    distilled = DistilledModel.distil(progress(parse_corpus(teacher.pipeline, chosen), len(chosen)))
+    return Analyser(teacher.pipeline, teacher.lexicon, distilled)
+
+
+def _check_fit(topics: list[str], taxonomy: Taxonomy) -> None:
+    outside = [topic for topic in topics if topic not in taxonomy.concepts]
+    if taxonomy.concepts and 0 < len(outside) == len(topics):
+        raise ModelError(
+            f"No label is in the taxonomy: the stories have such as {outside[0]!r}, and it has "
+            f"such as {next(iter(taxonomy.concepts))!r}; label them with its codes or names."
+        )
+    if taxonomy.concepts and outside:
+        _log.warning(
+            "%d labels, such as %r, are not in the taxonomy; they are topics with no parent.",
+            *(len(outside), outside[0]),
+        )
+    if taxonomy.separator and not any(
+        taxonomy.separator in it for it in [*topics, *taxonomy.concepts]
+    ):
+        _log.warning("No label has the separator %r in it.", taxonomy.separator)

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of news: atomic writes, caches and array types."""

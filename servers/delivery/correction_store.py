@@ -1,0 +1,61 @@
+"""Where editors' decisions are stored, each with its story's latest text."""
+
+import json
+import sqlite3
+
+from lstc.data.correction import Correction, TopicEdits
+from lstc.data.result import Result
+from lstc.data.story import Story, story_fields
+from lstc.data.value import pack, unpack
+from trevi.servers.delivery.rules import without_text
+
+_MAX_PAGE_BYTES = 4 * 2**20
+
+
+class CorrectionStore:
+    """It commits nothing: a change here belongs to the transaction of the event that tells it."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = database
+
+    def decision(self, story: int) -> TopicEdits:
+        query = "SELECT decision FROM corrections WHERE story = ?"
+        row = self._db.execute(query, (story,)).fetchone()
+        return TopicEdits.model_validate_json(row[0]) if row else TopicEdits()
+
+    def put(self, story: int, decision: TopicEdits, corrected: Result) -> None:
+        topics = json.dumps([topic.topic for topic in corrected.topics])
+        row = story, decision.model_dump_json(), topics, pack(corrected)
+        self._db.execute("REPLACE INTO corrections VALUES (?, ?, ?, ?)", row)
+
+    def follow(self, story: int, release: Result) -> Result:
+        """A version as it should go out. It replaces the text that is kept; a notice erases it."""
+        if (decision := self.decision(story)) == TopicEdits():
+            return release
+        if release.status == "usable":
+            release = kept = decision.applied_to(release)
+        else:
+            kept = without_text(release)
+        self._db.execute("UPDATE corrections SET result = ? WHERE story = ?", (pack(kept), story))
+        return release
+
+    def added_topics(self) -> list[str]:
+        query = "SELECT DISTINCT key FROM corrections, json_each(decision, '$.add') ORDER BY key"
+        return [topic for (topic,) in self._db.execute(query)]
+
+    def page(self, after: int) -> dict[int, Correction]:
+        """The next few, by their stories' numbers."""
+        query = "SELECT * FROM corrections WHERE story > ? ORDER BY story LIMIT 1"
+        page: dict[int, Correction] = {}
+        size = 0
+        while size < _MAX_PAGE_BYTES and (row := self._db.execute(query, (after,)).fetchone()):
+            after, decision, topics, packed = row
+            result = unpack(Result, packed)
+            page[after] = Correction(
+                story=Story(**story_fields(result)),
+                model=result.model,
+                topics=json.loads(topics),
+                added=list(TopicEdits.model_validate_json(decision).add),
+            )
+            size += len(packed) + len(decision)
+        return page

@@ -1,0 +1,64 @@
+"""The events that a durable subscriber passed over, because its own receiver refused them."""
+
+import sqlite3
+
+from lstc.data.result import Result
+from lstc.data.value import unpack
+from trevi.protocol.delivery import Refused
+from trevi.servers.delivery.retention import gap
+
+_A_PAGE = 1_000
+
+
+class DeadLetters:
+    """A story's later event clears its earlier one from here, so no old text is ever retried."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = database
+
+    def put(self, name: str, seq: int, reason: str | None) -> None:
+        with self._db:
+            self._db.execute("DELETE FROM set_aside WHERE name = ? AND seq = ?", (name, seq))
+            if reason is not None:
+                self._db.execute(
+                    "INSERT INTO set_aside SELECT NULL, ?, seq, story, ?, FALSE FROM events AS it "
+                    "WHERE seq = ? AND seq = (SELECT max(seq) FROM events WHERE story = it.story)",
+                    (name, reason, seq),
+                )
+
+    def clear(self, name: str) -> None:
+        with self._db:
+            self._db.execute("DELETE FROM set_aside WHERE name = ?", (name,))
+
+    def retry(self, story_id: str | None) -> int:
+        query = (
+            "UPDATE set_aside SET due = TRUE WHERE ?1 IS NULL OR "
+            "?1 = (SELECT id FROM stories WHERE story = set_aside.story)"
+        )
+        with self._db:
+            return self._db.execute(query, (story_id,)).rowcount
+
+    def next_due(self, name: str) -> Result | None:
+        row = self._db.execute(
+            "SELECT seq, result FROM set_aside LEFT JOIN results USING (seq) "
+            "WHERE name = ? AND due ORDER BY seq LIMIT 1",
+            (name,),
+        ).fetchone()
+        if row is None:
+            return None
+        seq, packed = row
+        return unpack(Result, packed).model_copy(update={"seq": seq}) if packed else gap(seq)
+
+    def listed(self, after: int) -> list[Refused]:
+        rows = self._db.execute(
+            "SELECT number, name, source, id, reason FROM set_aside JOIN stories USING (story) "
+            "WHERE number > ? ORDER BY number LIMIT ?",
+            (after, _A_PAGE),
+        )
+        return [
+            Refused(stamp=number, subscription=name, source=source, id=story, reason=reason)
+            for number, name, source, story, reason in rows
+        ]
+
+    def count(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM set_aside").fetchone()[0])

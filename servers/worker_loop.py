@@ -1,0 +1,128 @@
+"""The loop of the two workers that connect: lease, prepare, work, report."""
+
+import contextlib
+import faulthandler
+import logging
+import os
+import resource
+import socket
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import ClassVar
+
+from trevi.protocol import parser
+from trevi.protocol.errors import RefusedError, TreviError
+from trevi.protocol.lexical import Catalogue, GetCatalogue
+from trevi.protocol.parser import Abandon, Begin, Finish, Lease, Stage, TakeLease
+from trevi.protocol.proxy import Servers
+
+_log = logging.getLogger(__name__)
+# Short, because a worker notices that it should stop only between requests.
+_WAIT_S = 1.0
+_PAUSE_S = 0.5
+# A slow worker asks for less, so that it sits on no stories that others could be doing.
+_WORK_IN_HAND_S = 1.0
+# A backstop for leaks in libraries: supervisor starts a fresh process.
+_MAX_GROWTH_KB = 1_500_000
+
+MODELS_KEPT = 16
+"""Enough for every live language; older ones are fetched again if a lease names them."""
+
+
+class Worker(ABC):
+    stage: ClassVar[Stage]
+    credit: ClassVar[int] = 256
+    """The most stories that it takes at once."""
+
+    def __init__(self, servers: Servers) -> None:
+        self._servers = servers
+        self._peak_when_ready = 0
+        self._asks_for = 1
+
+    @abstractmethod
+    def prepare(self, models: set[str], lexicon: int) -> None:
+        """Get all that work with these snapshots depends on, or raise TreviError."""
+
+    @abstractmethod
+    def work(self, lease: Lease) -> Finish: ...
+
+    def reconnected(self, catalogue: Catalogue) -> None:  # noqa: B027
+        """Drop what an outage may have made wrong."""
+
+    def run(self, stopping: Callable[[], bool]) -> None:
+        """Work until told to stop, and wait out whatever is missing: never exit for it."""
+        trouble: str | None = ""
+        while not stopping() and not self._is_bloated():
+            try:
+                if trouble is not None:
+                    self._warm_up()
+                self._take_turn()
+            except TreviError as error:
+                if str(error) != trouble:
+                    _log.warning("Waiting: %s", error)
+                trouble = str(error)
+                time.sleep(_PAUSE_S)
+            else:
+                if trouble is not None:
+                    _log.info("Ready for work.")
+                trouble = None
+        _log.info("Stopped, with no work in hand.")
+
+    def _is_bloated(self) -> bool:
+        grown = _peak_kb() - self._peak_when_ready if self._peak_when_ready else 0
+        if grown > _MAX_GROWTH_KB:
+            _log.warning("Grew by %d MB; making way for a fresh process.", grown // 1_000)
+        return grown > _MAX_GROWTH_KB
+
+    def _warm_up(self) -> None:
+        """Take no lease until work could start at once."""
+        catalogue = self._servers.call(GetCatalogue())
+        self.reconnected(catalogue)
+        self.prepare({model.id for model in catalogue.models.values()}, catalogue.lexicon)
+        self._peak_when_ready = self._peak_when_ready or _peak_kb()
+
+    def _take_turn(self) -> None:
+        me = parser.WorkerId(host=socket.gethostname(), pid=os.getpid())
+        request = TakeLease(stage=self.stage, worker=me, credit=self._asks_for, wait=_WAIT_S)
+        lease = self._servers.call(request)
+        if not lease.jobs:
+            return
+        models = {job.model for job in lease.jobs if job.model}
+        self.prepare(models, max(job.lexicon or 0 for job in lease.jobs))
+        if not self._servers.call(Begin(lease=lease.id)).held:
+            return
+        try:
+            began = time.monotonic()
+            with _watchdog(lease.deadline):
+                finish = self.work(lease)
+            rate = len(lease.jobs) / max(time.monotonic() - began, 1e-6)
+            self._asks_for = max(1, min(self.credit, int(rate * _WORK_IN_HAND_S)))
+            self._servers.call(finish)
+        except Exception as error:
+            if not _is_the_stories_fault(error):
+                self._servers.call(Abandon(lease=lease.id))
+                raise
+            _log.exception("Failed on %s", ", ".join(repr(job.story.id) for job in lease.jobs))
+            self._servers.call(Abandon(lease=lease.id, fault=f"{error!r:.300}"))
+
+
+def _peak_kb() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def _is_the_stories_fault(error: Exception) -> bool:
+    """As opposed to that of a server, a key, a model or a pipeline."""
+    if isinstance(error, RefusedError):
+        return error.code in ("malformed", "too_large", "internal")
+    return not isinstance(error, TreviError)
+
+
+@contextlib.contextmanager
+def _watchdog(seconds: float) -> Iterator[None]:
+    """End the process at the deadline, from a C thread that needs no GIL."""
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()

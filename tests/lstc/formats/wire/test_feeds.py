@@ -1,0 +1,109 @@
+"""RSS, Atom and JSON Feed."""
+
+from lstc.data.story import digest, identity
+from lstc.errors import StoryError
+from lstc.formats.wire import NotAStory
+from tests.lstc.formats.wire.reading import parsed, xml
+
+ITEM = "<guid>1</guid><title>Wheat</title>"
+
+
+def rss(item=ITEM, before="", after=""):
+    channel = f"<channel>{before}<item>{item}</item>{after}</channel>"
+    (story,) = xml(f'<rss xmlns:m="urn:module">{channel}</rss>')
+    return story
+
+
+def atom(entries):
+    return xml(
+        f'<feed xmlns="http://www.w3.org/2005/Atom" xml:lang="en"><id>f</id>{entries}</feed>'
+    )
+
+
+def test_small_guids_of_different_feeds_do_not_collide():
+    channels = [
+        "<link>https://a.example</link><title>News</title>",
+        "<link>https://a.example</link><title>Sport</title>",
+        "<link>https://b.example</link><title>News</title>",
+        '<m:link rel="self" href="https://a.example/rss?feed=1"/>',
+        '<m:link rel="self" href="https://a.example/rss?feed=2"/>',
+    ]
+    assert len({identity(rss(before=channel)) for channel in channels}) == len(channels)
+
+
+def test_private_feeds_key_is_not_in_its_source():
+    story = rss(before='<m:link rel="self" href="https://me:secret@a.example/rss?key=secret"/>')
+    assert story.source.startswith("https://a.example/rss#")
+
+
+def test_next_poll_is_a_repeat():
+    polls = (rss(before=f"<pubDate>0{day} Jan 2030 09:00 GMT</pubDate>") for day in (1, 2))
+    assert len(set(map(digest, polls))) == 1
+
+
+def test_channel_may_describe_itself_after_its_items():
+    story = rss(after="<title>News</title><language>pt</language>")
+    assert (story.source, story.language) == ("News", "pt")
+
+
+def test_rss_fields():
+    story = rss(
+        """<m:title>Photo</m:title><title>The &lt;video> tag &amp;amp; &lt;b>us&lt;/b></title>
+        <link>https://a.example/1</link><description>Teaser</description>
+        <m:encoded><![CDATA[<p>Whole&nbsp;text</p>]]></m:encoded><category>Web</category>
+        <pubDate>Tue, 01 Jan 2030 04:00:00 EST</pubDate>"""
+    )
+    assert (story.title, story.body) == ("The <video> tag & us", "Whole text")
+    assert (story.id, story.source_topics) == ("https://a.example/1", ["Web"])
+    assert story.meta["published"] == "2030-01-01T09:00:00+00:00"
+
+
+def test_rss_enclosure_alone_is_no_story():
+    assert rss('<enclosure url="a.mp3"/>') == NotAStory("media")
+
+
+def test_rss_embargo():
+    assert rss(f"{ITEM}<m:valid>start=2090-01-31T09:00Z; scheme=W3C-DTF</m:valid>").embargo
+    time = "31 Jan 2090 02:00 PM"
+    assert isinstance(rss(f"{ITEM}<m:embargoDate>{time}</m:embargoDate>"), StoryError)
+
+
+def test_atom_entry_its_draft_and_its_deletion():
+    story, draft, kill = atom(
+        """<entry><id>1</id><title>a &lt;b> c</title><updated>2030-01-01T00:00:00Z</updated>
+        <source><id>other</id><title>Other</title></source><category term="t1" label="Grain"/>
+        <content type="html" xml:lang="de">&lt;p>Text</content></entry>
+        <entry><id>2</id><title>B</title><control><draft>yes</draft></control></entry>
+        <deleted-entry xmlns="http://purl.org/atompub/tombstones/1.0" ref="1"/>"""
+    )
+    assert (story.title, story.body, story.language) == ("a <b> c", "Text", "de")
+    assert (story.version, story.source_topics) == ("2030-01-01T00:00:00.000Z", ["Grain"])
+    assert (draft.status, kill.status, identity(kill)) == ("withheld", "canceled", identity(story))
+
+
+def test_json_feed_goes_on_past_a_bad_item():
+    items = [7, {"id": 1, "content_text": "a <b>", "tags": ["Grain"]}, {"id": 2, "image": "x"}]
+    feed = {"version": "https://jsonfeed.org/version/1.1", "title": "News", "language": "pt"}
+    bad, story, picture = parsed(feed | {"items": items})
+    assert (type(bad), picture) == (StoryError, NotAStory("media"))
+    assert (identity(story), story.body, story.version) == (("News", "1"), "a <b>", None)
+    assert (story.language, story.source_topics) == ("pt", ["Grain"])
+
+
+def test_items_with_no_guid_that_share_a_link_are_apart():
+    roads, corrected, school = (
+        rss(
+            f"<link>https://a.example</link><title>{title}</title><description>{text}</description>"
+        )
+        for title, text in [("Roads", "Shut"), ("Roads", "Open"), ("School", "Shut")]
+    )
+    assert identity(roads) == identity(corrected) != identity(school)
+
+
+def test_description_is_html_only_if_it_has_a_known_tag():
+    def body(text):
+        return rss(f"{ITEM}<description><![CDATA[{text}]]></description>").body
+
+    for text in ("If x <y and z > 2", "If a <b and c > 2", "Mail <a@x.example> now"):
+        assert body(text) == text
+    assert body('Up<img src="a.png"> <B>fast</B>') == "Up fast"

@@ -1,0 +1,179 @@
+"""NewsML-G2, NewsML 1.2 and NITF."""
+
+import pytest
+
+from lstc.data.story import identity
+from lstc.errors import StoryError
+from lstc.formats.wire import NotAStory
+from tests.lstc.formats.wire.reading import xml
+
+
+def g2(management="", about="", content="", kind="text", tag="newsItem"):
+    return f"""<{tag} guid="tag:acme.example,2030:1" xml:lang="fr">
+    <itemMeta><itemClass qcode="ninat:{kind}"/>{management}</itemMeta>
+    <contentMeta><headline>Wheat</headline>{about}</contentMeta>
+    <contentSet>{content}</contentSet></{tag}>"""
+
+
+def newsml(status="Usable", management="", component="", revision=1):
+    return f"""<NewsML><NewsItem><Identification><NewsIdentifier>
+    <ProviderId>acme.example</ProviderId><DateId>20300101</DateId><NewsItemId>7</NewsItemId>
+    <RevisionId>{revision}</RevisionId></NewsIdentifier></Identification>
+    <NewsManagement><Status FormalName="{status}"/>{management}</NewsManagement>
+    <NewsComponent><NewsLines><HeadLine>Wheat</HeadLine></NewsLines>{component}</NewsComponent>
+    </NewsItem></NewsML>"""
+
+
+def part(role, data, medium="Text"):
+    return f"""<NewsComponent><Role FormalName="{role}"/><ContentItem>
+    <MediaType FormalName="{medium}"/><DataContent>{data}</DataContent>
+    </ContentItem></NewsComponent>"""
+
+
+def nitf(attributes="", docdata='<doc-id id-string="1"/>', content="<p>It rose.</p>"):
+    return f"""<nitf><head><title>slug</title><docdata {attributes}>{docdata}</docdata></head>
+    <body><body.head><hedline><hl1>Wheat</hl1></hedline></body.head>
+    <body.content>{content}</body.content></body></nitf>"""
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"<inlineXML>{nitf()}</inlineXML>",
+        "<inlineXML><html><head><title>x</title></head><body>It rose.</body></html></inlineXML>",
+        "<inlineXML><![CDATA[<p>It rose.</p>]]></inlineXML>",
+        '<inlineData contenttype="text/plain">It rose.</inlineData>',
+        '<inlineData contenttype="text/plain" encoding="encd:base64">SXQgcm9zZS4=</inlineData>',
+    ],
+)
+def test_g2_body(content):
+    (story,) = xml(g2(content=content))
+    assert (story.body, story.version, story.language) == ("It rose.", "1", "fr")
+
+
+def test_g2_topics_leave_out_people_and_places():
+    about = """<subject qcode="medtop:04000000"><name>economy</name></subject>
+    <subject qcode="own:1"><sameAs qcode="medtop:20000210"/></subject>
+    <subject type="cpnat:person"><name>Ann</name></subject>"""
+    assert xml(g2(about=about))[0].source_topics == ["medtop:04000000", "medtop:20000210"]
+
+
+@pytest.mark.parametrize(
+    ("management", "status"),
+    [
+        ("<embargoed/>", "withheld"),
+        ("<embargoed/><edNote>Until she speaks</edNote>", "withheld"),
+        ("<embargoed/><edNote/>", "usable"),
+        ('<pubStatus uri="http://cv.iptc.org/newscodes/pubstatusg2/withheld"/>', "withheld"),
+    ],
+)
+def test_g2_status(management, status):
+    assert xml(g2(management))[0].status == status
+
+
+def test_g2_message_goes_on_past_a_bad_item_and_skips_no_kill():
+    killed = '<pubStatus qcode="stat:canceled"/>'
+    items = [
+        g2("<embargoed>noon</embargoed>"),
+        g2("<embargoed/>", kind="video"),
+        g2(tag="packageItem"),
+        g2(killed, kind="picture"),
+        g2(killed, tag="packageItem"),
+    ]
+    bad, video, package, *kills = xml(
+        f"<newsMessage><itemSet>{''.join(items)}</itemSet></newsMessage>"
+    )
+    assert isinstance(bad, StoryError)
+    assert (video, package) == (NotAStory("video"), NotAStory("package"))
+    assert [kill.status for kill in kills] == ["canceled", "canceled"]
+
+
+def test_newsml_revisions_have_their_own_ids_and_one_identity():
+    (first,), (kill,) = xml(newsml()), xml(newsml("Canceled", revision=2))
+    assert first.id == "urn:newsml:acme.example:20300101:7:1" != kill.id
+    assert (identity(first), kill.status) == (identity(kill), "canceled")
+
+
+def test_newsml_body_is_chosen_by_role():
+    parts = part("Contact", "Ring us") + part("Abstract", "Up") + part("Main", "<p>It rose.</p>")
+    assert xml(newsml(component=parts))[0].body == "It rose."
+
+
+def test_newsml_picture_with_a_caption_is_skipped_unless_killed():
+    parts = part("Caption", "A field") + part("Main", "AAAA", "Photo")
+    assert xml(newsml(component=parts)) == [NotAStory("picture")]
+    assert xml(newsml("Canceled", component=parts))[0].status == "canceled"
+
+
+def test_newsml_nested_item_is_read_for_itself():
+    inner = newsml(component=part("Main", "Inner")).removeprefix("<NewsML>")
+    story, package = xml(newsml(component=inner.removesuffix("</NewsML>")))
+    assert (story.body, package) == ("Inner", NotAStory("package"))
+
+
+def test_newsml_embargo_ends_when_the_status_will_change():
+    change = """<StatusWillChange><FutureStatus FormalName="Usable"/>
+    <DateAndTime>20900131T100000+0100</DateAndTime></StatusWillChange>"""
+    (story,) = xml(newsml("Embargoed", change))
+    assert (story.status, story.embargo.hour) == ("usable", 9)
+    assert xml(newsml("Embargoed"))[0].status == "withheld"
+
+
+def test_newsml_patch_is_refused():
+    (error,) = xml(newsml().replace("</NewsItem>", "<Update/></NewsItem>"))
+    assert "only changes" in str(error)
+
+
+def test_nitf_notes_and_captions_are_not_body():
+    content = "<note><body.content><p>Check</p></body.content></note><media>A field</media><p>A</p>"
+    (story,) = xml(nitf(content=content))
+    assert (story.title, story.body, story.meta) == ("Wheat", "A", {"note": "Check"})
+
+
+def test_nitf_embargo():
+    embargoed = 'management-status="embargoed"'
+    assert xml(nitf(docdata='<date.release norm="20900131T090000Z"/>'))[0].embargo.year == 2090
+    assert xml(nitf(embargoed))[0].status == "withheld"
+    assert "embargoed with no time" in str(xml(nitf(embargoed, docdata=""))[0])
+
+
+def test_nitf_release_at_the_time_of_issue_is_no_embargo_unless_still_to_come():
+    dates = '<date.issue norm="20900131T090000"/><date.release norm="20900131T090000"/>'
+    assert xml(nitf(docdata=dates.replace("2090", "2001")))[0].embargo is None
+    assert isinstance(xml(nitf(docdata=dates))[0], StoryError)
+    assert xml(nitf(docdata=dates), time_zone="Europe/Rome")[0].embargo.hour == 8
+    assert isinstance(xml(nitf('management-status="embargoed"', dates))[0], StoryError)
+
+
+def test_nitf_can_kill_another_document():
+    kill, story = xml(nitf('management-doc-idref="0" management-idref-status="canceled"'))
+    assert (kill.id, kill.status, story.id, story.status) == ("0", "canceled", "1", "usable")
+
+
+@pytest.mark.parametrize(("identifier", "shared"), [("wheat_2", "wheat"), ("81", None)])
+def test_nitf_key_joins_versions_only_where_the_id_is_built_on_it(identifier, shared):
+    docdata = f'<doc-id id-string="{identifier}"/><du-key key="wheat" version="2"/>'
+    assert xml(nitf(docdata=docdata))[0].shared_id == shared
+
+
+def test_nitf_kill_reaches_the_document_that_it_refers_to():
+    refers = 'management-status="canceled" management-doc-idref="0"'
+    assert [(it.id, it.status) for it in xml(nitf(refers, docdata=""))] == [("0", "canceled")]
+    assert [it.id for it in xml(nitf(f'{refers} management-idref-status="usable"'))] == ["1"]
+
+
+def test_embargo_of_inline_nitf_is_kept():
+    inline = nitf(docdata='<date.release norm="20900131T090000Z"/>')
+    assert xml(g2(content=f"<inlineXML>{inline}</inlineXML>"))[0].embargo.year == 2090
+    assert xml(newsml(component=part("Main", inline)))[0].embargo.year == 2090
+
+
+@pytest.mark.parametrize(
+    ("named", "is_held"), [("", True), ("tag:acme.example,2030:1", True), ("other", False)]
+)
+def test_g2_package_embargo_covers_its_items(named, is_held):
+    package = f"""<packageItem guid="p">
+    <itemMeta><embargoed>2090-01-31T09:00:00Z</embargoed></itemMeta>
+    <groupSet><group><itemRef residref="{named}"/></group></groupSet></packageItem>"""
+    before, _, after = xml(f"<newsMessage><itemSet>{g2()}{package}{g2()}</itemSet></newsMessage>")
+    assert bool(before.embargo) == bool(after.embargo) == is_held

@@ -1,0 +1,1 @@
+"""What an operator does with a deployment: start, inspect, back up, swap models and retrain."""

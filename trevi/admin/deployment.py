@@ -1,0 +1,181 @@
+"""Bring a deployment up, resize it, and wait until it is ready."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from lstc.data.model_card import Card
+from lstc.errors import ModelError, PipelineError, TreviError, first_fault
+from lstc.util.cache import cache_root
+from trevi.admin import connectors
+from trevi.admin.lexical import lexical_access
+from trevi.admin.models import check_loads
+from trevi.admin.status import Status, running_servers, survey
+from trevi.deploy.home import Home
+from trevi.deploy.logs import LogReader
+from trevi.deploy.settings import Settings, check_ports, free_ports
+from trevi.deploy.supervisor import Supervisor
+from trevi.deploy.supervisor_conf import check_path
+from trevi.protocol.errors import UnreachableError
+from trevi.protocol.files import read_document
+from trevi.protocol.keys import Invitation
+from trevi.protocol.lexical import GetCatalogue
+from trevi.protocol.snapshots import publish_model
+
+if TYPE_CHECKING:
+    from lstc.data.examples import Progress
+    from lstc.models.model import Model
+
+_log = logging.getLogger(__name__)
+_READY_WITHIN_S = 75
+_LONGER_FOR_EACH_WORKER_S = 5
+_ORPHANS_GONE_WITHIN_S = 2
+_FAILED_STARTS = 3
+
+
+def up(home: Home, models: Sequence["Model"], progress: "Progress", **changes: Any) -> Status:
+    """Start everything, with these changes to the stored settings; None changes nothing."""
+    check_path(home.folder)
+    home.create()
+    with home.changing():
+        _check_stopped(home)
+        if changes.get("port") == 0:
+            changes["port"] = free_ports(_changed(home.settings(), changes | {"port": None}).host)
+        settings = _changed(home.settings(), changes)
+        check_ports(settings.host, settings.port)
+        if settings.desk:
+            check_ports(settings.desk_host, settings.desk_port(), count=1)
+        connectors.get_ready(home, settings)
+        return _start(home, publish(home, settings, models, progress))
+
+
+def join(
+    home: Home, file: Path | None, parser_workers: int | None, identifiers: int | None
+) -> Status:
+    """Start workers for servers that are elsewhere. With no file, for those joined before."""
+    check_path(home.folder)
+    _check_stopped(home)
+    if not home.exists() and (parser_workers, identifiers) != (None, None):
+        parser_workers, identifiers = parser_workers or 0, identifiers or 0
+    invitation = read_document(Invitation, file) if file else None
+    if invitation and "worker" not in invitation.roles:
+        raise TreviError(f"The key in {file} is not a worker's; make one with `trevi invite`.")
+    try:
+        with Home(home.folder, file).proxy("worker") as servers:
+            cards = [model.card for model in servers.call(GetCatalogue()).models.values()]
+    except UnreachableError:
+        if invitation:  # A wrong address or key is best found out now.
+            raise
+        cards = []  # After a power cut, this host may simply be up first.
+    home.create(invitation)
+    with home.changing():
+        changes = {"parser_workers": parser_workers, "identifiers": identifiers}
+        settings = _changed(home.settings(), changes)
+        _check_pipelines(cards if settings.parser_workers else [])
+        home.save(settings)
+        return _start(home, settings)
+
+
+def is_running(home: Home) -> bool:
+    return Supervisor(home).is_running() or bool(running_servers(home))
+
+
+def publish(
+    home: Home, settings: Settings, models: Sequence["Model"], progress: "Progress"
+) -> Settings:
+    """Make these models live, or the starter if none ever was, and save the settings."""
+    from trevi.starter import starter_model
+
+    for language, count in Counter(model.card.language for model in models).items():
+        if count > 1:
+            raise ModelError(f"Only one model can be live for the language {language!r}; give one.")
+    with lexical_access(home) as lexical:
+        live = {tag: model.card for tag, model in lexical.call(GetCatalogue()).models.items()}
+        _check_pipelines((live | {model.card.language: model.card for model in models}).values())
+        for model in models:
+            check_loads(model)
+        for model in models or ([] if live else [starter_model(progress)]):
+            publish_model(lexical, model.id, model.file.content)
+    if models and settings.language is None:
+        settings = _changed(settings, {"language": models[0].card.language})
+        if live and settings.language not in live:
+            _log.warning(
+                "Stories that declare no language are now read as %r; --language changes that.",
+                settings.language,
+            )
+    home.save(settings)
+    return settings
+
+
+def scale(home: Home, **changes: int) -> Status:
+    settings = _changed(home.settings(), changes)
+    with home.changing():
+        Supervisor(home).resize(settings)
+        home.save(settings)
+        return _wait_until_ready(home, settings)
+
+
+def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
+    given = {name: value for name, value in changes.items() if value is not None}
+    try:
+        return Settings.model_validate(settings.to_record() | given)
+    except ValidationError as error:
+        raise TreviError(f"Cannot start: {first_fault(error)}.") from None
+
+
+def _check_stopped(home: Home) -> None:
+    due = time.monotonic() + _ORPHANS_GONE_WITHIN_S
+    while is_running(home):
+        if Supervisor(home).is_running() or time.monotonic() > due:
+            raise TreviError(
+                f"The deployment in {home.folder} is already running; "
+                "resize it with `trevi scale`, or stop it first with `trevi down`."
+            )
+        time.sleep(0.1)
+
+
+def _check_pipelines(cards: Iterable[Card]) -> None:
+    from lstc.linguistics.download import locate
+
+    for card in cards:
+        try:
+            locate(card.pipeline)  # Here a fetch can be seen, and its failure explained.
+        except PipelineError as error:
+            raise PipelineError(
+                f"The model for {card.language!r} needs the spaCy pipeline {card.pipeline} here. "
+                f"Restore it, or give the servers another --model for that language. ({error})"
+            ) from error
+
+
+def _start(home: Home, settings: Settings) -> Status:
+    supervisor = Supervisor(home)
+    supervisor.start(settings, {"TREVI_CACHE": str(cache_root())})
+    try:
+        return _wait_until_ready(home, settings)
+    except BaseException:
+        supervisor.stop()
+        raise
+
+
+def _wait_until_ready(home: Home, settings: Settings) -> Status:
+    due = time.monotonic() + _READY_WITHIN_S + _LONGER_FOR_EACH_WORKER_S * len(settings.workers())
+    starts: dict[str, set[int]] = {}
+    while True:
+        status = survey(home)
+        for process in status.processes:
+            starts.setdefault(process.name, set()).update([process.pid] if process.pid else [])
+        # One that an operator stopped is not on its way.
+        awaited = [it.name for it in status.processes if not it.ready and it.state != "STOPPED"]
+        if not awaited or (home.is_joined() and status.backlog is None):
+            return status
+        failing = [name for name in awaited if len(starts[name]) >= _FAILED_STARTS]
+        if failing or time.monotonic() > due:
+            name = (failing or awaited)[0]
+            last_words = "".join(line for _, line in LogReader(home.logs, name).read(last=1))
+            raise TreviError(f"{name} did not start; `trevi logs {name}` ends: {last_words}")
+        time.sleep(0.1)

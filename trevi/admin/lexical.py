@@ -1,0 +1,25 @@
+"""Reach a deployment's lexicon and models, whether it is running or not."""
+
+import contextlib
+from collections.abc import Iterator
+
+from lstc.data.lexicon import Lexicon
+from trevi.admin.processes import lexical_server
+from trevi.deploy.home import Home
+from trevi.protocol.proxy import Servers
+from trevi.protocol.snapshots import LexiconReplica
+from trevi.servers.database import is_owned
+
+
+@contextlib.contextmanager
+def lexical_access(home: Home) -> Iterator[Servers]:
+    """The running lexical server or, while there is none, one in this process."""
+    home.settings()
+    running = is_owned(home.database("lexical"))
+    with home.proxy("admin", timeout=60) if running else lexical_server(home) as servers:
+        yield servers
+
+
+def lexicon_of(home: Home) -> Lexicon:
+    with lexical_access(home) as lexical:
+        return LexiconReplica(lexical).catch_up()

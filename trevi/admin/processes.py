@@ -1,0 +1,128 @@
+"""Put a server or a worker together from a home, and run it in this process."""
+
+import contextlib
+import gc
+import math
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal
+
+from trevi.deploy.home import Home
+from trevi.protocol import delivery, lexical, parser
+from trevi.protocol.keys import Authorizer
+from trevi.protocol.listener import Listener
+from trevi.protocol.message import Request, ServerName
+from trevi.servers.database import open_database
+from trevi.servers.server_loop import Loop, Server
+from trevi.servers.worker_loop import Worker
+
+STARTER_LANGUAGE = "en"
+WorkerRole = Literal["parser-worker", "identifier"]
+
+# Each role imports its own code only when it runs: the others' libraries would cost it memory.
+
+
+@contextlib.contextmanager
+def parser_server(home: Home) -> Iterator[Server]:
+    from trevi.servers.parser.catalogue_watcher import CatalogueWatcher
+    from trevi.servers.parser.dispatch import Dispatcher
+    from trevi.servers.parser.journal import MIGRATIONS, Journal
+    from trevi.servers.parser.server import ParserServer
+
+    settings = home.settings()
+    with open_database(home.database("parser"), MIGRATIONS) as database:
+        watcher = CatalogueWatcher(home.proxy("worker"))
+        yield ParserServer(
+            Journal(database),
+            Dispatcher(settings.deadline_s, time.monotonic),
+            lambda: watcher.latest,
+            default_language=settings.language or STARTER_LANGUAGE,
+            max_backlog=settings.max_backlog,
+            min_free_mb=settings.min_free_mb,
+        )
+
+
+@contextlib.contextmanager
+def lexical_server(home: Home) -> Iterator[Server]:
+    from trevi.servers.lexical.server import LexicalServer
+    from trevi.servers.lexical.store import MIGRATIONS, LexicalStore
+
+    with open_database(home.database("lexical"), MIGRATIONS) as database:
+        yield LexicalServer(LexicalStore(database))
+
+
+@contextlib.contextmanager
+def delivery_server(home: Home) -> Iterator[Server]:
+    from trevi.servers.delivery.archive import Archive
+    from trevi.servers.delivery.embargo_check import EmbargoCheck
+    from trevi.servers.delivery.retention import Retention
+    from trevi.servers.delivery.schema import MIGRATIONS
+    from trevi.servers.delivery.server import DeliveryServer
+    from trevi.servers.delivery.subscription_store import SubscriptionStore
+
+    settings = home.settings()
+    retention = Retention(
+        seconds=settings.retention_days * 86_400 or math.inf,
+        size=settings.retention_mb * 10**6 or math.inf,
+    )
+    with open_database(home.database("delivery"), MIGRATIONS) as database:
+        cleared = EmbargoCheck(home.proxy("worker")).cleared
+        yield DeliveryServer(
+            Archive(database), SubscriptionStore(database), time.time, retention, cleared
+        )
+
+
+def _worker(role: WorkerRole, home: Home) -> Worker:
+    if role == "parser-worker":
+        from trevi.servers.parser_worker.worker import ParserWorker
+
+        return ParserWorker(home.proxy("worker"))
+    from trevi.servers.identifier.worker import Identifier
+
+    return Identifier(home.proxy("worker"))
+
+
+_Opener = Callable[[Home], contextlib.AbstractContextManager[Server]]
+_SERVERS: dict[ServerName, tuple[_Opener, Iterable[type[Request[Any]]]]] = {
+    "parser": (parser_server, parser.REQUESTS),
+    "lexical": (lexical_server, lexical.REQUESTS),
+    "delivery": (delivery_server, delivery.REQUESTS),
+}
+
+
+def serve(role: ServerName | WorkerRole, home: Home, stopping: Callable[[], bool]) -> None:
+    # A batch makes thousands of objects and no cycles; by default each would set off collections.
+    gc.set_threshold(50_000)
+    if role == "parser-worker" or role == "identifier":
+        _worker(role, home).run(stopping)
+        return
+    home.check_has_servers()
+    open_server, requests = _SERVERS[role]
+    address, authorizer = home.settings().bind_address(role), Authorizer(home.allow_list)
+    with (
+        open_server(home) as server,
+        Listener(address, home.server_key(), authorizer, requests) as listener,
+    ):
+        Loop(server, listener).run(stopping)
+
+
+def stop_on_signals() -> Callable[[], bool]:
+    """Let SIGTERM and SIGINT end the process once the work in hand is done."""
+    received: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda number, _: received.append(number))
+    return lambda: bool(received)
+
+
+def die_with_supervisor() -> None:
+    """A killed supervisord leaves its children running, but their standard input closes."""
+
+    def watch() -> None:
+        while os.read(0, 1024):
+            pass
+        os._exit(1)  # Nothing that was acknowledged needs a clean exit.
+
+    threading.Thread(target=watch, daemon=True).start()

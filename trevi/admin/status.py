@@ -1,0 +1,136 @@
+"""A deployment's state, gathered from its supervisor and its three servers."""
+
+import contextlib
+import socket
+
+from lstc.data.value import Value
+from trevi.admin.processes import STARTER_LANGUAGE
+from trevi.deploy.home import Home
+from trevi.deploy.settings import CLIENTS, SERVERS
+from trevi.deploy.supervisor import NotRunningError, Process, Supervisor
+from trevi.protocol.delivery import Filter, GetDeliveryStatus
+from trevi.protocol.errors import UnreachableError
+from trevi.protocol.lexical import GetCatalogue
+from trevi.protocol.message import Reply, Request, ServerName
+from trevi.protocol.parser import Flow, GetParserStatus, WorkerStatus
+from trevi.servers.database import is_owned
+
+_TIMEOUT_S = 2
+_ROLES = {"analyse": "parser-worker", "identify": "identifier"}
+
+
+class ProcessStatus(Value, frozen=True):
+    name: str
+    role: str
+    pid: int | None
+    state: str
+    ready: bool
+    """A server answers; a worker has its models and is asking for work."""
+    done: int | None = None
+    """The stories that a worker has finished since it connected."""
+
+
+class Subscriber(Value, frozen=True):
+    name: str
+    filter: Filter
+    behind: int
+
+
+class Status(Value, frozen=True):
+    """What comes from a server that does not answer is None."""
+
+    home: str
+    processes: list[ProcessStatus]
+    backlog: int | None
+    parked: int | None
+    flow: Flow | None
+    desk: str | None
+    """Its URL, with no token."""
+    events: int | None
+    embargoed: int | None
+    subscriptions: list[Subscriber] | None
+    models: dict[str, str] | None
+    lexicon: int | None
+    language: str
+    addresses: dict[ServerName, str]
+
+
+def running_servers(home: Home) -> set[ServerName]:
+    if home.is_joined() or not home.data.exists():
+        return set()
+    return {name for name in SERVERS if is_owned(home.database(name))}
+
+
+def survey(home: Home) -> Status:
+    settings = home.settings()
+    owned = running_servers(home)
+    try:
+        supervised = Supervisor(home).processes()
+    except NotRunningError:
+        if not owned:
+            raise
+        supervised = [Process(name, name, None, "UNSUPERVISED") for name in sorted(owned)]
+
+    def ask(request: Request[Reply]) -> Reply | None:
+        if request.server not in (("parser", "lexical") if home.is_joined() else owned):
+            return None
+        with home.proxy("admin", _TIMEOUT_S) as servers, contextlib.suppress(UnreachableError):
+            return servers.call(request)
+        return None
+
+    parser, lexical, delivery = (
+        ask(GetParserStatus()),
+        ask(GetCatalogue()),
+        ask(GetDeliveryStatus()),
+    )
+    answers = {"parser": parser, "lexical": lexical, "delivery": delivery}
+    answering = {name for name, answer in answers.items() if answer}
+    if is_owned(home.desk_index):  # It takes its index only once it listens.
+        answering.add("desk")
+    subscribers = delivery and [
+        Subscriber(name=it.name, filter=it.filter, behind=delivery.tail.seq - it.seq)
+        for it in delivery.subscriptions
+    ]
+    return Status(
+        home=str(home.folder),
+        processes=_processes(supervised, answering, parser.workers if parser else []),
+        backlog=parser and parser.backlog,
+        parked=parser and parser.parked + (delivery.parked if delivery else 0),
+        flow=parser and parser.flow,
+        desk=settings.desk_url() if "desk" in home.processes(settings) else None,
+        events=delivery and delivery.tail.seq,
+        embargoed=delivery and delivery.embargoed,
+        subscriptions=subscribers,
+        models=lexical and {language: model.id for language, model in lexical.models.items()},
+        lexicon=lexical and lexical.lexicon,
+        language=settings.language or STARTER_LANGUAGE,
+        addresses=home.addresses(),
+    )
+
+
+def _processes(
+    supervised: list[Process], answering: set[str], workers: list[WorkerStatus]
+) -> list[ProcessStatus]:
+    connected = {(worker.host, worker.pid): worker for worker in workers}
+    processes = []
+    for it in supervised:
+        worker = connected.pop((socket.gethostname(), it.pid or 0), None)
+        is_heard = bool(worker or it.name in answering or it.role in CLIENTS)
+        ready = it.state in ("RUNNING", "UNSUPERVISED") and is_heard
+        done = worker.done if worker else None
+        processes.append(
+            ProcessStatus(
+                name=it.name, role=it.role, pid=it.pid, state=it.state, ready=ready, done=done
+            )
+        )
+    return processes + [
+        ProcessStatus(
+            name=f"{_ROLES[it.stage]}@{it.host}:{it.pid}",
+            role=_ROLES[it.stage],
+            pid=it.pid,
+            state="CONNECTED",  # From another host, or started by hand.
+            ready=True,
+            done=it.done,
+        )
+        for it in connected.values()
+    ]

@@ -1,0 +1,62 @@
+"""The commands that keep stories safe: backups, and what was parked."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lstc.errors import TreviError
+from trevi.admin import parked
+from trevi.cli.options import AsJson, HomeOption
+from trevi.cli.output import count_of, say, wants_table, write_json
+from trevi.cli.tables import show_table
+from trevi.deploy.home import Home
+
+app = typer.Typer(help="Stories that could not be analysed, or that a webhook refused.")
+
+
+def backup(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    home: HomeOption = None,
+) -> None:
+    """Copy the stories, subscriptions, models, settings and keys. The wire need not stop."""
+    from trevi.admin.backup import back_up
+
+    back_up(Home(home), folder)
+    say(f"Backed up to {folder}. It holds the keys, so keep it private.")
+
+
+def restore(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="What `trevi backup` wrote.")],
+    home: HomeOption = None,
+) -> None:
+    """Put a backup into a stopped or new home. What was there is moved aside."""
+    from trevi.admin.backup import restore
+
+    restore(Home(home), folder)
+
+
+@app.command("list")
+def list_parked(as_json: AsJson = False, home: HomeOption = None) -> None:
+    """Show each parked story, and why it was parked."""
+    with Home(home).proxy("admin") as servers:
+        stories = list(parked.listed(servers))
+    if wants_table(as_json):
+        rows = [(it.id, it.source, getattr(it, "subscription", "all"), it.reason) for it in stories]
+        show_table(["Id", "Source", "Kept from", "Reason"], rows)
+    else:
+        for story in stories:
+            write_json(story.to_record())
+
+
+@app.command()
+def retry(
+    story: Annotated[str | None, typer.Argument(metavar="[ID]", help="By default, all.")] = None,
+    home: HomeOption = None,
+) -> None:
+    """Put parked stories back in the queue."""
+    with Home(home).proxy("admin") as servers:
+        count = parked.retry(servers, story)
+    if story and not count:
+        raise TreviError(f"No parked story has the id {story!r}; see `trevi parked list`.")
+    say(f"Retrying {count_of(count)}.")

@@ -1,0 +1,230 @@
+"""The commands that run a deployment."""
+
+import itertools
+import logging
+import os
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lstc.data.story import primary_language
+from lstc.errors import TreviError
+from lstc.util.cache import cache_root
+from trevi.admin import connectors, deployment, processes, schedule
+from trevi.admin.status import survey
+from trevi.cli.options import AsJson, HomeOption, Models
+from trevi.cli.output import analysing, printable, say, wants_table, write_json
+from trevi.cli.tables import show_status
+from trevi.deploy import tokens
+from trevi.deploy.home import Home
+from trevi.deploy.logs import LogReader
+from trevi.deploy.settings import MAX_WORKERS, PORT_BLOCK, ProcessRole
+from trevi.deploy.supervisor import Supervisor
+from trevi.deploy.systemd import unit
+
+if TYPE_CHECKING:
+    from lstc.models.model import Model
+
+PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+_SETTINGS = {"parser-worker": "parser_workers", "identifier": "identifiers"}
+
+
+def up(
+    model: Models = None,
+    parser_workers: Annotated[
+        int | None, typer.Option(min=0, max=MAX_WORKERS, help="Each keeps one core busy.")
+    ] = None,
+    identifiers: Annotated[
+        int | None, typer.Option(min=0, max=MAX_WORKERS, help="Subject identifiers.")
+    ] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=2**16 - PORT_BLOCK, help="The first of a block of ten; 0 picks free ones."
+        ),
+    ] = None,
+    language: Annotated[
+        str | None, typer.Option(help="That of stories which declare none.")
+    ] = None,
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Listen here, and not on loopback.")
+    ] = None,
+    retention_days: Annotated[
+        float | None, typer.Option(min=0, help="How long the archive keeps a story; 0 for ever.")
+    ] = None,
+    retention_mb: Annotated[
+        float | None, typer.Option(min=0, help="How much text the archive keeps; 0 for all.")
+    ] = None,
+    retrain_hours: Annotated[
+        float | None, typer.Option(min=0, help="How often to learn from corrections; 0 for never.")
+    ] = None,
+    desk: Annotated[
+        bool | None, typer.Option("--desk/--no-desk", help="Run the web desk, as by default.")
+    ] = None,
+    desk_host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Where the desk listens; else loopback.")
+    ] = None,
+    join: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Run only workers, for the host of this invitation."),
+    ] = None,
+    home: HomeOption = None,
+) -> None:
+    """Start the servers under supervisor, and return when they are ready.
+
+    What you set is remembered for the next time.
+    """
+    found = Home(home)
+    workers = {"parser_workers": parser_workers, "identifiers": identifiers}
+    servers = {
+        "port": port,
+        "language": primary_language(language) if language else None,
+        "host": host,
+        "retention_days": retention_days,
+        "retention_mb": retention_mb,
+        "retrain_hours": retrain_hours,
+        "desk": desk,
+        "desk_host": desk_host,
+    }
+    if not (join or found.is_joined()):
+        ready = deployment.up(found, _load(model), analysing, **workers, **servers)
+    elif model or any(value is not None for value in servers.values()):
+        raise TreviError("A host that joins sets only its workers; set the rest on the servers'.")
+    else:
+        ready = deployment.join(found, join, **workers)
+    if wants_table(as_json=False):
+        show_status(ready)
+    if found.is_joined():
+        state = "are waiting for" if ready.backlog is None else "have joined"
+        say(f"The workers in {ready.home} {state} {ready.addresses['parser']}.")
+        return
+    if ready.language not in (ready.models or {}):
+        say(f"No model is live for {ready.language!r}, so stories in it will get no topics.")
+    for role in _SETTINGS.keys() - {process.role for process in ready.processes}:
+        say(f"Stories will wait, since no {role} runs; start one with `trevi scale {role}=1`.")
+    say(f"TREVI is running in {ready.home}; its default language is {ready.language!r}.")
+    if ready.desk and sys.stderr.isatty():  # A log is no place for a token.
+        say(f"The desk is at {tokens.sign_in_link(found)}")
+    elif ready.desk:
+        say(f"The desk is at {ready.desk}; `trevi desk` gives a link that signs you in.")
+
+
+def status(as_json: AsJson = False, home: HomeOption = None) -> None:
+    """Show the processes, the backlog and the subscriptions."""
+    found = survey(Home(home))
+    if wants_table(as_json):
+        show_status(found)
+    else:
+        write_json(found.model_dump())
+
+
+def scale(
+    sizes: Annotated[
+        list[str], typer.Argument(metavar="ROLE=N...", help="parser-worker=N, identifier=M")
+    ],
+    home: HomeOption = None,
+) -> None:
+    """Change the number of workers. No other process restarts."""
+    changes = {}
+    for size in sizes:
+        found = re.fullmatch(r"(parser-worker|identifier)s?=([0-9]{1,9})", size)
+        if not found or int(found[2]) > MAX_WORKERS:
+            raise TreviError(
+                f"Cannot scale by {size!r}; "
+                f"write parser-worker=N or identifier=N, with N from 0 to {MAX_WORKERS}."
+            )
+        changes[_SETTINGS[found[1]]] = int(found[2])
+    ready = deployment.scale(Home(home), **changes)
+    # A worker that has just stopped still shows as connected, like those of other hosts.
+    ours = [it.role for it in ready.processes if it.state != "CONNECTED"]
+    counts = (f"{role}={ours.count(role)}" for role in _SETTINGS)
+    say(f"Running {' '.join(counts)}.")
+
+
+def logs(
+    name: Annotated[str, typer.Argument(help="A process or a role; by default, all.")] = "",
+    lines: Annotated[int, typer.Option("--lines", "-n", min=0, help="How many to show.")] = 50,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Wait for more.")] = False,
+    home: HomeOption = None,
+) -> None:
+    """Show the end of the logs, merged by time."""
+    folder = Home(home).logs
+    reader = LogReader(folder, name)
+    if not reader.files():
+        known = ", ".join(file.stem for file in LogReader(folder).files())
+        remedy = f"choose from {known}" if known else "start the deployment with `trevi up`"
+        raise TreviError(f"There is no {f'{name} ' if name else ''}log in {folder}; {remedy}.")
+    for process, line in itertools.chain(reader.read(lines), reader.follow() if follow else ()):
+        print(f"{process:<16} {printable(line)}", flush=True)
+
+
+def down(home: HomeOption = None) -> None:
+    """Stop the servers. Stories, subscriptions and models stay in the home."""
+    found = Home(home)
+    supervisor = Supervisor(found)
+    if not supervisor.is_running():
+        say(f"No supervised deployment is running in {found.folder}.")
+        return
+    with found.changing():
+        supervisor.stop()
+    say("Stopped.")
+
+
+def systemd(home: HomeOption = None) -> None:
+    """Print a systemd unit that starts this deployment at boot."""
+    found = Home(home)
+    found.settings()
+    print(unit(found, found.folder.owner(), str(cache_root())), end="")
+
+
+def ctl(context: typer.Context, home: HomeOption = None) -> None:
+    """Run supervisorctl on this deployment, as in `trevi ctl restart delivery`."""
+    supervisor = Supervisor(Home(home))
+    supervisor.processes()  # Its own message for a stopped deployment names no remedy.
+    command = [*supervisor.command("supervisorctl"), *context.args]
+    os.execv(command[0], command)
+
+
+def serve(
+    role: Annotated[ProcessRole, typer.Argument(help="Which process to be.")],
+    model: Models = None,
+    name: Annotated[str, typer.Option(help="Which source or output of the settings.")] = "",
+    supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
+    home: HomeOption = None,
+) -> None:
+    """Run one process in the foreground."""
+    if model and role != "lexical":
+        raise TreviError("Workers get models from the lexical server; give --model to that role.")
+    found = Home(home)
+    if supervised:
+        processes.die_with_supervisor()
+    else:
+        found.create()
+        if role == "lexical":
+            deployment.publish(found, found.settings(), _load(model), analysing)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", force=True)
+    try:
+        if role == "source":
+            connectors.run_source(found, name)
+        elif role == "output":
+            connectors.run_output(found, name)
+        elif role == "desk":
+            from trevi.desk.process import run
+
+            run(found, processes.stop_on_signals())
+        elif role == "retrainer":
+            schedule.run(found)
+        else:
+            processes.serve(role, found, processes.stop_on_signals())
+    except TreviError as error:
+        logging.error("%s", error)
+        raise typer.Exit(1) from error
+
+
+def _load(files: list[Path] | None) -> list["Model"]:
+    from lstc import load_model
+
+    return [load_model(file) for file in files or ()]

@@ -1,0 +1,62 @@
+"""The commands that let people and programs into the desk."""
+
+from typing import Annotated
+
+import typer
+
+from trevi.cli.options import AsJson, HomeOption
+from trevi.cli.output import say, wants_table, write_json
+from trevi.cli.tables import show_table
+from trevi.deploy import tokens
+from trevi.deploy.home import Home
+from trevi.protocol.errors import TreviError
+from trevi.servers.database import is_owned
+
+app = typer.Typer(help="Who may use the desk and its HTTP interface.")
+
+
+def desk(
+    name: Annotated[str, typer.Argument(help="Whose token to use.")] = tokens.OPERATOR,
+    secret: Annotated[bool, typer.Option("--token", help="Print only the token.")] = False,
+    home: HomeOption = None,
+) -> None:
+    """Print a link that signs you in to the desk."""
+    found = Home(home)
+    token = tokens.named(found, name)
+    if token is None:
+        raise TreviError(f"No token is named {name!r}; make one with `trevi tokens add`.")
+    if not is_owned(found.desk_index):
+        say("The desk is not running; start it with `trevi up --desk`.")
+    print(token.secret if secret else tokens.sign_in_link(found, name))
+
+
+@app.command()
+def add(
+    name: Annotated[str, typer.Argument(help="Whose it is.")],
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="It may not feed, correct or retry.")
+    ] = False,
+    home: HomeOption = None,
+) -> None:
+    """Make a token, and print it."""
+    print(tokens.add(Home(home), name, read_only).secret)
+    say(f"Keep it secret. `trevi desk {name}` gives it as a link for a browser.")
+
+
+@app.command("list")
+def list_tokens(as_json: AsJson = False, home: HomeOption = None) -> None:
+    """Show who has a token."""
+    listed = tokens.listed(Home(home))
+    if wants_table(as_json):
+        rows = [(it.name, "read" if it.read_only else "read and write") for it in listed]
+        show_table(["Name", "May"], rows)
+    else:
+        for token in listed:
+            write_json(token.model_dump(exclude={"secret"}))
+
+
+@app.command()
+def revoke(name: str, home: HomeOption = None) -> None:
+    """Shut a token out at once, on its open streams too."""
+    tokens.revoke(Home(home), name)
+    say(f"Revoked {name}.")

@@ -1,0 +1,115 @@
+"""The commands that take stories off the wire."""
+
+import contextlib
+import difflib
+from typing import Annotated
+
+import typer
+
+from trevi.cli.options import AsJson, HomeOption, KeyOption
+from trevi.cli.output import say
+from trevi.cli.tables import result_writer
+from trevi.client.client import Client
+from trevi.connectors.outputs import runner
+from trevi.deploy.connections import Format, Output
+from trevi.deploy.home import Home
+from trevi.protocol.delivery import Unsubscribe
+from trevi.protocol.errors import TreviError
+from trevi.protocol.lexical import GetCatalogue
+
+
+def subscribe(
+    name: Annotated[
+        str | None, typer.Option(help="Make it durable: it carries on where it was.")
+    ] = None,
+    topic: Annotated[
+        list[str] | None,
+        typer.Option(help="Only stories on this topic; repeat for any of several."),
+    ] = None,
+    entity: Annotated[
+        list[str] | None, typer.Option(help="Only stories with this name or id; repeat for any.")
+    ] = None,
+    not_topic: Annotated[list[str] | None, typer.Option(help="No stories on this topic.")] = None,
+    not_entity: Annotated[list[str] | None, typer.Option(help="No stories with this name.")] = None,
+    min_score: Annotated[
+        float | None, typer.Option(min=0, max=1, help="The least score that the topic must have.")
+    ] = None,
+    from_start: Annotated[
+        bool, typer.Option("--from-start", help="Begin with the oldest story, not the next one.")
+    ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Change the filter that is stored under the name.")
+    ] = False,
+    count: Annotated[int | None, typer.Option(min=0, help="Stop after this many.")] = None,
+    idle: Annotated[
+        float | None, typer.Option(min=0, metavar="SECONDS", help="Stop after this long with none.")
+    ] = None,
+    form: Annotated[
+        Format | None, typer.Option("--format", help="json is TREVI's own; ninjs is version 3.1.")
+    ] = None,
+    to_dir: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Write each event to a file here.")
+    ] = None,
+    webhook: Annotated[
+        str | None, typer.Option(metavar="URL", help="Post each event here, signed.")
+    ] = None,
+    secret: Annotated[
+        str | None,
+        typer.Option(envvar="TREVI_WEBHOOK_SECRET", help="The webhook's; by default, one is made."),
+    ] = None,
+    as_json: AsJson = False,
+    key: KeyOption = None,
+    home: HomeOption = None,
+) -> None:
+    """Receive stories with their topics, names and relations."""
+    if to_dir and webhook:
+        raise TreviError("A subscription has one destination; give --to-dir or --webhook.")
+    output = None
+    if to_dir or webhook:
+        wanted = Output(to_dir=to_dir, webhook=webhook, secret=secret, format=form or "json")
+        output = runner.prepare(wanted, Home(home, key))
+        name = name or (runner.default_name(webhook) if webhook else None)
+    with Client(home, key=key) as client:
+        results = client.subscribe(
+            name,
+            topics=topic or (),
+            entities=entity or (),
+            not_topics=not_topic or (),
+            not_entities=not_entity or (),
+            min_score=min_score,
+            from_start=from_start,
+            replace=replace,
+            count=count,
+            idle=idle,
+        )
+        say(f"Subscribed as {name}." if name else "Subscribed.")
+        if topics := [*(topic or ()), *(not_topic or ())]:
+            _point_out_unknown(topics, Home(home, key))
+        if output:
+            runner.run(output, results)
+            return
+        write = result_writer(as_json, form)
+        for result in results:
+            write(result)
+
+
+def unsubscribe(name: str, key: KeyOption = None, home: HomeOption = None) -> None:
+    """Forget a durable subscription."""
+    with Home(home, key).proxy("admin") as servers:
+        servers.call(Unsubscribe(name=name))
+    say(f"Removed the subscription {name}.")
+
+
+def _point_out_unknown(topics: list[str], home: Home) -> None:
+    """A misspelt topic would be silent for ever. It is no error: a later model may have it."""
+    with contextlib.suppress(TreviError), home.proxy("subscribe", timeout=1) as servers:
+        cards = [model.card for model in servers.call(GetCatalogue()).models.values()]
+        known = {
+            word.casefold() for card in cards for word in (*card.topics, *card.labels.values())
+        }
+        for topic in (topic.strip().casefold() for topic in topics):
+            if topic not in known:
+                longer = sorted(word for word in known if topic in word)
+                near = longer or difflib.get_close_matches(topic, known, n=1, cutoff=0)
+                hint = f"; the nearest is {near[0]!r}" if near else ""
+                say(f"No live model has the topic {topic!r}{hint}.")

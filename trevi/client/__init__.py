@@ -1,0 +1,1 @@
+"""The Python client: feed, subscribe and correct."""

@@ -1,0 +1,1 @@
+"""Results out, to a folder or a webhook."""

@@ -1,0 +1,1 @@
+"""Stories in, from a watched folder or a web address."""

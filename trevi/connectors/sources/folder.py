@@ -1,0 +1,123 @@
+"""Feed the files that appear in a folder."""
+
+import contextlib
+import fcntl
+import itertools
+import logging
+import os
+import signal
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import filelock
+
+from lstc.data.story import Story
+from lstc.errors import StoryError, TreviError
+from lstc.formats.reading import OnError, OnSkip
+
+_log = logging.getLogger(__name__)
+_POLL_S = 0.25
+SETTLED_S = 2
+# A file that does not parse may be an upload that has paused.
+BROKEN_AFTER_S = 10
+_UNFINISHED = (".part", ".partial", ".filepart", ".tmp", ".crdownload", "~")
+_MAX_REASONS = 100
+
+Read = Callable[[Path, OnError, OnSkip], Iterable[Story]]
+Feed = Callable[[Iterable[Story]], int]
+_State = tuple[int, int, int]
+
+
+class Watcher:
+    def __init__(
+        self, folder: Path, read: Read, feed: Feed, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._folder, self._read, self._feed, self._clock = folder, read, feed, clock
+        self._still_since: dict[tuple[Path, _State], float] = {}
+        self._doubtful: set[tuple[Path, _State]] = set()
+
+    def run(self) -> None:
+        try:
+            with filelock.FileLock(self._folder / ".trevi.lock", timeout=2):
+                _log.info("Watching %s.", self._folder)
+                while True:
+                    self.look()
+                    time.sleep(_POLL_S)
+        except filelock.Timeout:
+            raise TreviError(f"Another process watches {self._folder}; stop one of them.") from None
+
+    def look(self) -> None:
+        """Take every file that is whole, oldest first, so that corrections follow their stories."""
+        now, found = self._clock(), sorted(self._files(), key=lambda it: (it[1], it[0]))
+        self._still_since = {it: self._still_since.get(it, now) for it in found}
+        self._doubtful &= self._still_since.keys()
+        for (file, state), since in self._still_since.items():
+            with contextlib.suppress(FileNotFoundError):  # Its sender took it back.
+                if self._is_whole(file, state, now - since):
+                    self._take(file, state)
+                elif now - since < BROKEN_AFTER_S:
+                    break  # A later file may correct this one. Only a stalled upload is passed.
+
+    def _files(self) -> Iterator[tuple[Path, _State]]:
+        for file in self._folder.iterdir():
+            is_unfinished = file.name.startswith((".", "~$")) or file.name.lower().endswith(
+                _UNFINISHED
+            )
+            with contextlib.suppress(FileNotFoundError):
+                if file.is_file() and not is_unfinished:
+                    yield file, _state(file)
+
+    def _is_whole(self, file: Path, state: _State, still_s: float) -> bool:
+        if still_s < SETTLED_S or _is_being_written(file):
+            return False
+        if still_s < BROKEN_AFTER_S and (file, state) not in self._doubtful:
+            faults: list[StoryError] = []
+            skipped: list[str] = []
+            stories = sum(1 for _ in self._read(file, faults.append, skipped.append))
+            if faults or not (stories or skipped):
+                self._doubtful.add((file, state))
+        return still_s >= BROKEN_AFTER_S or (file, state) not in self._doubtful
+
+    def _take(self, file: Path, state: _State) -> None:
+        reasons: list[str] = []
+        skipped: list[str] = []
+
+        def note(error: StoryError) -> None:
+            reasons.extend([str(error)][: _MAX_REASONS - len(reasons)])
+
+        fed = self._feed(self._read(file, note, skipped.append))
+        if _state(file) != state:
+            return  # It grew meanwhile, and is read again; what was fed is then a repeat.
+        target = _free_name(self._folder / ("rejected" if reasons else "done"), file.name)
+        if reasons:
+            account = [*reasons, f"Its other stories were acknowledged: {fed}.\n"]
+            reason = target.with_name(f"{target.name}.reason.txt")
+            reason.write_text("\n".join(account), errors="replace")
+            _log.warning("Rejected, with %d stories acknowledged: %s", fed, reasons[0])
+        else:
+            _log.info("%s: %d acknowledged, %d skipped.", file.name, fed, len(skipped))
+        file.rename(target)
+
+
+def _state(file: Path) -> _State:
+    stat = file.stat()
+    return stat.st_mtime_ns, stat.st_size, stat.st_ino
+
+
+def _is_being_written(file: Path) -> bool:
+    """Linux refuses a read lease on a file that is open for writing, but only to its owner."""
+    try:
+        with file.open("rb") as reader:
+            fcntl.fcntl(reader, fcntl.F_SETSIG, signal.SIGURG)  # The default would end us.
+            fcntl.fcntl(reader, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def _free_name(folder: Path, name: str) -> Path:
+    folder.mkdir(exist_ok=True)
+    name = os.fsdecode(os.fsencode(name)[-200:])  # Room for a number and ".reason.txt".
+    numbered = (folder / f"{number}-{name}" for number in itertools.count(time.time_ns()))
+    return next(it for it in itertools.chain([folder / name], numbered) if not it.exists())

@@ -1,0 +1,97 @@
+"""Feed what a web address has, once or again and again."""
+
+import contextlib
+import io
+import logging
+import re
+import time
+from collections.abc import Callable
+from typing import BinaryIO
+
+import httpx
+
+from lstc.errors import TreviError
+from trevi.connectors.http import back_off, open_client, retry_after, shown
+
+_log = logging.getLogger(__name__)
+MAX_BYTES = 64 * 2**20
+_WHOLE_WITHIN_S = 120
+_LONGEST_PAUSE_S = 900
+_DECLARES_ENCODING = re.compile(
+    rb"\s*<\?xml[^>]*encoding|\xef\xbb\xbf|\xff\xfe|\xfe\xff|\x1f\x8b|PK"
+)
+_CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+
+
+class FetchError(TreviError):
+    def __init__(self, message: str, retry_after_s: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after_s = retry_after_s
+
+
+def fetch(url: str) -> tuple[BinaryIO, str]:
+    """The document, and its address without secrets."""
+    fetched: list[tuple[BinaryIO, str]] = []
+    Poller(url, lambda content, name: fetched.append((content, name))).poll()
+    return fetched[0]
+
+
+class Poller:
+    """`take` feeds a document, and returns when its stories are acknowledged."""
+
+    def __init__(self, url: str, take: Callable[[BinaryIO, str], None]) -> None:
+        self._url, self._name, self._take = url, shown(url), take
+        self._client = open_client(follow_redirects=True)
+        self._conditions: dict[bytes, bytes] = {}
+
+    def run(self, every_s: float, sleep: Callable[[float], None] = time.sleep) -> None:
+        failures = 0
+        while True:
+            try:
+                self.poll()
+                failures, pause = 0, every_s
+            except FetchError as error:
+                failures += 1
+                longer = back_off(failures, 2 * every_s, max(_LONGEST_PAUSE_S, every_s))
+                pause = max(longer, error.retry_after_s)
+                _log.warning("%s Trying again in %.0f s.", error, pause)
+            sleep(pause)
+
+    def poll(self) -> None:
+        try:
+            with self._client.stream("GET", self._url, headers=self._conditions) as answer:
+                if answer.status_code == httpx.codes.NOT_MODIFIED and self._conditions:
+                    return
+                content = self._content(answer)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            cause = error or type(error).__name__
+            raise FetchError(f"Cannot fetch {self._name} ({cause}); check the address.") from error
+        self._take(content, self._name)
+        # Only now, or a failure to feed would be answered with "not modified".
+        self._conditions = {
+            condition.encode(): answer.headers[validator].encode(answer.headers.encoding)
+            for validator, condition in _CONDITIONS.items()
+            if validator in answer.headers
+        }
+
+    def _content(self, answer: httpx.Response) -> BinaryIO:
+        if not answer.is_success:
+            message = f"{self._name} answered {answer.status_code}; check the address."
+            raise FetchError(message, retry_after(answer))
+        content, due = io.BytesIO(), time.monotonic() + _WHOLE_WITHIN_S
+        for chunk in answer.iter_bytes():
+            content.write(chunk)
+            if content.tell() > MAX_BYTES or time.monotonic() > due:
+                raise FetchError(
+                    f"{self._name} is over {MAX_BYTES // 2**20} MiB or {_WHOLE_WITHIN_S} s; "
+                    "download it, and feed the file."
+                )
+        return io.BytesIO(in_utf8(content.getvalue(), answer.charset_encoding))
+
+
+def in_utf8(content: bytes, charset: str | None) -> bytes:
+    """The charset that HTTP states holds for a document that cannot say its own."""
+    if charset and not _DECLARES_ENCODING.match(content):
+        with contextlib.suppress(LookupError, ValueError):  # Servers often state a wrong one.
+            return content.decode(charset).encode()
+    return content

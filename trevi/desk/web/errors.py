@@ -1,0 +1,63 @@
+"""Say no: as a page to a browser, and as JSON to a program."""
+
+import logging
+import sqlite3
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from trevi.desk.web.rendering import render
+from trevi.protocol.errors import RefusedError, TreviError, UnreachableError
+
+_log = logging.getLogger(__name__)
+REFUSALS = (
+    HTTPException,
+    RequestValidationError,
+    ClientDisconnect,
+    TreviError,
+    sqlite3.DatabaseError,
+)
+_STATUSES = {"not_found": 404, "conflict": 409, "too_large": 413, "invalid": 422, "malformed": 422}
+_RETRY = {"Retry-After": "2"}
+
+
+def is_a_browser(request: Request) -> bool:
+    return "text/html" in request.headers.get("Accept", "")
+
+
+def respond(request: Request, error: Exception) -> Response:
+    refusal = _as_http(error)
+    status, headers = refusal.status_code, refusal.headers
+    if not is_a_browser(request):
+        return JSONResponse({"error": refusal.detail}, status, headers)
+    page = "sign-in" if status == 401 else "refusal"
+    response = render(request, page, status_code=status, message=refusal.detail)
+    response.headers.update(headers or {})
+    return response
+
+
+def _as_http(error: Exception) -> HTTPException:
+    match error:
+        case HTTPException():
+            return error
+        case RequestValidationError():
+            fault = error.errors()[0]
+            if fault["type"] == "json_invalid" or fault["loc"] == ("body",):
+                remedy = "send a JSON object, with `Content-Type: application/json`"
+                return HTTPException(422, f"Cannot read the body; {remedy}.")
+            field = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
+            return HTTPException(422, f"Cannot use {field!r:.60}: {fault['msg']}; see /docs.")
+        case ClientDisconnect():
+            return HTTPException(400, "The request was cut short; send it again.")
+        case RefusedError() if error.code in _STATUSES:
+            return HTTPException(_STATUSES[error.code], str(error))
+        case RefusedError() | UnreachableError():
+            return HTTPException(503, str(error), _RETRY)
+        case TreviError():
+            return HTTPException(422, str(error))
+    _log.error("Cannot read the index: %s", error)
+    remedy = "try again, or rebuild it on the Operations page"
+    return HTTPException(503, f"The desk cannot use its index ({error}); {remedy}.", _RETRY)

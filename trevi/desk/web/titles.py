@@ -1,0 +1,14 @@
+"""How a story is named in a list, on a page or in a feed."""
+
+from lstc.data.result import Result
+
+_MARKS = {"kill": "Killed", "retag": "Corrected", "update": "Updated"}
+
+
+def mark(result: Result) -> str:
+    return "Withheld" if result.status == "withheld" else _MARKS.get(result.event, "")
+
+
+def headline(result: Result) -> str:
+    words = " ".join((result.title.strip() or result.body.strip()[:120]).split())
+    return words[:300] or f"Story {result.id}"
