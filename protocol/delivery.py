@@ -21,6 +21,7 @@ class Header(Value, frozen=True):
     stamp: int = Field(ge=0, lt=2**63)
     version: str | None = Field(default=None, max_length=1_000)
     embargo: Instant | None = None
+    dated: Instant | None = None
 
 
 class Stamped(Value, frozen=True):

@@ -24,6 +24,17 @@ def _in_utc(moment: datetime) -> datetime:
 Instant = Annotated[datetime, AfterValidator(_in_utc), PlainSerializer(datetime.isoformat)]
 
 
+class WireRules(Value, frozen=True):
+    """How a version relates to the story's others, where its format says more than `version`."""
+
+    dated: Instant | None = None
+    """When it was written. This orders two versions unless both have a `version`."""
+    lifts_embargo: bool | None = None
+    """It stands alone, as in NewsML-G2: the embargo of a lower version does not cover it."""
+    revocable: bool | None = None
+    """It is a kill that a version with a later date undoes, as Atom's tombstone is."""
+
+
 class Story(Value, frozen=True):
     """One version of a news story. It is identified by (source, shared_id or id)."""
 
@@ -42,6 +53,8 @@ class Story(Value, frozen=True):
     source: str | None = None
     meta: dict[str, Any] | None = None
     """The feeder's own fields, passed on untouched."""
+    wire_rules: WireRules | None = None
+    """Set by the readers of wire formats. It is no part of the story's digest."""
 
     @model_validator(mode="before")
     @classmethod
@@ -66,7 +79,13 @@ def digest(story: Story) -> str:
 
     Journals and archives store it, so what goes into it must never change.
     """
-    return _sha256(story_fields(story))[:32]
+    fields = story_fields(story)
+    fields.pop("wire_rules", None)
+    return _sha256(fields)[:32]
+
+
+def rules_of(story: Story) -> WireRules:
+    return story.wire_rules or WireRules()
 
 
 def language_of(story: Story, default: str) -> str:

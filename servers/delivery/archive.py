@@ -202,7 +202,7 @@ class Archive:
 
     def _standing(self, result: Result) -> Standing:
         row = self._db.execute(
-            "SELECT version, stamp, status, embargo, released FROM stories "
+            "SELECT version, stamp, status, embargo, released, dated, revocable FROM stories "
             "WHERE source = ? AND id = ?",
             identity(result),
         ).fetchone()
@@ -212,9 +212,10 @@ class Archive:
         source, shared_id = identity(result)
         ((story,),) = self._db.execute(
             "INSERT INTO stories VALUES "
-            "(NULL, :source, :id, :version, :stamp, :status, :embargo, :released) "
-            "ON CONFLICT (source, id) DO UPDATE SET (version, stamp, status, embargo, released) = "
-            "(:version, :stamp, :status, :embargo, :released) RETURNING story",
+            "(NULL, :source, :id, :version, :stamp, :status, :embargo, :released, "
+            ":dated, :revocable) ON CONFLICT (source, id) DO UPDATE SET "
+            "(version, stamp, status, embargo, released, dated, revocable) = "
+            "(:version, :stamp, :status, :embargo, :released, :dated, :revocable) RETURNING story",
             {"source": source, "id": shared_id, **asdict(ruling.standing)},
         )
         if result.id != shared_id:

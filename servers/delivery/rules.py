@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import Any
 
 from lstc.data.result import Result
-from lstc.data.story import Status
+from lstc.data.story import Status, rules_of
 from trevi.protocol.delivery import Header, Stamped
 
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
+_LIFTED = 0.0
 _DIGITS = re.compile(r"([0-9]+)")
 
 
@@ -21,6 +23,9 @@ class Standing:
     status: Status = "usable"
     embargo: float | None = None
     released: bool = False
+    dated: float | None = None
+    revocable: bool = False
+    """Whether it is dead only by tombstones, which a newer version undoes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,19 +40,34 @@ class Ruling:
 
 def judge(standing: Standing, arrival: Stamped, now: float) -> Ruling:
     """Rule on a version that has not been seen before."""
-    result = arrival.result
+    result, rules = arrival.result, rules_of(arrival.result)
+    header = Header(
+        stamp=arrival.stamp, version=result.version, embargo=result.embargo, dated=rules.dated
+    )
+    is_kill = result.status == "canceled"
+    is_final = is_kill and not rules.revocable
     if standing.status == "canceled":
-        return Ruling(standing, supersedes=False)
-    for header in arrival.overtaken:
-        standing = _noted(standing, header)
-    header = Header(stamp=arrival.stamp, version=result.version, embargo=result.embargo)
-    # A kill is final, so it wins whatever its version: then the order of arrival cannot matter.
-    if result.status != "canceled" and _is_older(header, standing):
+        if is_final:
+            return Ruling(replace(standing, revocable=False), supersedes=False)
+        if not standing.revocable or _order(header, standing) <= 0:
+            return Ruling(standing, supersedes=False)
+        if is_kill:
+            return Ruling(_noted(standing, header), supersedes=False)
+    for other in arrival.overtaken:
+        standing = _noted(standing, other)
+    # A final kill wins whatever its version, and a tombstone wins a tie: then the order of
+    # arrival cannot matter.
+    if not is_final and (_order(header, standing) < 0 if is_kill else _is_older(header, standing)):
         return Ruling(_noted(standing, header), supersedes=False)
 
-    latest = replace(_noted(standing, header), status=result.status)
+    # The same version may come with its package's embargo and without, so only a higher one lifts.
+    if rules.lifts_embargo and result.status == "usable" and result.version != standing.version:
+        standing = replace(standing, embargo=_LIFTED)
+    latest = replace(
+        _noted(standing, header), status=result.status, revocable=is_kill and not is_final
+    )
     embargoed = latest.embargo is not None and latest.embargo > now
-    if result.status == "canceled":
+    if is_kill:
         secret = embargoed or standing.status == "withheld"
         return release(latest, without_text(result) if secret else result)
     if result.status == "withheld":
@@ -71,16 +91,30 @@ def _noted(standing: Standing, header: Header) -> Standing:
         stamp=header.stamp,
         version=standing.version if header.version is None else header.version,
         embargo=standing.embargo if stated is None else stated,
+        dated=header.dated.timestamp() if header.dated else standing.dated,
     )
 
 
 def _is_older(header: Header, standing: Standing) -> bool:
+    return (_order(header, standing), header.stamp) < (0, standing.stamp)
+
+
+def _order(header: Header, standing: Standing) -> int:
+    """1 if its version or date makes it newer, -1 if older, and 0 if they do not tell."""
     ours, theirs = header.version, standing.version
-    if ours is None or theirs is None:
-        return header.stamp < standing.stamp
-    if _NUMBER.fullmatch(ours) and _NUMBER.fullmatch(theirs):
-        return (Decimal(ours), header.stamp) < (Decimal(theirs), standing.stamp)
-    return (_natural(ours), header.stamp) < (_natural(theirs), standing.stamp)
+    if ours is not None and theirs is not None:
+        if _NUMBER.fullmatch(ours) and _NUMBER.fullmatch(theirs):
+            return _compare(Decimal(ours), Decimal(theirs))
+        return _compare(_natural(ours), _natural(theirs))
+    if header.dated is None or standing.dated is None:
+        return 0
+    dated, fed = header.dated.timestamp(), header.stamp / 10**6
+    # A date that is still to come is a mistake, and must not shut out its own correction.
+    return 0 if dated <= fed < standing.dated else _compare(dated, standing.dated)
+
+
+def _compare(ours: Any, theirs: Any) -> int:
+    return int(ours > theirs) - int(ours < theirs)
 
 
 def _natural(version: str) -> list[str | int]:
@@ -89,5 +123,5 @@ def _natural(version: str) -> list[str | int]:
 
 
 def without_text(notice: Result) -> Result:
-    kept = {"id", "shared_id", "source", "version", "status", "event"}
+    kept = {"id", "shared_id", "source", "version", "status", "event", "wire_rules"}
     return Result(**notice.model_dump(include=kept))

@@ -78,4 +78,8 @@ MIGRATIONS = (
         DELETE FROM set_aside WHERE story = new.story;
     END
     """,
+    """
+    ALTER TABLE stories ADD COLUMN dated REAL;
+    ALTER TABLE stories ADD COLUMN revocable INTEGER NOT NULL DEFAULT FALSE
+    """,
 )

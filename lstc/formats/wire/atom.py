@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from lstc.data.story import WireRules
 from lstc.formats.wire import nitf, rss
-from lstc.formats.wire.dates import as_version
+from lstc.formats.wire.dates import as_version, last_written
 from lstc.formats.wire.markup import (
     Element,
     any_text,
@@ -28,12 +29,13 @@ def items(entry: Element) -> Iterator[Item]:
         address = field(feed, "id") or _link(feed, "self")
         source = feed_source(address, _link(feed, "alternate"), field(feed, "title"))
     if name(entry) == "deleted-entry":
-        yield to_item(WireItem(source=source, id=identifier, status="canceled"))
+        yield to_item(_tombstone(source, identifier, attribute(entry, "when")))
         return
     text = _own(entry, "content")
     body = _text(text) or _text(_own(entry, "summary"))
     medium = attribute(text, "type").partition("/")[0]
     kind = {"image": "picture", "audio": "audio", "video": "video"}.get(medium, "text")
+    updated, published = field(entry, "updated", "modified"), field(entry, "published", "issued")
     yield to_item(
         WireItem(
             source=source,
@@ -42,16 +44,26 @@ def items(entry: Element) -> Iterator[Item]:
             title=" ".join(_text(_own(entry, "title")).split()),
             body=body,
             topics=map(_topic, find_all(entry, "category")),
-            version_time=as_version(field(entry, "updated", "modified")),
+            version_time=as_version(updated),
+            rules=WireRules(dated=last_written(updated, published)),
             status="withheld" if field(entry, "control/draft") == "yes" else "",
             embargo=rss.embargo(entry),
             language=language_in(entry if text is None else text),
-            published=field(entry, "published", "issued"),
+            published=published,
             meta={
                 "link": _link(entry, "alternate"),
                 "byline": ", ".join(map(line, find_all(entry, "author/name"))),
             },
         )
+    )
+
+
+def _tombstone(source: str, identifier: str, when: str) -> WireItem:
+    """A newer entry undoes it (RFC 6721, section 3). With no time to compare, it is final."""
+    version = as_version(when)
+    rules = WireRules(dated=last_written(when, ""), revocable=True) if version else WireRules()
+    return WireItem(
+        source=source, id=identifier, status="canceled", version_time=version, rules=rules
     )
 
 

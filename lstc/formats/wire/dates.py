@@ -34,6 +34,12 @@ def timestamp(written: str) -> str:
     return read.isoformat() if read else written
 
 
+def last_written(updated: str, published: str) -> datetime | None:
+    """When a feed's item was last changed. It only orders the item's copies, so UTC is assumed."""
+    times = (moment(written) for written in (updated, published))
+    return max((it.replace(tzinfo=UTC) for it in times if it), default=None)
+
+
 def as_version(written: str) -> str:
     """Text that sorts as the times do, or nothing."""
     read = moment(written)

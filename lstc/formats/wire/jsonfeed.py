@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from lstc.data.story import WireRules
 from lstc.errors import StoryError
-from lstc.formats.wire.dates import as_version
+from lstc.formats.wire.dates import as_version, last_written
 from lstc.formats.wire.markup import plain, text_of
 from lstc.formats.wire.records import Item, WireItem, feed_source, to_item, topic
 from lstc.formats.wire.values import first, listed, text
@@ -30,6 +31,7 @@ def _item(entry: dict[str, Any], source: str, language: str) -> Item:
     is_media = not (title or body) and (entry.get("image") or entry.get("attachments"))
     authors = listed(entry.get("authors") or entry.get("author"))
     names = (first(author, "name") for author in authors if isinstance(author, dict))
+    updated, published = first(entry, "date_modified"), first(entry, "date_published")
     return to_item(
         WireItem(
             source=source,
@@ -38,9 +40,10 @@ def _item(entry: dict[str, Any], source: str, language: str) -> Item:
             title=title,
             body=body,
             topics=(topic([text(tag).strip()]) for tag in listed(entry.get("tags"))),
-            version_time=as_version(first(entry, "date_modified")),
+            version_time=as_version(updated),
+            rules=WireRules(dated=last_written(updated, published)),
             language=first(entry, "language") or language,
-            published=first(entry, "date_published"),
+            published=published,
             meta={"link": first(entry, "url"), "byline": ", ".join(filter(None, names))},
         )
     )

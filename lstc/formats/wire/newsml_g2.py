@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Iterator
 
+from lstc.data.story import WireRules
 from lstc.formats.wire import nitf
 from lstc.formats.wire.markup import (
     Element,
@@ -27,6 +28,7 @@ def items(item: Element) -> Iterator[Item]:
     guid, inline = attribute(item, "guid"), find(item, "contentSet/inlineXML")
     title, body = _headline(about) or nitf.headline(inline), _body(item)
     status = find(management, "pubStatus")
+    embargo = strictest([_embargo(item), nitf.embargo(inline), *map(_embargo, _packages(item))])
     yield to_item(
         WireItem(
             source=issuer(guid) or _code(find(management, "provider")) or "newsml-g2",
@@ -38,9 +40,8 @@ def items(item: Element) -> Iterator[Item]:
             version=attribute(item, "version"),
             implied_version="1",
             status=_code(status) or line(status),
-            embargo=strictest(
-                [_embargo(item), nitf.embargo(inline), *map(_embargo, _packages(item))]
-            ),
+            embargo=embargo,
+            rules=WireRules(lifts_embargo=embargo is None or None),
             language=attribute(find(about, "language"), "tag") or language_in(item),
             published=field(management, "versionCreated"),
             meta={

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any, TypeAlias
 
+from lstc.data.story import WireRules
 from lstc.errors import StoryError
 from lstc.formats.wire.dates import moment, timestamp
 from lstc.formats.wire.markup import without_headline
@@ -58,6 +59,7 @@ class WireItem:
     language: str = ""
     published: str = ""
     meta: dict[str, str] = field(default_factory=dict)
+    rules: WireRules = field(default_factory=WireRules)
 
 
 def to_item(copy: WireItem) -> Item:
@@ -139,6 +141,7 @@ def _record(copy: WireItem) -> dict[str, Any]:
         "status": status,
         "embargo": embargo,
         "language": copy.language,
+        "wire_rules": copy.rules.to_record(),
     }
     text = {
         "title": copy.title,

@@ -4,7 +4,8 @@ import html
 import re
 from collections.abc import Iterator
 
-from lstc.formats.wire.dates import as_version
+from lstc.data.story import WireRules
+from lstc.formats.wire.dates import as_version, last_written
 from lstc.formats.wire.markup import (
     Element,
     attribute,
@@ -37,6 +38,7 @@ def items(item: Element) -> Iterator[Item]:
         find(item, tag) is not None for tag in ("enclosure", "content")
     )
     identifier = field(item, "guid") or attribute(item, _ABOUT)
+    updated, published = field(item, "updated", "modified"), field(item, "pubDate", "date")
     yield to_item(
         WireItem(
             source=_source(channel),
@@ -46,10 +48,11 @@ def items(item: Element) -> Iterator[Item]:
             title=title,
             body=body,
             topics=map(_topic, item.iterchildren("{*}category", "{*}subject")),
-            version_time=as_version(field(item, "updated", "modified")),
+            version_time=as_version(updated),
+            rules=WireRules(dated=last_written(updated, published)),
             embargo=embargo(item),
             language=field(item, "language") or field(channel, "language") or language_in(item),
-            published=field(item, "pubDate", "date"),
+            published=published,
             meta={"link": link, "byline": field(item, "creator", "author")},
         )
     )
