@@ -7,7 +7,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import xmlrpc.client
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ from trevi.deploy.settings import SERVERS, Settings, role_of
 from trevi.deploy.supervisor_conf import render
 from trevi.protocol.errors import TreviError
 from trevi.protocol.files import write_atomically
+from trevi.protocol.retry import wait_until
 
 # The system allows 107, and supervisor first binds with ".<pid>" appended.
 _MAX_SOCKET_PATH = 99
@@ -64,12 +64,9 @@ class Supervisor:
             capture_output=True,
             text=True,
         )
-        due = time.monotonic() + 30
-        while not self.is_running():
-            if started.returncode or time.monotonic() > due:
-                cause = " ".join(started.stderr.split()) or "no answer"
-                raise TreviError(f"supervisord did not start ({cause}); see {self._home.logs}.")
-            time.sleep(0.05)
+        if started.returncode or not wait_until(self.is_running, within_s=30):
+            cause = " ".join(started.stderr.split()) or "no answer"
+            raise TreviError(f"supervisord did not start ({cause}); see {self._home.logs}.")
 
     def processes(self) -> list[Process]:
         with self._rpc() as rpc:
@@ -103,11 +100,9 @@ class Supervisor:
             self._stop_together(rpc, names.difference(SERVERS))
             self._stop_together(rpc, names.intersection(SERVERS))
             rpc.shutdown()
-        due = time.monotonic() + _STOP_WITHIN_S
-        while (self._home.folder / "supervisord.pid").exists():
-            if time.monotonic() > due:
-                raise TreviError(f"supervisord is still stopping; see {self._home.logs}.")
-            time.sleep(0.05)
+        pid_file = self._home.folder / "supervisord.pid"
+        if not wait_until(lambda: not pid_file.exists(), _STOP_WITHIN_S):
+            raise TreviError(f"supervisord is still stopping; see {self._home.logs}.")
         if socket.parent != self._home.folder:
             with contextlib.suppress(OSError):
                 socket.parent.rmdir()
@@ -121,8 +116,7 @@ class Supervisor:
         """Left to itself, supervisor stops them one by one."""
         for name in names:
             rpc.stopProcessGroup(name, False)  # Unlike stopProcess, this accepts a stopped one.
-        while any(it.name in names and it.pid for it in self.processes()):
-            time.sleep(0.05)
+        wait_until(lambda: not any(it.name in names and it.pid for it in self.processes()))
 
     def _configure(self, settings: Settings, socket: Path) -> None:
         write_atomically(self._home.supervisor_conf, render(self._home, settings, socket).encode())

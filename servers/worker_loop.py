@@ -16,11 +16,11 @@ from trevi.protocol.errors import RefusedError, TreviError
 from trevi.protocol.lexical import Catalogue, GetCatalogue
 from trevi.protocol.parser import Abandon, Begin, Finish, Lease, Stage, TakeLease
 from trevi.protocol.proxy import Servers
+from trevi.protocol.retry import repeat
 
 _log = logging.getLogger(__name__)
 # Short, because a worker notices that it should stop only between requests.
 _WAIT_S = 1.0
-_PAUSE_S = 0.5
 # A slow worker asks for less, so that it sits on no stories that others could be doing.
 _WORK_IN_HAND_S = 1.0
 # A backstop for leaks in libraries: supervisor starts a fresh process.
@@ -39,6 +39,7 @@ class Worker(ABC):
         self._servers = servers
         self._peak_when_ready = 0
         self._asks_for = 1
+        self._is_warm = False
 
     @abstractmethod
     def prepare(self, models: set[str], lexicon: int) -> None:
@@ -52,22 +53,18 @@ class Worker(ABC):
 
     def run(self, stopping: Callable[[], bool]) -> None:
         """Work until told to stop, and wait out whatever is missing: never exit for it."""
-        trouble: str | None = ""
-        while not stopping() and not self._is_bloated():
-            try:
-                if trouble is not None:
-                    self._warm_up()
-                self._take_turn()
-            except TreviError as error:
-                if str(error) != trouble:
-                    _log.warning("Waiting: %s", error)
-                trouble = str(error)
-                time.sleep(_PAUSE_S)
-            else:
-                if trouble is not None:
-                    _log.info("Ready for work.")
-                trouble = None
+        repeat(self._step, TreviError, lambda: stopping() or self._is_bloated())
         _log.info("Stopped, with no work in hand.")
+
+    def _step(self) -> None:
+        """After any failure, the next step warms up again."""
+        was_warm, self._is_warm = self._is_warm, False
+        if not was_warm:
+            self._warm_up()
+        self._take_turn()
+        if not was_warm:
+            _log.info("Ready for work.")
+        self._is_warm = True
 
     def _is_bloated(self) -> bool:
         grown = _peak_kb() - self._peak_when_ready if self._peak_when_ready else 0

@@ -1,14 +1,11 @@
 """Keep up with the lexical server, without ever making the parser server wait for it."""
 
-import logging
 import threading
-import time
 
 from trevi.protocol.errors import TreviError
 from trevi.protocol.lexical import Catalogue, GetCatalogue
 from trevi.protocol.proxy import Servers
-
-_log = logging.getLogger(__name__)
+from trevi.protocol.retry import repeat
 
 
 class CatalogueWatcher:
@@ -16,16 +13,9 @@ class CatalogueWatcher:
 
     def __init__(self, servers: Servers) -> None:
         self.latest: Catalogue | None = None
-        threading.Thread(target=self._watch, args=(servers,), daemon=True).start()
+        self._servers = servers
+        threading.Thread(target=repeat, args=(self._refresh, TreviError), daemon=True).start()
 
-    def _watch(self, servers: Servers) -> None:
-        trouble = ""
-        while True:
-            known = self.latest.revision if self.latest else None
-            try:
-                self.latest, trouble = servers.call(GetCatalogue(known=known, wait=2)), ""
-            except TreviError as error:
-                if str(error) != trouble:
-                    _log.warning("Waiting: %s", error)
-                trouble = str(error)
-                time.sleep(0.5)
+    def _refresh(self) -> None:
+        known = self.latest.revision if self.latest else None
+        self.latest = self._servers.call(GetCatalogue(known=known, wait=2))

@@ -25,6 +25,7 @@ from trevi.protocol.errors import UnreachableError
 from trevi.protocol.files import read_document
 from trevi.protocol.keys import Invitation
 from trevi.protocol.lexical import GetCatalogue
+from trevi.protocol.retry import wait_until
 from trevi.protocol.snapshots import publish_model
 
 if TYPE_CHECKING:
@@ -129,14 +130,13 @@ def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
 
 
 def _check_stopped(home: Home) -> None:
-    due = time.monotonic() + _ORPHANS_GONE_WITHIN_S
-    while is_running(home):
-        if Supervisor(home).is_running() or time.monotonic() > due:
-            raise TreviError(
-                f"The deployment in {home.folder} is already running; "
-                "resize it with `trevi scale`, or stop it first with `trevi down`."
-            )
-        time.sleep(0.1)
+    if Supervisor(home).is_running() or not wait_until(
+        lambda: not is_running(home), _ORPHANS_GONE_WITHIN_S
+    ):
+        raise TreviError(
+            f"The deployment in {home.folder} is already running; "
+            "resize it with `trevi scale`, or stop it first with `trevi down`."
+        )
 
 
 def _check_pipelines(cards: Iterable[Card]) -> None:

@@ -10,11 +10,12 @@ from trevi.desk.indexing import Indexer
 from trevi.protocol.delivery import Pull, Subscribe
 from trevi.protocol.errors import RefusedError, TreviError
 from trevi.protocol.proxy import Servers
+from trevi.protocol.retry import repeat
 
 _log = logging.getLogger(__name__)
 _PAGE = 200
 _WAIT_S = 2
-_PAUSE_S = 0.5
+_OUTAGES = (TreviError, sqlite3.OperationalError)
 # On a busy wire, this turns many small pulls and commits into a few.
 _GATHER_S = 0.1
 
@@ -37,16 +38,16 @@ class Follower:
             self._moved.wait_for(lambda: self.seq >= seq, timeout)
 
     def run(self, indexer: Indexer, stopping: Callable[[], bool]) -> None:
-        self.seq = indexer.position().seq
-        while not stopping():
+        def follow() -> None:
             try:
                 self.step(indexer, _WAIT_S)
-                self.trouble = None
-            except (TreviError, sqlite3.OperationalError) as error:
-                if str(error) != self.trouble:
-                    _log.warning("Waiting: %s", error)
+            except _OUTAGES as error:
                 self.trouble = str(error)
-                time.sleep(_PAUSE_S)
+                raise
+            self.trouble = None
+
+        self.seq = indexer.position().seq
+        repeat(follow, _OUTAGES, stopping)
 
     def step(self, indexer: Indexer, wait: float) -> None:
         if self._must_start_over or not indexer.position().log:

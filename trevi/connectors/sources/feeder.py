@@ -15,6 +15,7 @@ from trevi.client.batching import ready_batches
 from trevi.client.client import STORIES_A_FEED, Client
 from trevi.deploy.connections import Source
 from trevi.protocol.errors import UnreachableError
+from trevi.protocol.retry import retry
 
 _log = logging.getLogger(__name__)
 _SHOWN_A_POLL = 10
@@ -71,9 +72,5 @@ def run(source: Source, client: Client) -> None:
 
 
 def _insist(client: Client, batch: list[Story]) -> int:
-    """A standing source outlasts any outage. Each try itself waits for some seconds."""
-    while True:
-        try:
-            return client.feed(batch)
-        except UnreachableError as error:
-            _log.warning("Waiting: %s", error)
+    """A standing source outlasts any outage."""
+    return retry(lambda: client.feed(batch), UnreachableError)

@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import logging
 import re
 import time
 from collections.abc import Callable
@@ -11,9 +10,9 @@ from typing import BinaryIO
 import httpx
 
 from lstc.errors import TreviError
-from trevi.connectors.http import back_off, open_client, retry_after, shown
+from trevi.connectors.http import open_client, retry_after, shown
+from trevi.protocol.retry import retry
 
-_log = logging.getLogger(__name__)
 MAX_BYTES = 64 * 2**20
 _WHOLE_WITHIN_S = 120
 _LONGEST_PAUSE_S = 900
@@ -45,17 +44,16 @@ class Poller:
         self._conditions: dict[bytes, bytes] = {}
 
     def run(self, every_s: float, sleep: Callable[[float], None] = time.sleep) -> None:
-        failures = 0
+        longest_s = max(_LONGEST_PAUSE_S, every_s)
         while True:
-            try:
-                self.poll()
-                failures, pause = 0, every_s
-            except FetchError as error:
-                failures += 1
-                longer = back_off(failures, 2 * every_s, max(_LONGEST_PAUSE_S, every_s))
-                pause = max(longer, error.retry_after_s)
-                _log.warning("%s Trying again in %.0f s.", error, pause)
-            sleep(pause)
+            retry(
+                self.poll,
+                FetchError,
+                first_pause_s=2 * every_s,
+                longest_pause_s=longest_s,
+                sleep=sleep,
+            )
+            sleep(every_s)
 
     def poll(self) -> None:
         try:

@@ -1,6 +1,5 @@
 """The routes for programs."""
 
-import time
 from typing import Annotated
 
 import anyio
@@ -24,6 +23,7 @@ from trevi.protocol.delivery import Words
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.parser import Feed
 from trevi.protocol.proxy import Servers
+from trevi.protocol.retry import retry
 
 MAX_FED, MAX_CLASSIFIED = 10_000, 100
 _ROOM_WITHIN_S = 20
@@ -178,11 +178,10 @@ def _fed(servers: Servers, upload: Upload) -> Fed:
 def _feed(servers: Servers, batch: list[Story]) -> list[str | None]:
     """Each story's error, if it has one. A full backlog is waited for, since it drains."""
     request = Feed(stories=[story.to_record() for story in batch])
-    due = time.monotonic() + _ROOM_WITHIN_S
-    while True:
-        try:
-            return [receipt.error for receipt in servers.call(request).receipts]
-        except RefusedError as refusal:
-            if refusal.code != "busy" or time.monotonic() > due:
-                raise
-        time.sleep(0.25)
+    reply = retry(
+        lambda: servers.call(request),
+        RefusedError,
+        give_up=lambda error: isinstance(error, RefusedError) and error.code != "busy",
+        within_s=_ROOM_WITHIN_S,
+    )
+    return [receipt.error for receipt in reply.receipts]
