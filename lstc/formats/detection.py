@@ -5,9 +5,13 @@ import mimetypes
 import re
 
 from lstc.errors import StoryError
-from lstc.formats import columns, objects, plain, table, wire, workbook
+from lstc.formats import markup, objects, plain
 from lstc.formats.layout import InputFormat, Layout
 from lstc.formats.stream import InputStream, Placed
+from lstc.formats.tables import columns, table, workbook
+from lstc.formats.teletype.messages import is_teletype, teletype_items
+from lstc.formats.wire.documents import xml_items
+from lstc.formats.wire.records import NotAStory
 
 _BY_SUFFIX: dict[str, InputFormat] = {
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
@@ -56,10 +60,10 @@ def records(source: InputStream, layout: Layout) -> Placed:
         case "fasttext":
             yield from plain.fasttext_records(source)
         case "xml":
-            items = wire.xml_items(source.bytes, layout.encoding, layout.time_zone)
+            items = xml_items(source.bytes, layout.encoding, layout.time_zone)
             yield from ((source.name, item) for item in items)
         case "teletype":
-            items = wire.teletype_items(source.bytes.read(), layout.time_zone)
+            items = teletype_items(source.bytes.read(), layout.time_zone)
             yield from ((source.name, item) for item in items)
         case "html" | "text" if source.is_download and not layout.input_format:
             # It is far more often a login page or an apology than a story.
@@ -68,11 +72,11 @@ def records(source: InputStream, layout: Layout) -> Placed:
                 f"or to take the page as one story, --input-format {chosen}."
             )
         case "html":
-            yield source.name, wire.html_record(plain.whole_text(source))
+            yield source.name, markup.html_record(plain.whole_text(source))
         case "text":
             yield source.name, plain.text_record(plain.whole_text(source))
         case None:
-            yield source.name, wire.NotAStory(_medium(source))
+            yield source.name, NotAStory(_medium(source))
 
 
 def _format_of(source: InputStream, layout: Layout, name_of: table.NameOf) -> InputFormat | None:
@@ -82,7 +86,7 @@ def _format_of(source: InputStream, layout: Layout, name_of: table.NameOf) -> In
     _refuse_foreign(source)
     if workbook.is_workbook(source.head):
         return "xlsx"
-    if wire.is_teletype(source.head) or source.head.startswith(_START_OF_HEADING):
+    if is_teletype(source.head) or source.head.startswith(_START_OF_HEADING):
         return "teletype"
     named, text = _BY_SUFFIX.get(source.suffix), source.beginning
     if _HTML.match(text) and named is None:

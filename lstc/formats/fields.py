@@ -12,9 +12,9 @@ from zoneinfo import ZoneInfo
 
 from lstc.data.field_names import field_keys, field_named, plain_name, term_named
 from lstc.errors import AmbiguousLabelsError, StoryError
+from lstc.formats.dates import in_zone
 from lstc.formats.intake import as_text
 from lstc.formats.layout import Layout
-from lstc.formats.wire.dates import in_zone
 
 LABELS = "source_topics"
 ONE_LABEL = "none"

@@ -46,7 +46,7 @@ def as_text(key: str, value: Any) -> Any:
     """The value, without its markup if its key says that it is HTML."""
     if plain_name(key) != "bodyhtml" or not isinstance(value, str):
         return value
-    from lstc.formats.wire import text_of  # Late, as it brings lxml.
+    from lstc.formats.markup import text_of  # Late, as it brings lxml.
 
     return text_of(value)
 

@@ -10,7 +10,7 @@ from lstc.formats import jsontext
 from lstc.formats.fields import field_of, interpreted, renamed
 from lstc.formats.layout import Layout
 from lstc.formats.stream import InputStream, Placed
-from lstc.formats.wire import json_items
+from lstc.formats.wire.documents import json_items
 
 _WRAPPERS = {
     *("stories", "articles", "items", "data", "results", "records", "rows"),

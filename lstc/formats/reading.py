@@ -87,12 +87,13 @@ class _Reader:
 
     def _records(self, source: InputStream) -> Placed:
         """Those that are meant as stories. The readers are imported late, as they bring lxml."""
-        from lstc.formats import detection, wire
+        from lstc.formats import detection
+        from lstc.formats.wire.records import NotAStory
 
         for place, record in detection.records(source, self._layout):
             if isinstance(record, dict) and record.get("event") == "gap":
-                record = wire.NotAStory("gap")  # A subscriber's output can be read again.
-            if not isinstance(record, wire.NotAStory):
+                record = NotAStory("gap")  # A subscriber's output can be read again.
+            if not isinstance(record, NotAStory):
                 yield place, record
             elif self._on_skip:
                 self._on_skip(record.kind)

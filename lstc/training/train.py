@@ -20,7 +20,7 @@ from lstc.data.model_card import Card
 from lstc.data.story import Story
 from lstc.data.taxonomy import Taxonomy
 from lstc.errors import ModelError
-from lstc.formats.taxonomies import read_taxonomy
+from lstc.formats.vocabularies.taxonomies import read_taxonomy
 from lstc.linguistics.analyser import Analyser
 from lstc.linguistics.corpus import parse_corpus
 from lstc.linguistics.distilled.model import DistilledModel, distillation_sample

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from lstc import read_stories
-from lstc.formats.taxonomies import read_taxonomy
+from lstc.formats.vocabularies.taxonomies import read_taxonomy
 from tests.support import records, trevi
 from trevi.starter import CORPUS, SAMPLE_WIRE, TOPICS
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from lstc.data.story import WireRules
-from lstc.formats.wire import nitf, rss
-from lstc.formats.wire.dates import as_version, last_written
-from lstc.formats.wire.markup import (
+from lstc.formats.dates import as_version, last_written
+from lstc.formats.markup import (
     Element,
     any_text,
     attribute,
@@ -17,6 +16,7 @@ from lstc.formats.wire.markup import (
     plain,
     text_of,
 )
+from lstc.formats.wire import nitf, rss
 from lstc.formats.wire.records import Item, WireItem, feed_source, issuer, to_item, topic
 
 

@@ -11,9 +11,9 @@ from typing import Any, BinaryIO
 from lxml import etree
 
 from lstc.errors import StoryError
+from lstc.formats.markup import Element, find, name
 from lstc.formats.wire import atom, jsonfeed, newsml1, newsml_g2, ninjs, nitf, rss
 from lstc.formats.wire.decoding import AS_WINDOWS_1252
-from lstc.formats.wire.markup import Element, find, name
 from lstc.formats.wire.records import Item
 
 # For each root: its reader, and the elements that are its items.

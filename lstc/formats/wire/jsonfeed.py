@@ -5,8 +5,8 @@ from typing import Any
 
 from lstc.data.story import WireRules
 from lstc.errors import StoryError
-from lstc.formats.wire.dates import as_version, last_written
-from lstc.formats.wire.markup import plain, text_of
+from lstc.formats.dates import as_version, last_written
+from lstc.formats.markup import plain, text_of
 from lstc.formats.wire.records import Item, WireItem, feed_source, to_item, topic
 from lstc.formats.wire.values import first, listed, text
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from lstc.errors import StoryError
+from lstc.formats.markup import Element, attribute, field, find, find_all, language_in
 from lstc.formats.wire import nitf
-from lstc.formats.wire.markup import Element, attribute, field, find, find_all, language_in
 from lstc.formats.wire.records import (
     Item,
     WireItem,

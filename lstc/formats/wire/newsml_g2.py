@@ -4,8 +4,7 @@ import base64
 from collections.abc import Iterator
 
 from lstc.data.story import WireRules
-from lstc.formats.wire import nitf
-from lstc.formats.wire.markup import (
+from lstc.formats.markup import (
     Element,
     any_text,
     attribute,
@@ -17,6 +16,7 @@ from lstc.formats.wire.markup import (
     line,
     name,
 )
+from lstc.formats.wire import nitf
 from lstc.formats.wire.records import Item, WireItem, issuer, last_part, strictest, to_item, topic
 
 ITEMS = ("newsItem", "packageItem", "conceptItem", "knowledgeItem", "planningItem", "catalogItem")

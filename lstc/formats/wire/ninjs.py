@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from lstc.data.result import CREATOR
-from lstc.formats.wire.dates import as_version
-from lstc.formats.wire.markup import any_text, plain, text_of
+from lstc.formats.dates import as_version
+from lstc.formats.markup import any_text, plain, text_of
 from lstc.formats.wire.records import Item, WireItem, is_notice, issuer, status_of, to_item, topic
 from lstc.formats.wire.values import first, listed, lowered, text
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from lstc.formats.wire.dates import in_zone, moment
-from lstc.formats.wire.markup import (
+from lstc.formats.dates import in_zone, moment
+from lstc.formats.markup import (
     Element,
     attribute,
     content,

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 from lstc.data.story import WireRules
 from lstc.errors import StoryError
-from lstc.formats.wire.dates import moment, timestamp
-from lstc.formats.wire.markup import without_headline
+from lstc.formats.dates import moment, timestamp
+from lstc.formats.markup import without_headline
 
 _STATUSES = {
     **dict.fromkeys(["", "usable", "useable", "published", "corrected"], "usable"),

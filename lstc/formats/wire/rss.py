@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from lstc.data.story import WireRules
-from lstc.formats.wire.dates import as_version, last_written
-from lstc.formats.wire.markup import (
+from lstc.formats.dates import as_version, last_written
+from lstc.formats.markup import (
     Element,
     attribute,
     field,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lstc.formats.wire.markup import tidy
+from lstc.formats.markup import tidy
 
 
 def text(value: object) -> str:

@@ -3,7 +3,7 @@ import pytest
 import lstc
 from lstc import ModelError, Story, TreviError
 from lstc.data.taxonomy import Concept, Taxonomy
-from lstc.formats.taxonomies import read_taxonomy
+from lstc.formats.vocabularies.taxonomies import read_taxonomy
 from tests.support import GRAIN
 
 TURTLE = """

@@ -6,8 +6,8 @@ from lstc.data.analysis import Rule
 from lstc.data.lexicon import Entry, Lexicon
 from lstc.data.taxonomy import Concept, Taxonomy
 from lstc.evaluation.measure import measure
-from lstc.formats.entries import read_entries
 from lstc.formats.intake import admit
+from lstc.formats.vocabularies.entries import read_entries
 from lstc.linguistics.analyser import Analyser
 from lstc.models.overrides import OverrideRules
 from lstc.offline import Tagger, outcomes

@@ -12,8 +12,8 @@ from lstc.data.config import DEFAULT_PIPELINE
 from lstc.data.lexicon import BESIDE_SENSES, RULES, Entry, Kind, Lexicon, key_of, tidy
 from lstc.data.story import is_readable, primary_language
 from lstc.errors import TreviError
-from lstc.formats.entries import make_entry, read_entries
 from lstc.formats.layout import Layout
+from lstc.formats.vocabularies.entries import make_entry, read_entries
 from lstc.linguistics.functional import is_built_in
 from trevi.admin.lexical import lexical_access, lexicon_of
 from trevi.cli.inputs import InputErrors, stories_in

@@ -3,7 +3,8 @@
 import io
 
 from lstc.formats.intake import admit
-from lstc.formats.wire import json_items, teletype_items, xml_items
+from lstc.formats.teletype.messages import teletype_items
+from lstc.formats.wire.documents import json_items, xml_items
 
 
 def xml(content, **options):

@@ -5,7 +5,7 @@ import io
 import pytest
 
 from lstc.errors import StoryError
-from lstc.formats.wire import xml_items
+from lstc.formats.wire.documents import xml_items
 from tests.lstc.formats.wire.reading import xml
 
 

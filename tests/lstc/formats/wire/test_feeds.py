@@ -2,7 +2,7 @@
 
 from lstc.data.story import digest, identity
 from lstc.errors import StoryError
-from lstc.formats.wire import NotAStory
+from lstc.formats.wire.records import NotAStory
 from tests.lstc.formats.wire.reading import parsed, xml
 
 ITEM = "<guid>1</guid><title>Wheat</title>"

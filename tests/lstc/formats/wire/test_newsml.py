@@ -4,7 +4,7 @@ import pytest
 
 from lstc.data.story import identity
 from lstc.errors import StoryError
-from lstc.formats.wire import NotAStory
+from lstc.formats.wire.records import NotAStory
 from tests.lstc.formats.wire.reading import xml
 
 

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from lstc.data.story import identity
 from lstc.errors import StoryError
-from lstc.formats.wire import NotAStory, json_items
+from lstc.formats.wire.documents import json_items
+from lstc.formats.wire.records import NotAStory
 from tests.lstc.formats.wire.reading import parsed
 
 URI = "urn:newsml:acme.example:20300101:1"

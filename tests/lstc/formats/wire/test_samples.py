@@ -5,7 +5,9 @@ from datetime import datetime
 
 from lstc.data.story import identity
 from lstc.formats.intake import admit
-from lstc.formats.wire import NotAStory, is_teletype, json_items, teletype_items, xml_items
+from lstc.formats.teletype.messages import is_teletype, teletype_items
+from lstc.formats.wire.documents import json_items, xml_items
+from lstc.formats.wire.records import NotAStory
 
 
 def stories(path):

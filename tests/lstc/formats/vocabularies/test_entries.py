@@ -6,8 +6,8 @@ import pytest
 
 from lstc import TreviError
 from lstc.data.lexicon import Entry
-from lstc.formats.entries import make_entry, read_entries
-from lstc.formats.wordnet import read_wordnet
+from lstc.formats.vocabularies.entries import make_entry, read_entries
+from lstc.formats.vocabularies.wordnet import read_wordnet
 
 NESTLE = Entry(kind="name", text="Nestlé, SA", type="ORG", id="NESN", aliases=["Nestlé", "Nestle"])
 

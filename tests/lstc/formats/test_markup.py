@@ -1,6 +1,6 @@
 import pytest
 
-from lstc.formats.wire import html_record, text_of
+from lstc.formats.markup import html_record, text_of
 
 
 @pytest.mark.parametrize(

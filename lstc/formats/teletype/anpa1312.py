@@ -2,10 +2,10 @@
 
 import re
 
-from lstc.formats.wire.advisories import ORDER, is_note, terms_in
-from lstc.formats.wire.markup import tidy
+from lstc.formats.markup import tidy
+from lstc.formats.teletype.advisories import ORDER, is_note, terms_in
+from lstc.formats.teletype.embargo_times import time_sent
 from lstc.formats.wire.records import WireItem, fingerprint, is_notice
-from lstc.formats.wire.release import time_sent
 
 _HEADER = re.compile(
     r"(?P<id>[A-Za-z]\d{3,5})[^\n]*\n\s*(?P<priority>[A-Za-z]) (?P<category>[A-Za-z])"

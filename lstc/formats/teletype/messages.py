@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from lstc.errors import StoryError
-from lstc.formats.wire import anpa1312, iptc7901
+from lstc.formats.teletype import anpa1312, iptc7901
 from lstc.formats.wire.decoding import AS_WINDOWS_1252
 from lstc.formats.wire.records import Item, to_item
 

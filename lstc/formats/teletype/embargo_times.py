@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
-from lstc.formats.wire.dates import in_zone
+from lstc.formats.dates import in_zone
 
 _OFFSETS = {
     "GMT": 0,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from lstc.formats.wire.release import CLOCK, WHEN, release_time
+from lstc.formats.teletype.embargo_times import CLOCK, WHEN, release_time
 
 _ORDERS = {
     "canceled": "KILL|ELIMINATION|CANCEL(?:L?ED|LATION)?|WITHDRAWN|WITHDRAWAL|ANNULATION",

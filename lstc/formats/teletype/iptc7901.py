@@ -2,10 +2,10 @@
 
 import re
 
-from lstc.formats.wire.advisories import is_note, terms_in
-from lstc.formats.wire.markup import tidy
+from lstc.formats.markup import tidy
+from lstc.formats.teletype.advisories import is_note, terms_in
+from lstc.formats.teletype.embargo_times import time_sent
 from lstc.formats.wire.records import WireItem, fingerprint
-from lstc.formats.wire.release import time_sent
 
 _HEADER = re.compile(
     r"(?P<id>[A-Za-z]{1,5} ?\d{2,5}) +(?P<priority>\d) +(?P<category>\S{1,4})[^\n]*(?P<slug>.*)",

@@ -11,7 +11,7 @@ from lstc.formats.fields import LABELS, chosen_names, field_of, interpreted, lab
 from lstc.formats.intake import ADDED_BY_RESULTS, as_text
 from lstc.formats.layout import Layout
 from lstc.formats.stream import InputStream, Placed
-from lstc.formats.table import Table, trimmed
+from lstc.formats.tables.table import Table, trimmed
 
 _log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from lstc.data.field_names import plain_name
 from lstc.errors import StoryError
-from lstc.formats import workbook
 from lstc.formats.stream import MAX_LINE, InputStream, opened
+from lstc.formats.tables import workbook
 
 Row = tuple[int, list[str]]
 """A line's number and its cells, without the spaces around them."""

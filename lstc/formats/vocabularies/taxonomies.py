@@ -10,7 +10,7 @@ from lstc.data.story import primary_language
 from lstc.data.taxonomy import Concept, Taxonomy, fold
 from lstc.errors import TreviError
 from lstc.formats.stream import read_bytes, read_text
-from lstc.formats.table import Table, read_table, with_stand_in
+from lstc.formats.tables.table import Table, read_table, with_stand_in
 
 _log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import pytest
 
 from lstc.data.story import identity
 from lstc.errors import StoryError
-from lstc.formats.wire import is_teletype
+from lstc.formats.teletype.messages import is_teletype
 from tests.lstc.formats.wire.reading import teletype
 
 TEXT = "\t   OMAHA _ ``Wheat\r\nrose,'' he said.\r\n\t   Corn fell.<\r\n"

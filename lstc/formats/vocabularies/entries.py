@@ -13,9 +13,10 @@ from pydantic import ValidationError
 from lstc.data.lexicon import RULES, WITH_TYPE, Entry
 from lstc.data.story import primary_language
 from lstc.errors import TreviError, first_fault
-from lstc.formats import jsontext, wordnet
+from lstc.formats import jsontext
 from lstc.formats.stream import STANDARD_INPUT, Placed, opened, read_text
-from lstc.formats.table import read_table, with_stand_in, without_comments
+from lstc.formats.tables.table import read_table, with_stand_in, without_comments
+from lstc.formats.vocabularies import wordnet
 
 _log = logging.getLogger(__name__)
 

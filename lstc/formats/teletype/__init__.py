@@ -1,0 +1,1 @@
+"""The teletype formats ANPA-1312 and IPTC 7901."""

@@ -1,0 +1,1 @@
+"""Lexicon entries, WordNet and taxonomies."""
