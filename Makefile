@@ -3,11 +3,12 @@ BIN := .venv/bin
 DATA := "$${TREVI_TEST_DATA:?name the folder that holds corpora/}"
 INSTALLED := .venv/installed
 EXTRAS := .venv/installed-extras
+ANNIF := .venv/annif
 
 # The tests start hundreds of processes, which would each compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bench bench-accuracy peers demo test acceptance soak lint install
+.PHONY: bench bench-accuracy peers annif demo test acceptance soak lint install
 
 demo: $(INSTALLED)
 	$(BIN)/trevi demo
@@ -27,11 +28,13 @@ bench: peers
 	$(BIN)/python benchmarks/cluster.py $(DATA)/corpora/reuters21578
 	$(BIN)/python benchmarks/desk.py $(DATA)/corpora/reuters21578
 
-bench-accuracy: peers
+bench-accuracy: peers annif
 	$(BIN)/python benchmarks/accuracy.py $(DATA)
 
 peers: $(EXTRAS)
 	$(BIN)/pip install --quiet --editable '.[bench]'
+
+annif: $(ANNIF)/installed
 
 lint: $(EXTRAS)
 	$(BIN)/ruff check .
@@ -50,4 +53,10 @@ $(INSTALLED): pyproject.toml
 
 $(EXTRAS): $(INSTALLED)
 	$(BIN)/pip install --quiet --editable '.[dask,embeddings]'
+	@touch $@
+
+# Annif pins older releases of NumPy and scikit-learn, so it has an environment of its own.
+$(ANNIF)/installed:
+	$(PYTHON) -m venv $(ANNIF)
+	$(ANNIF)/bin/pip install --quiet 'annif[omikuji]==1.4.3'
 	@touch $@

@@ -1,86 +1,37 @@
-"""TREVI's default model beside scikit-learn and fastText, and the starter model on real news.
+"""TREVI's default model beside scikit-learn, fastText and Annif, and the starter on real news.
 
-    python benchmarks/accuracy.py DATA_DIR [CORPUS...]
+    python benchmarks/accuracy.py DATA_DIR [CORPUS...] [--systems SYSTEM...]
 
 DATA_DIR holds corpora/NAME/{train,test}.jsonl.gz and, for Portuguese, pipelines/pt_bosque_sm.
 """
 
 import argparse
 import os
-import tempfile
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-import fasttext
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.svm import LinearSVC
+import peers
+from annif_peer import AnnifPeer
+from fasttext_peer import autotune_fast_text
+from peers import Peer, Stories
 
 import lstc
 from lstc.data.config import DEFAULT_PIPELINE
 from lstc.evaluation.measure import Evaluation, Outcome, measure
 from lstc.linguistics.encoder import DEFAULT_ENCODERS, NONE
-from lstc.util.arrays import Flags, Floats
 from trevi.starter import starter_model
 
 CORPORA = ["reuters21578", "ohsumed", "tribuna", "ag_news"]
+SYSTEMS = ["trevi", "scikit-learn", "fasttext", "annif"]
 PORTUGUESE = {"tribuna"}
+ANNIF = Path(__file__).parents[1] / ".venv" / "annif" / "bin" / "annif"
 MEDIA_TOPICS = {"Business": "medtop:04000000", "Sports": "medtop:15000000"}
 
-Stories = list[lstc.Story]
-Peer = Callable[[Stories], Floats]
-"""A trained system: it gives margins, as stories by topics."""
 
-
-def text_of(story: lstc.Story) -> str:
-    return f"{story.title}\n{story.body}"
-
-
-def truth_of(stories: Stories, topics: list[str]) -> Flags:
-    return np.array([[it in (story.source_topics or ()) for it in topics] for story in stories])
-
-
-def fit_scikit_learn(train: Stories, topics: list[str]) -> Peer:
-    words = TfidfVectorizer(sublinear_tf=True)
-    machines = OneVsRestClassifier(LinearSVC(class_weight="balanced", random_state=0))
-    machines.fit(words.fit_transform(map(text_of, train)), truth_of(train, topics))
-    return lambda test: machines.decision_function(words.transform(map(text_of, test)))
-
-
-def fit_fast_text(train: Stories, topics: list[str]) -> Peer:
-    words = TfidfVectorizer().build_analyzer()
-    truth, shuffled = truth_of(train, topics), np.random.default_rng(0).permutation(len(train))
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-        for at in shuffled:
-            labels = (f"__label__{topic}" for topic in np.flatnonzero(truth[at]))
-            print(*labels, *words(text_of(train[at])), file=file, flush=True)
-        loss = "softmax" if has_one_topic_each(train) else "ova"
-        model = fasttext.train_supervised(
-            file.name, epoch=50, lr=0.5, loss=loss, thread=1, verbose=0
-        )
-
-    def margins(test: Stories) -> Floats:
-        scores = np.zeros((len(test), len(topics)))
-        for row, story in enumerate(test):  # Its own `predict` is broken under NumPy 2.
-            line = " ".join(words(text_of(story))) + "\n"
-            for score, label in model.f.predict(line, -1, 0, "strict"):
-                scores[row, int(label.removeprefix("__label__"))] = score
-        return scores - 0.5
-
-    return margins
-
-
-def has_one_topic_each(stories: Stories) -> bool:
-    return all(len(story.source_topics or ()) == 1 for story in stories)
-
-
-def judged(margins: Floats, train: Stories, test: Stories, topics: list[str]) -> Evaluation:
-    """A peer always keeps its top topic; and only that, where stories have one."""
-    assigned = np.eye(len(topics), dtype=bool)[margins.argmax(axis=1)]
-    assigned |= (margins > 0) & (not has_one_topic_each(train))
-    ids, ones = [story.id for story in test], assigned.astype(float)
-    return measure(Outcome(ids, topics, {}, ones - 0.5, ones, truth_of(test, topics)))
+def evaluate_peer(peer: Peer, train: Stories, test: Stories, topics: list[str]) -> Evaluation:
+    ids, ones = [story.id for story in test], peers.assigned(peer(test), train).astype(float)
+    return measure(Outcome(ids, topics, {}, ones - 0.5, ones, peers.truth_of(test, topics)))
 
 
 def show(system: str, found: Evaluation, is_calibrated: bool = False) -> None:
@@ -92,19 +43,31 @@ def show(system: str, found: Evaluation, is_calibrated: bool = False) -> None:
     print(f"  {system:<22}", *figures, calibration, sep="  ", flush=True)
 
 
-def compare(data: Path, corpus: str, with_encoder: bool) -> None:
+def compare(corpus: str, options: argparse.Namespace) -> None:
     train, test = (
-        list(lstc.read_stories(data / "corpora" / corpus / f"{side}.jsonl.gz"))
+        list(lstc.read_stories(options.data / "corpora" / corpus / f"{side}.jsonl.gz"))
         for side in ("train", "test")
     )
     print(f"{corpus}: micro-F1 and macro-F1 with 95% intervals, and calibration error")
     topics = sorted({topic for story in train + test for topic in story.source_topics or ()})
-    pipeline = data / "pipelines" / "pt_bosque_sm" if corpus in PORTUGUESE else DEFAULT_PIPELINE
-    show("TREVI", lstc.evaluate(lstc.train(train, pipeline=pipeline, encoder=NONE), test), True)
-    if with_encoder and corpus not in PORTUGUESE:
-        show("TREVI with the extra", lstc.evaluate(lstc.train(train), test), True)
-    for name, fit in [("scikit-learn", fit_scikit_learn), ("fastText", fit_fast_text)]:
-        show(name, judged(fit(train, topics)(test), train, test, topics))
+    is_english = corpus not in PORTUGUESE
+
+    def show_peer(system: str, peer: Peer) -> None:
+        show(system, evaluate_peer(peer, train, test, topics))
+
+    if "trevi" in options.systems:
+        pipeline = DEFAULT_PIPELINE if is_english else options.data / "pipelines" / "pt_bosque_sm"
+        show("TREVI", lstc.evaluate(lstc.train(train, pipeline=pipeline, encoder=NONE), test), True)
+        if is_english and corpus in options.extra_on:
+            show("TREVI with the extra", lstc.evaluate(lstc.train(train), test), True)
+    if "scikit-learn" in options.systems:
+        show_peer("scikit-learn", peers.fit_scikit_learn(train, topics))
+    if "fasttext" in options.systems:
+        fit = autotune_fast_text(train, topics, options.autotune_seconds)
+        show_peer("fastText, auto-tuned", peers.with_tuned_threshold(fit, train, topics))
+    if "annif" in options.systems:
+        fit = partial(AnnifPeer, program=options.annif, language="en" if is_english else "pt")
+        show_peer("Annif, Omikuji", peers.with_tuned_threshold(fit, train, topics))
 
 
 def try_starter(data: Path) -> None:
@@ -125,13 +88,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("corpora", nargs="*", default=[*CORPORA, "starter"])
+    parser.add_argument("--systems", nargs="+", default=SYSTEMS, choices=SYSTEMS)
     parser.add_argument("--extra-on", nargs="*", default=["ohsumed"], metavar="CORPUS")
+    parser.add_argument("--autotune-seconds", type=int, default=120, metavar="SECONDS")
+    parser.add_argument("--annif", type=Path, default=ANNIF, metavar="PROGRAM")
     options = parser.parse_args()
+    if "annif" in options.systems and not options.annif.is_file():
+        parser.error(f"{options.annif} is missing: run `make annif`, or choose other --systems")
     for corpus in options.corpora:
-        if corpus == "starter":
+        if corpus != "starter":
+            compare(corpus, options)
+        elif "trevi" in options.systems:
             try_starter(options.data)
-        else:
-            compare(options.data, corpus, corpus in options.extra_on)
 
 
 if __name__ == "__main__":

@@ -27,7 +27,6 @@ from lstc.linguistics.passages import for_tagging, passages
 from lstc.linguistics.pipeline import Level, Pipeline
 
 STORIES_A_TURN = 25
-TARGETS = {"stock": "", "full": "2, and 99.9%", "tags": "8"}
 QUANTITIES = {"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}
 
 System = Callable[[Sequence[Story]], object]
@@ -158,11 +157,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     unseen = list(itertools.islice(stories, options.stories))
     if not unseen:
         parser.error("no stories are left to measure on; lower --warm")
-    print("| Analysis | Stories a CPU second | Times stock | Tokens as stock | Target |")
-    print("|---|---|---|---|---|")
+    print("| Analysis | Stories a CPU second | Times stock | Tokens as stock |")
+    print("|---|---|---|---|")
     for name, it in measure(options.pipeline, warm, unseen).items():
-        figures = f"{it.speed:.1f} | {it.ratio:.2f} | {it.agreement:.3%}"
-        print(f"| {name} | {figures} | {TARGETS[name]} |")
+        print(f"| {name} | {it.speed:.1f} | {it.ratio:.2f} | {it.agreement:.3%} |")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 """A real supervised deployment, from feed to subscriber, beside a one-process script.
 
-    python benchmarks/cluster.py CORPUS_DIR [PART...]
+    python benchmarks/cluster.py CORPUS_DIR [PART...] [--stories N]
 
 The folder holds train.jsonl.gz, which also warms the workers' word caches, and test.jsonl.gz.
 Each deployment meets each timed story for the first time. The feeder and a durable subscriber run
-in this process, on the same cores as the deployment. Time is the wall clock's.
+in this process, on the same cores as the deployment, and their CPU time counts towards its cost.
 """
 
 import argparse
@@ -21,8 +21,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 import rig
-from accuracy import Stories, fit_scikit_learn
+from peers import Stories, fit_scikit_learn
 from stock import Stock, characters
 
 import lstc
@@ -34,7 +35,9 @@ from trevi import Client
 from trevi.connectors.outputs.rendering import json_line, render
 from trevi.deploy.home import Home
 
-PARTS = ["full", "fast", "ceiling", "archive"]
+PARTS = ["throughput", "latency", "ceiling", "archive"]
+_PARSER_WORKERS = {"full": 2, "fast": 1}
+_CLIENTS = "feeder, subscriber"
 _STALLED_AFTER_S = 60
 _IDLE_FOR_S = 60
 _PAUSE_S = 0.15
@@ -55,10 +58,10 @@ class Script:
         self._margins = fit_scikit_learn(lemmas, self._topics)
         self._tag(train[:50])
 
-    def seconds(self, stories: Stories) -> float:
-        sample, start = stories[::_SCRIPT_SAMPLE], time.perf_counter()
+    def cpu_seconds(self, stories: Stories) -> float:
+        sample, start = stories[::_SCRIPT_SAMPLE], time.process_time()
         self._tag(sample)
-        return (time.perf_counter() - start) * characters(stories) / characters(sample)
+        return (time.process_time() - start) * characters(stories) / characters(sample)
 
     def _tag(self, stories: Stories) -> None:
         docs = self._stock.read(stories)
@@ -116,8 +119,8 @@ class Wire:
 
 @contextlib.contextmanager
 def costing(home: Home, stories: int) -> Iterator[dict[str, float]]:
-    """Afterwards, each process's CPU seconds a story."""
-    processes = rig.processes(home)
+    """Afterwards, the CPU seconds a story of every process, this one included."""
+    processes = rig.processes(home) | {_CLIENTS: psutil.Process()}
     rig.wait_for_desk(home)
     costs = rig.cpu_seconds(processes)
     yield costs
@@ -126,20 +129,20 @@ def costing(home: Home, stories: int) -> Iterator[dict[str, float]]:
         costs[name] = (seconds - costs[name]) / stories
 
 
-def race(wire: Wire, script: Script, stories: Stories, target: int) -> float:
+def compare_throughput(wire: Wire, script: Script, stories: Stories) -> None:
     """The script runs before and after, so that a drift in the machine falls on both."""
-    before = script.seconds(stories)
+    before = script.cpu_seconds(stories)
     with costing(wire.home, len(stories)) as costs:
-        ours = wire.flood(stories)
-    theirs = (before + script.seconds(stories[::-1])) / 2
-    rate = len(stories) / ours
-    print(f"  {rate:,.0f} stories/s, and the script {len(stories) / theirs:.1f}: ", end="")
-    print(f"{theirs / ours:.1f} times (target {target})")
-    print("  Memory, and CPU for each story fed (workers of one role share the stories):")
+        seconds = wire.flood(stories)
+    theirs = len(stories) / np.mean([before, script.cpu_seconds(stories[::-1])])
+    ours = 1 / sum(costs.values())
+    print(f"  {ours:.1f} stories a CPU second, the script {theirs:.1f}: {ours / theirs:.1f} times")
+    print(f"  {len(stories) / seconds:,.0f} stories a second by the clock")
+    print("  CPU for each story fed (workers of one role share the stories), and memory:")
     for name, process in rig.processes(wire.home).items():
         megabytes = process.memory_info().rss / 1e6
-        print(f"    {name:<16}{megabytes:6.0f} MB{1000 * costs[name]:7.2f} ms")
-    return rate
+        print(f"    {name:<20}{1000 * costs[name]:7.2f} ms{megabytes:6.0f} MB")
+    print(f"    {_CLIENTS:<20}{1000 * costs[_CLIENTS]:7.2f} ms", flush=True)
 
 
 def time_analysis(analyser: Analyser, story: lstc.Story, pause: float) -> float:
@@ -152,11 +155,12 @@ def time_analysis(analyser: Analyser, story: lstc.Story, pause: float) -> float:
 def time_latency(
     wire: Wire, model: lstc.Model, seen: Stories, stories: Stories, rate: float
 ) -> None:
-    alone, loaded = stories[:200], stories[200:]
+    few = min(200, len(stories) // 2)
+    alone, loaded = stories[:few], stories[few:]
     analyser = analyser_for(model.file, None)
     analyser.analyse_batch(seen)
     idle = np.median(wire.latencies(alone, itertools.repeat(_PAUSE_S)))
-    print(f"  Idle: a median of {1000 * idle:.1f} ms (target at most 3 times the analysis)")
+    print(f"  Idle: a median of {1000 * idle:.1f} ms")
     # After a pause, as on an idle worker, the processor's caches are cold.
     for name, pause in (("back to back", 0), ("after the same pause", _PAUSE_S)):
         own = np.median([time_analysis(analyser, story, pause) for story in alone])
@@ -171,24 +175,35 @@ def time_idleness(home: Home) -> None:
     """With one subscriber waiting."""
     with Client(home.folder) as client, costing(home, 1) as costs:
         next(client.subscribe("bench", idle=_IDLE_FOR_S), None)
-    print(f"  With no stories: {sum(costs.values()) / _IDLE_FOR_S:.1%} of a core (target under 2%)")
+    del costs[_CLIENTS]
+    print(f"  With no stories: {sum(costs.values()) / _IDLE_FOR_S:.1%} of a core")
 
 
-def at_full(model: Path, script: Script, train: Stories, test: Stories) -> None:
-    print("At full, with two parser workers")
-    with rig.deployment(model, parser_workers=2) as home:
-        wire, seen = Wire(home), train[:2_000]
+@contextlib.contextmanager
+def warmed(model: Path, parser_workers: int, seen: Stories) -> Iterator[Wire]:
+    """A deployment whose workers have met the `seen` stories."""
+    with rig.deployment(model, parser_workers=parser_workers) as home:
+        wire = Wire(home)
         wire.flood(seen)
-        rate = race(wire, script, test[::2], target=3)
+        yield wire
+
+
+def measure_throughput(models: Mapping[str, Path], train: Stories, test: Stories) -> None:
+    script = Script(train)
+    for level, seen, stories in [("full", train[:2_000], test[::2]), ("fast", train, test)]:
+        print(f"Throughput at {level}; parser workers: {_PARSER_WORKERS[level]}")
+        with warmed(models[level], _PARSER_WORKERS[level], seen) as wire:
+            compare_throughput(wire, script, stories)
+
+
+def measure_latency(model: Path, train: Stories, test: Stories) -> None:
+    print(f"Latency at full; parser workers: {_PARSER_WORKERS['full']}")
+    seen, flooded = train[:2_000], test[::2]
+    with warmed(model, _PARSER_WORKERS["full"], seen) as wire:
+        rate = len(flooded) / wire.flood(flooded)
+        rig.wait_for_desk(wire.home)
         time_latency(wire, lstc.load_model(model), seen[::2], test[1::2], rate)
-        time_idleness(home)
-
-
-def at_fast(model: Path, script: Script, train: Stories, test: Stories) -> None:
-    print("At fast, with one parser worker")
-    with rig.deployment(model) as home:
-        Wire(home).flood(train)
-        race(Wire(home), script, test, target=25)
+        time_idleness(wire.home)
 
 
 @contextlib.contextmanager
@@ -235,11 +250,10 @@ def _renamed(stories: Stories, times: int) -> Stories:
 
 
 def run(parts: Sequence[str], models: Mapping[str, Path], train: Stories, test: Stories) -> None:
-    script = Script(train)
-    if "full" in parts:
-        at_full(models["full"], script, train, test)
-    if "fast" in parts:
-        at_fast(models["fast"], script, train, test)
+    if "throughput" in parts:
+        measure_throughput(models, train, test)
+    if "latency" in parts:
+        measure_latency(models["full"], train, test)
     if "ceiling" in parts:
         find_ceiling(models["full"], test)
     if "archive" in parts:
@@ -250,9 +264,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("corpus", type=Path)
     parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
+    parser.add_argument("--stories", type=int, help="of each file, for a quick trial")
     options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no part is called {min(unknown)}; choose from {', '.join(PARTS)}")
     train, test = (
-        list(lstc.read_stories(options.corpus / f"{side}.jsonl.gz")) for side in ("train", "test")
+        list(lstc.read_stories(options.corpus / f"{side}.jsonl.gz"))[: options.stories]
+        for side in ("train", "test")
     )
     with tempfile.TemporaryDirectory() as folder:
         models = {level: Path(folder, f"{level}.model") for level in ("full", "fast")}

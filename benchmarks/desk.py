@@ -15,8 +15,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import rig
-from accuracy import Stories
 from cluster import Wire, with_stand_ins
+from peers import Stories
 
 import lstc
 from lstc.linguistics.encoder import NONE

@@ -19,7 +19,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from accuracy import PORTUGUESE, Peer, Stories, fit_fast_text, fit_scikit_learn
+from accuracy import PORTUGUESE
+from fasttext_peer import fit_fast_text
+from peers import Peer, Stories, fit_scikit_learn
 from stock import Stock, characters
 
 import lstc
@@ -128,12 +130,11 @@ def _plainly_read(file: Path) -> Stories:
 
 
 def show(corpus: str, found: Levels) -> None:
-    print(f"{corpus}: unseen stories per CPU second, and times stock spaCy (target 40)")
+    print(f"{corpus}: unseen stories per CPU second, and times stock spaCy")
     for name, rate in found.rates.items():
         print(f"  {name:<14}{rate:>8,.0f}{found.ratio(name):>8.1f}")
     full, fast = found.micro_f1["full"], found.micro_f1["fast"]
-    print(f"  micro-F1 {fast:.4f} at fast and {full:.4f} at full: ", end="")
-    print(f"{fast - full:+.4f} (target within 0.005)", flush=True)
+    print(f"  micro-F1 {fast:.4f} at fast and {full:.4f} at full: {fast - full:+.4f}", flush=True)
 
 
 def main() -> None:

@@ -107,7 +107,6 @@ def report_memory(samples: list[Sample]) -> None:
         )
         growth = max(sample.rss[name] for sample in second_half) / 1e6 / halfway - 1
         print(f"  {name:16}{first:8.1f}{halfway:9.1f}{last:8.1f}  {growth:6.1%} at its peak")
-    print("  (target: within 10%)")
 
 
 def main() -> None:

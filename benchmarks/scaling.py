@@ -97,7 +97,7 @@ def compare_real(bench: Bench, rounds: int) -> None:
             rates.append(bench.trial(count * rounds).rate)
     one, two = rates
     print("Real identifiers, with an exact tree-kernel model")
-    print(f"  1: {one:.1f} stories/s, 2: {two:.1f}: {two / one:.2f} times (target 1.6)")
+    print(f"  1: {one:.1f} stories/s, 2: {two:.1f}: {two / one:.2f} times")
 
 
 def compare_simulated(bench: Bench, service_s: float) -> None:
@@ -107,7 +107,7 @@ def compare_simulated(bench: Bench, service_s: float) -> None:
             rates.append(bench.trial(count).rate)
     one, many = rates
     print(f"Simulated identifiers, of {1000 * service_s:.0f} ms a story")
-    print(f"  1: {one:.1f} stories/s, {MANY}: {many:.1f}: {many / one:.1f} times (target 14)")
+    print(f"  1: {one:.1f} stories/s, {MANY}: {many:.1f}: {many / one:.1f} times")
 
 
 def compare_shares(bench: Bench, service_s: float) -> None:
