@@ -4,13 +4,14 @@ from typing import Literal
 
 from pydantic import Field, model_serializer
 
-from lstc.data.story import Story
+from lstc.data.story import Instant, Story
 from lstc.data.value import Int64, Value
 
 CREATOR = "trevi"
 """What marks our own topics in a wire format."""
 
 Event = Literal["story", "update", "retag", "kill", "gap"]
+Part = Literal["title", "body"]
 
 
 class Evidence(Value, frozen=True):
@@ -56,6 +57,15 @@ class Relation(Value, frozen=True):
         return {"subject": self.subject, "verb": self.verb, "object": self.object}
 
 
+class MatchedTerm(Value, frozen=True):
+    """A query's word or phrase, found at `field[start:end]`. The offsets count code points."""
+
+    term: str
+    field: Part
+    start: Int64
+    end: Int64
+
+
 class Result(Story, frozen=True):
     seq: Int64 = 0
     """Its place in the delivery server's log; 0 until it is released."""
@@ -71,3 +81,7 @@ class Result(Story, frozen=True):
     senses: list[Sense] | None = None
     reason: str | None = None
     """Why a usable story was not classified."""
+    received: Instant | None = None
+    """When the parser server took this version in."""
+    matched: list[MatchedTerm] | None = None
+    """Why the reader's query matches it."""

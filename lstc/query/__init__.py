@@ -1,0 +1,31 @@
+"""The query language: its parser, its one matcher, and an index of many queries. No I/O.
+
+A query is parsed into a tree, which is asked about a `Document`, one version of a story:
+
+    parse_query('wheat NEAR/5 "black sea"').matches(Document(story))
+"""
+
+from lstc.query.document import Document
+from lstc.query.filters import filter_query
+from lstc.query.grammar import MAX_QUERY_BYTES, QueryError
+from lstc.query.index import QueryIndex
+from lstc.query.inspection import matched, necessary, needs_tagging, topics_named, without_text
+from lstc.query.parser import parse_query
+from lstc.query.tree import EVERYTHING, Query, all_of
+
+__all__ = [
+    "EVERYTHING",
+    "MAX_QUERY_BYTES",
+    "Document",
+    "Query",
+    "QueryError",
+    "QueryIndex",
+    "all_of",
+    "filter_query",
+    "matched",
+    "necessary",
+    "needs_tagging",
+    "parse_query",
+    "topics_named",
+    "without_text",
+]
