@@ -10,8 +10,9 @@ import filelock
 import platformdirs
 
 from trevi.deploy.settings import SERVERS, ProcessRole, Settings
+from trevi.deploy.swap import finish_swap
 from trevi.protocol.errors import TreviError
-from trevi.protocol.files import read_document, write_document
+from trevi.protocol.files import read_document, write_atomically, write_document
 from trevi.protocol.keys import Allowed, AllowList, ClientKey, Invitation, KeyPair
 from trevi.protocol.message import Role, ServerName
 from trevi.protocol.proxy import DEFAULT_TIMEOUT_S, Proxy
@@ -33,15 +34,36 @@ class Home:
         self.logs = self.folder / "logs"
         self.data = self.folder / "data"
         self.desk_index = self.data / "desk.sqlite"
+        self.store_records = self.folder / "stores"
         self.keys = self.folder / "keys"
         self.allow_list = self.key_file("allowed")
         self.tokens = self.key_file("tokens")
         self._given_key = Path(key) if key else None
+        if not key:
+            finish_swap(self.folder)  # So that nobody sees a restore that was killed half-way.
 
     def database(self, server: ServerName) -> Path:
         if self.is_joined():
             self.check_has_servers()
         return self.data / f"{server}.sqlite"
+
+    def store_record(self, server: ServerName) -> Path:
+        return self.store_records / f"{server}.json"
+
+    def new_store_marker(self, server: ServerName) -> Path:
+        """Only while this exists may the server start on an empty database."""
+        return self.store_records / f"{server}.new"
+
+    def allow_new_store(self, server: ServerName) -> None:
+        self.store_records.mkdir(mode=0o700, exist_ok=True)
+        write_atomically(self.new_store_marker(server), b"")
+
+    def has_run(self) -> bool:
+        """If so, whatever is missing was lost. The lexicon can be edited before the first start."""
+        wire: tuple[ServerName, ...] = ("parser", "delivery")
+        traces = [self.supervisor_conf, self.desk_index, *map(self.store_record, wire)]
+        traces += [self.data / f"{server}.sqlite" for server in wire]
+        return any(map(Path.exists, traces))
 
     def key_file(self, name: str) -> Path:
         return self.keys / f"{name}.json"
@@ -69,6 +91,8 @@ class Home:
         return self.settings_file.exists()
 
     def settings(self) -> Settings:
+        if not self.exists() and self.has_run():
+            raise _lost(self.settings_file, "settings")
         if not self.exists():
             raise TreviError(
                 f"There is no deployment in {self.folder}; "
@@ -83,7 +107,9 @@ class Home:
         return filelock.FileLock(self.keys / "lock", mode=0o600)
 
     def server_key(self) -> KeyPair:
-        return read_document(KeyPair, self.key_file("server"))
+        if not (file := self.key_file("server")).exists():
+            raise _lost(file, "keys")
+        return read_document(KeyPair, file)
 
     def proxy(self, role: Role, timeout: float = DEFAULT_TIMEOUT_S) -> Proxy:
         """The servers, as seen with this home's key for the role."""
@@ -98,7 +124,7 @@ class Home:
         return Proxy(addresses, read_document(ClientKey, self.key_file(role)), timeout)
 
     def create(self, joining: Invitation | None = None) -> None:
-        """Make whatever is missing, and replace nothing but an invitation."""
+        """Make what a new home lacks. Nothing is replaced but an invitation, even if it is lost."""
         try:
             for name in ("data", "keys", "logs"):
                 (self.folder / name).mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -114,10 +140,11 @@ class Home:
                 )
             if joining:
                 write_document(joining, self.key_file("invitation"))
-            if not (self.is_joined() or self.key_file("server").exists()):
-                self._make_keys()
-            if not self.exists():
-                self.save(Settings())
+            if not self.has_run():
+                self._furnish()
+        self.settings()
+        if not self.is_joined():
+            self.server_key()
 
     @contextlib.contextmanager
     def changing(self) -> Iterator[None]:
@@ -135,7 +162,8 @@ class Home:
         finally:
             lock.release()
 
-    def _make_keys(self) -> None:
+    def make_keys(self) -> None:
+        self.keys.mkdir(mode=0o700, exist_ok=True)
         server, allowed = KeyPair.generate(), []
         for role in get_args(Role):
             key = ClientKey.generate(server_key=server.public_key)
@@ -144,5 +172,22 @@ class Home:
         write_document(AllowList(keys=allowed), self.allow_list)
         write_document(server, self.key_file("server"))  # Last: it marks the set as whole.
 
+    def _furnish(self) -> None:
+        if not self.is_joined():
+            if not self.key_file("server").exists():
+                self.make_keys()
+            for server in SERVERS:
+                if not self.store_record(server).exists():
+                    self.allow_new_store(server)
+        if not self.exists():
+            self.save(Settings())
+
     def _invitation(self) -> Invitation:
         return read_document(Invitation, self._given_key or self.key_file("invitation"))
+
+
+def _lost(file: Path, part: str) -> TreviError:
+    return TreviError(
+        f"{file} is missing. Put a backup back with `trevi restore DIR`, "
+        f"or start afresh with new {part} with `trevi reset {part}`."
+    )

@@ -3,19 +3,23 @@
 import contextlib
 import re
 import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TypeVar, get_args
 
 from trevi.deploy.home import Home
 from trevi.deploy.settings import EVERY_INTERFACE
 from trevi.protocol.errors import TreviError
 from trevi.protocol.files import read_document, write_document
-from trevi.protocol.keys import HOST, Allowed, AllowList, Invitation, KeyPair
+from trevi.protocol.keys import HOST, Allowed, AllowList, ClientKey, Invitation, KeyPair
 from trevi.protocol.message import Role
 
 HOLDER_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 """What a key or a token may be called."""
 _NAMES_OF_OTHER_FILES = ("server", "allowed", "invitation", "tokens")
+
+Key = TypeVar("Key", bound=KeyPair)
 
 
 def listed(home: Home) -> list[Allowed]:
@@ -57,6 +61,46 @@ def revoke(home: Home, name: str) -> None:
         keys[:] = [key for key in keys if key.name != name]
     if HOLDER_NAME.fullmatch(name) and name not in _NAMES_OF_OTHER_FILES:
         home.key_file(name).unlink(missing_ok=True)
+
+
+def checks(home: Home) -> dict[Path, Callable[[], object]]:
+    """For each of the home's own key files, a function that raises if it is unfit for use."""
+    if home.is_joined():
+        return {(file := home.key_file("invitation")): partial(_read_pair, Invitation, file)}
+    found: dict[Path, Callable[[], object]] = {
+        home.key_file("server"): partial(_check_server_key, home),
+        home.allow_list: partial(read_document, AllowList, home.allow_list),
+    }
+    for role in get_args(Role):
+        # The servers need the worker's key. An operator may revoke the others.
+        if role == "worker" or home.key_file(role).exists():
+            found[home.key_file(role)] = partial(_check_role_key, home, role)
+    return found
+
+
+def _check_server_key(home: Home) -> None:
+    home.server_key()
+    _read_pair(KeyPair, home.key_file("server"))
+
+
+def _check_role_key(home: Home, role: Role) -> None:
+    key = _read_pair(ClientKey, file := home.key_file(role))
+    try:
+        server, allowed = home.server_key(), read_document(AllowList, home.allow_list).keys
+    except TreviError:
+        return  # Those files have checks of their own.
+    is_shut_out = role == "worker" and key.public_key not in (it.public_key for it in allowed)
+    if key.server_key != server.public_key or is_shut_out:
+        raise TreviError(
+            f"{file} does not go with this deployment's server key and allow-list; "
+            "use `trevi restore DIR`, or make new keys with `trevi reset keys`."
+        )
+
+
+def _read_pair(kind: type[Key], file: Path) -> Key:
+    if not (key := read_document(kind, file)).is_matched():
+        raise TreviError(f"{file} is damaged, since its two keys are no pair; restore it.")
+    return key
 
 
 @contextlib.contextmanager

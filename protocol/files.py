@@ -6,11 +6,11 @@ from typing import Literal, TypeVar
 
 from pydantic import ValidationError
 
-from lstc.util.atomic import write_atomically
+from lstc.util.atomic import sync, write_atomically
 from trevi.protocol.errors import TreviError, first_fault
 from trevi.protocol.message import Value
 
-__all__ = ["Document", "read_document", "write_atomically", "write_document"]
+__all__ = ["Document", "read_document", "sync", "write_atomically", "write_document"]
 
 
 class Document(Value, frozen=True):

@@ -27,6 +27,13 @@ class KeyPair(Document, frozen=True):
         public, secret = zmq.curve_keypair()
         return cls.model_validate({"public_key": public, "secret_key": secret, **fields})
 
+    def is_matched(self) -> bool:
+        """Whether the public key is the secret key's."""
+        try:
+            return bool(zmq.curve_public(self.secret_key.encode()) == self.public_key.encode())
+        except zmq.ZMQError:
+            return False
+
 
 class ClientKey(KeyPair, frozen=True):
     server_key: Z85

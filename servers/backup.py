@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from trevi.protocol.errors import RefusedError
+from trevi.servers.database import connect_read_only, is_damage
 
 
 def copy_database(source: Path, folder: Path) -> None:
@@ -14,12 +15,16 @@ def copy_database(source: Path, folder: Path) -> None:
     try:
         target.touch(mode=0o600, exist_ok=False)
         with (
-            contextlib.closing(sqlite3.connect(f"{source.as_uri()}?mode=ro", uri=True)) as reader,
+            connect_read_only(source) as reader,
             contextlib.closing(sqlite3.connect(target)) as writer,
         ):
             reader.backup(writer)
             writer.execute("PRAGMA journal_mode = DELETE")  # Readable from a read-only disk.
     except (OSError, sqlite3.Error) as error:
+        if is_damage(error):
+            raise RefusedError(
+                "invalid", f"{source} is damaged ({error}); see `trevi check`."
+            ) from error
         cause = error.strerror if isinstance(error, OSError) else error
         raise RefusedError(
             "invalid",

@@ -1,12 +1,13 @@
 """Every published model and every change to the lexicon. Both logs only grow."""
 
+import hashlib
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from lstc.data.lexicon import Change
+from lstc.data.lexicon import Change, Entry
 from lstc.data.model_card import Card
 from lstc.data.taxonomy import Taxonomy
-from lstc.data.value import pack, unpack
+from lstc.data.value import Value, pack, unpack
 from trevi.protocol.lexical import LiveModel
 from trevi.servers.database import path_of
 from trevi.servers.lexical.history import Publication
@@ -70,6 +71,14 @@ class LexicalStore:
     def is_published(self, model: str) -> bool:
         query = "SELECT 1 FROM models WHERE model = ?"
         return self._db.execute(query, (model,)).fetchone() is not None
+
+    def is_intact(self, model: str) -> bool:
+        """A model's id is the start of its file's SHA-256."""
+        digest = hashlib.sha256()
+        query = "SELECT CAST(data AS BLOB) FROM model_parts WHERE model = ? ORDER BY part"
+        for (data,) in self._db.execute(query, (model,)):
+            digest.update(data)
+        return digest.hexdigest().startswith(model)
 
     def card(self, model: str) -> Card:
         query = "SELECT card FROM models WHERE model = ?"
@@ -139,3 +148,23 @@ class LexicalStore:
         query = "SELECT entry FROM lexicon_changes WHERE key = ? ORDER BY position DESC LIMIT 1"
         row = self._db.execute(query, (key,)).fetchone()
         return row[0] if row else None
+
+
+def damaged_rows(database: sqlite3.Connection) -> Iterator[str]:
+    store = LexicalStore(database)
+    query = "SELECT model, CAST(card AS BLOB), CAST(taxonomy AS BLOB) FROM models"
+    for model, card, taxonomy in database.execute(query).fetchall():
+        if not (store.is_intact(model) and _reads_as(Card, card) and _reads_as(Taxonomy, taxonomy)):
+            yield f"The model {model} is damaged."
+    query = "SELECT position, CAST(entry AS BLOB) FROM lexicon_changes WHERE entry NOT NULL"
+    for position, entry in database.execute(query):
+        if not _reads_as(Entry, entry):
+            yield f"The lexicon's change {position} is damaged."
+
+
+def _reads_as(kind: type[Value], packed: bytes) -> bool:
+    try:
+        unpack(kind, packed)
+    except (ValueError, TypeError):
+        return False
+    return True

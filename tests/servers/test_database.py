@@ -1,7 +1,8 @@
 import pytest
 
 from trevi.protocol.errors import TreviError
-from trevi.servers.database import is_owned, open_database
+from trevi.servers.database import open_database
+from trevi.servers.ownership import is_owned
 
 FIRST = "CREATE TABLE t (a); INSERT INTO t VALUES (1)"
 SECOND = "ALTER TABLE t ADD COLUMN b DEFAULT 2"

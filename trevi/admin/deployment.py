@@ -15,10 +15,11 @@ from lstc.util.cache import cache_root
 from trevi.admin import connectors
 from trevi.admin.lexical import lexical_access
 from trevi.admin.models import check_loads
+from trevi.admin.processes import store_of
 from trevi.admin.status import Status, running_servers, survey
 from trevi.deploy.home import Home
 from trevi.deploy.logs import LogReader
-from trevi.deploy.settings import Settings, check_ports, free_ports
+from trevi.deploy.settings import SERVERS, Settings, check_ports, free_ports
 from trevi.deploy.supervisor import Supervisor
 from trevi.deploy.supervisor_conf import check_path
 from trevi.protocol.errors import UnreachableError
@@ -27,6 +28,7 @@ from trevi.protocol.keys import Invitation
 from trevi.protocol.lexical import GetCatalogue
 from trevi.protocol.retry import wait_until
 from trevi.protocol.snapshots import publish_model
+from trevi.servers import maintenance
 
 if TYPE_CHECKING:
     from lstc.data.examples import Progress
@@ -44,13 +46,15 @@ def up(home: Home, models: Sequence["Model"], progress: "Progress", **changes: A
     check_path(home.folder)
     home.create()
     with home.changing():
-        _check_stopped(home)
+        _check_can_start(home)
         if changes.get("port") == 0:
             changes["port"] = free_ports(_changed(home.settings(), changes | {"port": None}).host)
         settings = _changed(home.settings(), changes)
         check_ports(settings.host, settings.port)
         if settings.desk:
             check_ports(settings.desk_host, settings.desk_port(), count=1)
+        for name in SERVERS:
+            maintenance.prepare(store_of(home, name))
         connectors.get_ready(home, settings)
         return _start(home, publish(home, settings, models, progress))
 
@@ -60,7 +64,7 @@ def join(
 ) -> Status:
     """Start workers for servers that are elsewhere. With no file, for those joined before."""
     check_path(home.folder)
-    _check_stopped(home)
+    _check_can_start(home)
     if not home.exists() and (parser_workers, identifiers) != (None, None):
         parser_workers, identifiers = parser_workers or 0, identifiers or 0
     invitation = read_document(Invitation, file) if file else None
@@ -84,6 +88,11 @@ def join(
 
 def is_running(home: Home) -> bool:
     return Supervisor(home).is_running() or bool(running_servers(home))
+
+
+def check_stopped(home: Home) -> None:
+    if is_running(home):
+        raise TreviError(f"The deployment in {home.folder} is running; `trevi down` first.")
 
 
 def publish(
@@ -129,7 +138,7 @@ def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
         raise TreviError(f"Cannot start: {first_fault(error)}.") from None
 
 
-def _check_stopped(home: Home) -> None:
+def _check_can_start(home: Home) -> None:
     if Supervisor(home).is_running() or not wait_until(
         lambda: not is_running(home), _ORPHANS_GONE_WITHIN_S
     ):

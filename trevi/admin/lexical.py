@@ -8,7 +8,7 @@ from trevi.admin.processes import lexical_server
 from trevi.deploy.home import Home
 from trevi.protocol.proxy import Servers
 from trevi.protocol.snapshots import LexiconReplica
-from trevi.servers.database import is_owned
+from trevi.servers.ownership import is_owned
 
 
 @contextlib.contextmanager

@@ -6,8 +6,7 @@ import math
 import os
 import signal
 import threading
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from trevi.deploy.home import Home
@@ -15,64 +14,51 @@ from trevi.protocol import delivery, lexical, parser
 from trevi.protocol.keys import Authorizer
 from trevi.protocol.listener import Listener
 from trevi.protocol.message import Request, ServerName
-from trevi.servers.database import open_database
 from trevi.servers.server_loop import Loop, Server
+from trevi.servers.store import Store, watch
 from trevi.servers.worker_loop import Worker
 
 STARTER_LANGUAGE = "en"
 WorkerRole = Literal["parser-worker", "identifier"]
 
+
+def store_of(home: Home, name: ServerName) -> Store:
+    return Store(name, home.database(name), home.store_record(name), home.new_store_marker(name))
+
+
 # Each role imports its own code only when it runs: the others' libraries would cost it memory.
 
 
-@contextlib.contextmanager
-def parser_server(home: Home) -> Iterator[Server]:
-    from trevi.servers.parser.catalogue_watcher import CatalogueWatcher
-    from trevi.servers.parser.dispatch import Dispatcher
-    from trevi.servers.parser.journal import MIGRATIONS, Journal
-    from trevi.servers.parser.server import ParserServer
+def parser_server(home: Home) -> contextlib.AbstractContextManager[Server]:
+    from trevi.servers.parser.opening import open_parser
 
     settings = home.settings()
-    with open_database(home.database("parser"), MIGRATIONS) as database:
-        watcher = CatalogueWatcher(home.proxy("worker"))
-        yield ParserServer(
-            Journal(database),
-            Dispatcher(settings.deadline_s, time.monotonic),
-            lambda: watcher.latest,
-            default_language=settings.language or STARTER_LANGUAGE,
-            max_backlog=settings.max_backlog,
-            min_free_mb=settings.min_free_mb,
-        )
+    return open_parser(
+        store_of(home, "parser"),
+        home.proxy("worker"),
+        deadline_s=settings.deadline_s,
+        default_language=settings.language or STARTER_LANGUAGE,
+        max_backlog=settings.max_backlog,
+        min_free_mb=settings.min_free_mb,
+    )
 
 
-@contextlib.contextmanager
-def lexical_server(home: Home) -> Iterator[Server]:
-    from trevi.servers.lexical.server import LexicalServer
-    from trevi.servers.lexical.store import MIGRATIONS, LexicalStore
+def lexical_server(home: Home) -> contextlib.AbstractContextManager[Server]:
+    from trevi.servers.lexical.opening import open_lexical
 
-    with open_database(home.database("lexical"), MIGRATIONS) as database:
-        yield LexicalServer(LexicalStore(database))
+    return open_lexical(store_of(home, "lexical"))
 
 
-@contextlib.contextmanager
-def delivery_server(home: Home) -> Iterator[Server]:
-    from trevi.servers.delivery.archive import Archive
-    from trevi.servers.delivery.embargo_check import EmbargoCheck
+def delivery_server(home: Home) -> contextlib.AbstractContextManager[Server]:
+    from trevi.servers.delivery.opening import open_delivery
     from trevi.servers.delivery.retention import Retention
-    from trevi.servers.delivery.schema import MIGRATIONS
-    from trevi.servers.delivery.server import DeliveryServer
-    from trevi.servers.delivery.subscription_store import SubscriptionStore
 
     settings = home.settings()
     retention = Retention(
         seconds=settings.retention_days * 86_400 or math.inf,
         size=settings.retention_mb * 10**6 or math.inf,
     )
-    with open_database(home.database("delivery"), MIGRATIONS) as database:
-        cleared = EmbargoCheck(home.proxy("worker")).cleared
-        yield DeliveryServer(
-            Archive(database), SubscriptionStore(database), time.time, retention, cleared
-        )
+    return open_delivery(store_of(home, "delivery"), home.proxy("worker"), retention)
 
 
 def _worker(role: WorkerRole, home: Home) -> Worker:
@@ -106,7 +92,13 @@ def serve(role: ServerName | WorkerRole, home: Home, stopping: Callable[[], bool
         open_server(home) as server,
         Listener(address, home.server_key(), authorizer, requests) as listener,
     ):
-        Loop(server, listener).run(stopping)
+        check_in_place = watch(store_of(home, role))
+
+        def should_stop() -> bool:
+            check_in_place()
+            return stopping()
+
+        Loop(server, listener).run(should_stop)
 
 
 def stop_on_signals() -> Callable[[], bool]:

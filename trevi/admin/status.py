@@ -13,7 +13,7 @@ from trevi.protocol.errors import UnreachableError
 from trevi.protocol.lexical import GetCatalogue
 from trevi.protocol.message import Reply, Request, ServerName
 from trevi.protocol.parser import Flow, GetParserStatus, WorkerStatus
-from trevi.servers.database import is_owned
+from trevi.servers.ownership import is_owned
 
 _TIMEOUT_S = 2
 _ROLES = {"analyse": "parser-worker", "identify": "identifier"}

@@ -50,7 +50,7 @@ _add("The servers", deployment.up, deployment.status, deployment.scale, deployme
 _add("The servers", deployment.down, deployment.serve, deployment.systemd)
 app.command(rich_help_panel="The servers", context_settings=deployment.PASS_ON)(deployment.ctl)
 app.add_typer(backup.app, name="parked", rich_help_panel="The servers")
-_add("The servers", backup.backup, backup.restore)
+_add("The servers", backup.check, backup.backup, backup.restore, backup.reset)
 _add("Access", keys.invite)
 app.add_typer(keys.app, name="keys", rich_help_panel="Access")
 app.add_typer(desk.app, name="tokens", rich_help_panel="Access")

@@ -20,11 +20,10 @@ from trevi.desk.server_pool import ServerPool
 from trevi.desk.web.app import build_app
 from trevi.desk.web.context import Desk
 from trevi.protocol.errors import TreviError
-from trevi.servers.database import open_database
+from trevi.servers.database import is_damage, open_database
 
 _log = logging.getLogger(__name__)
 _NICENESS = 10  # When cores are short, the wire goes first.
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def run(home: Home, stopping: Callable[[], bool]) -> None:
@@ -65,7 +64,7 @@ def _discarding_if_damaged(home: Home) -> Iterator[None]:
     try:
         yield
     except (TreviError, sqlite3.DatabaseError) as error:
-        if getattr(error.__cause__ or error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGED:
+        if not is_damage(error.__cause__ or error):
             raise
         for suffix in ("", "-wal", "-shm"):
             home.desk_index.with_name(home.desk_index.name + suffix).unlink(missing_ok=True)

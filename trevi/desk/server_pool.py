@@ -9,7 +9,7 @@ from trevi.protocol.errors import RefusedError, UnreachableError
 from trevi.protocol.message import Reply, Request, Role
 from trevi.protocol.parser import Preview, Previewed
 from trevi.protocol.proxy import Proxy
-from trevi.servers.database import is_owned
+from trevi.servers.ownership import is_owned
 
 _PREVIEW_WITHIN_S = 20
 

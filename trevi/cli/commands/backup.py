@@ -1,4 +1,4 @@
-"""The commands that keep stories safe: backups, and what was parked."""
+"""The commands that keep stories safe: checks, backups, and what was parked."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lstc.errors import TreviError
-from trevi.admin import parked
+from trevi.admin import parked, stores
 from trevi.cli.options import AsJson, HomeOption
 from trevi.cli.output import count_of, say, wants_table, write_json
 from trevi.cli.tables import show_table
@@ -34,6 +34,29 @@ def restore(
     from trevi.admin.backup import restore
 
     restore(Home(home), folder)
+
+
+def check(as_json: AsJson = False, home: HomeOption = None) -> None:
+    """Verify the databases, models, keys, tokens and settings, whether it runs or not."""
+    findings = list(stores.check(Home(home)))
+    if wants_table(as_json):
+        show_table(["File", "State"], [(it.file, "ok" if it.ok else "BAD") for it in findings])
+    else:
+        for finding in findings:
+            write_json(finding.to_record())
+    for problem in (problems := [it.problem for it in findings if it.problem]):
+        say(problem)
+    if problems:
+        raise typer.Exit(1)
+    say("Nothing is damaged.")
+
+
+def reset(
+    part: Annotated[stores.Part, typer.Argument(help="A server's database, or another part.")],
+    home: HomeOption = None,
+) -> None:
+    """Start afresh without a part that is damaged or lost. What was there is moved aside."""
+    stores.reset(Home(home), part)
 
 
 @app.command("list")

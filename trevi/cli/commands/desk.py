@@ -10,7 +10,7 @@ from trevi.cli.tables import show_table
 from trevi.deploy import tokens
 from trevi.deploy.home import Home
 from trevi.protocol.errors import TreviError
-from trevi.servers.database import is_owned
+from trevi.servers.ownership import is_owned
 
 app = typer.Typer(help="Who may use the desk and its HTTP interface.")
 

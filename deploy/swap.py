@@ -1,0 +1,63 @@
+"""Replace several parts of a folder as one step, which a crash cannot leave half done.
+
+The new parts are made in a draft. One rename commits it, and from then on whoever uses the folder
+next finishes the moves.
+"""
+
+import contextlib
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+import filelock
+
+from trevi.protocol.errors import TreviError
+from trevi.protocol.files import sync
+
+_log = logging.getLogger(__name__)
+_DRAFT, _COMMITTED = ".restore-draft", ".restore"
+
+
+@contextlib.contextmanager
+def swapping(folder: Path) -> Iterator[Path]:
+    """Whatever is put in the yielded folder replaces its namesake. For one process at a time."""
+    draft = folder / _DRAFT
+    shutil.rmtree(draft, ignore_errors=True)  # That of one that was killed.
+    try:
+        for name in ("", "new", "old"):
+            (draft / name).mkdir(mode=0o700)
+        yield draft / "new"
+        for part in (draft / "new").iterdir():
+            if (former := folder / part.name).is_mount():
+                raise TreviError(f"Cannot move the mount point {former}; mount {folder} instead.")
+        sync(draft, *draft.rglob("*"))
+        draft.rename(folder / _COMMITTED)
+        sync(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    finish_swap(folder)
+
+
+def finish_swap(folder: Path) -> None:
+    """Do what is left of a committed swap. Each step can be cut short and done again."""
+    if not os.path.exists(committed := folder / _COMMITTED):  # noqa: PTH110 - it never raises
+        return
+    new, old = committed / "new", committed / "old"
+    with filelock.FileLock(folder / f"{_COMMITTED}.lock"):
+        for part in sorted(new.glob("*")):
+            if (former := folder / part.name).exists() or former.is_symlink():
+                former.rename(old / part.name)
+            part.rename(former)
+        if any(old.glob("*")):
+            aside = old.rename(aside_in(folder, "restore"))
+            _log.info("What was there before the restore is in %s.", aside)
+        sync(folder)
+        shutil.rmtree(committed, ignore_errors=True)
+
+
+def aside_in(folder: Path, occasion: str) -> Path:
+    """A new name for a folder of things that were replaced."""
+    return folder / f"before-{occasion}-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"

@@ -1,0 +1,23 @@
+"""Put the delivery server together on its store."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+
+from trevi.protocol.proxy import Servers
+from trevi.servers.delivery.archive import Archive
+from trevi.servers.delivery.embargo_check import EmbargoCheck
+from trevi.servers.delivery.retention import Retention
+from trevi.servers.delivery.schema import MIGRATIONS
+from trevi.servers.delivery.server import DeliveryServer
+from trevi.servers.delivery.subscription_store import SubscriptionStore
+from trevi.servers.store import Store, open_store
+
+
+@contextlib.contextmanager
+def open_delivery(store: Store, servers: Servers, retention: Retention) -> Iterator[DeliveryServer]:
+    with open_store(store, MIGRATIONS) as database:
+        cleared = EmbargoCheck(servers).cleared
+        yield DeliveryServer(
+            Archive(database), SubscriptionStore(database), time.time, retention, cleared
+        )

@@ -1,0 +1,14 @@
+"""Put the lexical server together on its store."""
+
+import contextlib
+from collections.abc import Iterator
+
+from trevi.servers.lexical.server import LexicalServer
+from trevi.servers.lexical.store import MIGRATIONS, LexicalStore
+from trevi.servers.store import Store, open_store
+
+
+@contextlib.contextmanager
+def open_lexical(store: Store) -> Iterator[LexicalServer]:
+    with open_store(store, MIGRATIONS) as database:
+        yield LexicalServer(LexicalStore(database))

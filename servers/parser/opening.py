@@ -1,0 +1,34 @@
+"""Put the parser server together on its store."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+
+from trevi.protocol.proxy import Servers
+from trevi.servers.parser.catalogue_watcher import CatalogueWatcher
+from trevi.servers.parser.dispatch import Dispatcher
+from trevi.servers.parser.journal import MIGRATIONS, Journal
+from trevi.servers.parser.server import ParserServer
+from trevi.servers.store import Store, open_store
+
+
+@contextlib.contextmanager
+def open_parser(
+    store: Store,
+    servers: Servers,
+    *,
+    deadline_s: float,
+    default_language: str,
+    max_backlog: int,
+    min_free_mb: int,
+) -> Iterator[ParserServer]:
+    with open_store(store, MIGRATIONS) as database:
+        watcher = CatalogueWatcher(servers)
+        yield ParserServer(
+            Journal(database),
+            Dispatcher(deadline_s, time.monotonic),
+            lambda: watcher.latest,
+            default_language=default_language,
+            max_backlog=max_backlog,
+            min_free_mb=min_free_mb,
+        )

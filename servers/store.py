@@ -1,0 +1,169 @@
+"""A server's database file, which is verified before it is used and never replaced silently.
+
+A file can be sound and still be the wrong one. So each has an identity, a copy of which is kept
+outside the data folder: a random id, and a generation that rises whenever it is opened or closed.
+"""
+
+import contextlib
+import secrets
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from trevi.protocol.errors import TreviError
+from trevi.protocol.files import Document, read_document, write_document
+from trevi.protocol.message import ServerName
+from trevi.servers.database import check_sqlite, connect, connect_read_only, format_of, is_damage
+from trevi.servers.ownership import owning
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    name: ServerName
+    path: Path
+    record: Path
+    """The copy of its identity. With none, any sound file of the right kind is adopted."""
+    marker: Path
+    """An empty file that lets the store be made. Without it, a missing database is a loss."""
+
+    @property
+    def is_new(self) -> bool:
+        return self.marker.exists() and not self.record.exists()
+
+
+class StoreIdentity(Document, frozen=True):
+    id: str
+    generation: int
+
+
+class DamagedStoreError(TreviError):
+    def __init__(self, store: Store, fault: str) -> None:
+        super().__init__(
+            f"{store.path} {fault}. Stop the deployment, and put a backup back with "
+            f"`trevi restore DIR`, or start afresh without it with `trevi reset {store.name}`."
+        )
+        self.fault = fault
+
+
+@contextlib.contextmanager
+def open_store(store: Store, migrations: Sequence[str]) -> Iterator[sqlite3.Connection]:
+    """Own, verify and migrate the file."""
+    with owning(store.path):
+        verify(store, migrations, "quick_check")
+        with connect(store.path, migrations) as database:
+            _next_generation(store, database)
+            with blaming(store):
+                yield database
+            _next_generation(store, database)
+
+
+def verify(store: Store, migrations: Sequence[str], page_check: str | None) -> None:
+    """Raise unless the file is this store, and passes SQLite's check of that name. Only reads."""
+    check_sqlite()
+    # First, since a running server raises the file's generation before the record's.
+    expected = _recorded(store)
+    if not (store.path.exists() and store.path.stat().st_size):
+        if store.is_new:
+            return
+        raise DamagedStoreError(store, "is empty" if store.path.exists() else "is missing")
+    with blaming(store), connect_read_only(store.path) as database:
+        if not (version := format_of(database, store.path, migrations)) and store.is_new:
+            return
+        if _is_cut_short(store.path, database):
+            raise DamagedStoreError(store, "is cut short")
+        if not version or not _tables_after(migrations[:version]) <= _tables(database):
+            raise DamagedStoreError(store, f"is not a {store.name} server's database")
+        if expected:
+            _check_identity(store, expected, _identity(database))
+        if page_check and (fault := _first_fault(database, page_check)) != "ok":
+            raise DamagedStoreError(store, f"is damaged ({fault})")
+
+
+@contextlib.contextmanager
+def blaming(store: Store) -> Iterator[None]:
+    """Name the file in SQLite's errors."""
+    try:
+        yield
+    except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite may quote a damaged schema.
+        if isinstance(error, UnicodeDecodeError) or is_damage(error):
+            raise DamagedStoreError(store, f"is damaged ({error!s:.100})") from error
+        raise TreviError(
+            f"Cannot use {store.path} ({error}); check its disk and its permissions."
+        ) from error
+
+
+def watch(store: Store) -> Callable[[], None]:
+    """A check that the open file is still in its place: what a deleted one takes in is lost."""
+    opened = store.path.stat()
+
+    def check() -> None:
+        with contextlib.suppress(FileNotFoundError):
+            if (found := store.path.stat()).st_ino == opened.st_ino and found.st_size:
+                return
+        raise DamagedStoreError(store, "was deleted, emptied or replaced while in use")
+
+    return check
+
+
+def _recorded(store: Store) -> StoreIdentity | None:
+    try:
+        return read_document(StoreIdentity, store.record) if store.record.exists() else None
+    except TreviError as error:
+        raise TreviError(f"{error} Or delete it, to take {store.path} as it is.") from error
+
+
+def _identity(database: sqlite3.Connection) -> StoreIdentity | None:
+    if "identity" not in _tables(database):
+        return None
+    row = database.execute("SELECT id, generation FROM identity").fetchone()
+    return row and StoreIdentity(id=row[0], generation=row[1])
+
+
+def _check_identity(store: Store, expected: StoreIdentity, found: StoreIdentity | None) -> None:
+    if not found or found.id != expected.id:
+        raise DamagedStoreError(store, "is not the file that this deployment last used")
+    if found.generation < expected.generation:
+        raise DamagedStoreError(store, "is an older copy of the file that this deployment used")
+
+
+def _next_generation(store: Store, database: sqlite3.Connection) -> None:
+    """The file's goes first, and may run ahead of the record's: a crash between them is no harm."""
+    known = _identity(database) if store.record.exists() else None
+    identity = StoreIdentity(
+        id=known.id if known else secrets.token_hex(8),
+        generation=known.generation + 1 if known else 1,
+    )
+    # A full disk must not keep a known store from opening.
+    with contextlib.suppress(TreviError) if known else contextlib.nullcontext(), blaming(store):
+        with database:
+            database.execute("CREATE TABLE IF NOT EXISTS identity (id TEXT, generation INTEGER)")
+            database.execute("DELETE FROM identity")
+            database.execute("INSERT INTO identity VALUES (:id, :generation)", dict(identity))
+        store.record.parent.mkdir(mode=0o700, exist_ok=True)
+        write_document(identity, store.record)
+        store.marker.unlink(missing_ok=True)
+
+
+def _is_cut_short(path: Path, database: sqlite3.Connection) -> bool:
+    """SQLite notices a missing page, but reads the missing part of one as zeros."""
+    with contextlib.suppress(FileNotFoundError):
+        if Path(f"{path}-wal").stat().st_size:  # The log has any page that is half written.
+            return False
+    return bool(path.stat().st_size % database.execute("PRAGMA page_size").fetchone()[0])
+
+
+def _first_fault(database: sqlite3.Connection, page_check: str) -> str:
+    (report,) = database.execute(f"PRAGMA {page_check}(1)").fetchone()
+    return str(report).splitlines()[-1]
+
+
+def _tables(database: sqlite3.Connection) -> set[str]:
+    rows = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+    return {name for (name,) in rows}
+
+
+def _tables_after(migrations: Sequence[str]) -> set[str]:
+    with contextlib.closing(sqlite3.connect(":memory:")) as blank:
+        blank.executescript(";".join(migrations))
+        return _tables(blank)

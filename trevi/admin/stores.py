@@ -1,0 +1,118 @@
+"""Check everything that a home stores, or start a part of it afresh."""
+
+import logging
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from lstc.data.value import Value
+from lstc.util.atomic import sync
+from trevi.admin.deployment import check_stopped
+from trevi.admin.processes import store_of
+from trevi.deploy import keyring
+from trevi.deploy.home import Home
+from trevi.deploy.settings import SERVERS, Settings
+from trevi.deploy.swap import aside_in
+from trevi.deploy.tokens import Tokens
+from trevi.protocol.errors import TreviError
+from trevi.protocol.files import read_document
+from trevi.servers import maintenance
+from trevi.servers.store import Store
+
+_log = logging.getLogger(__name__)
+_ROWS_NAMED = 5
+
+Part = Literal["parser", "lexical", "delivery", "keys", "settings"]
+_CONSEQUENCES: dict[Part, str] = {
+    "parser": "Feed again whatever was not yet delivered, kills above all.",
+    "lexical": "The lexicon is empty, and `trevi up` takes the starter unless given a --model.",
+    "delivery": (
+        "Subscriptions, corrections and embargoed stories are gone, and kills are forgotten: "
+        "subscribe again, and feed the kills again before anything else."
+    ),
+    "keys": "Give out new keys and tokens, and `trevi unsubscribe` the old keys' subscriptions.",
+    "settings": "Set the retention before `trevi up`, if the default would remove stories.",
+}
+
+
+class Finding(Value, frozen=True):
+    file: str
+    ok: bool
+    problem: str | None = None
+
+
+def check(home: Home) -> Iterator[Finding]:
+    """One finding for each file. Nothing is changed, and the deployment may be running."""
+    if not home.has_run():
+        home.settings()
+    checks: dict[Path, Callable[[], object]] = {home.settings_file: home.settings}
+    checks |= key_checks(home)
+    if not home.is_joined():
+        stores = (store_of(home, name) for name in SERVERS)
+        checks |= {store.path: partial(_check_store, store) for store in stores}
+    for file, verify in checks.items():
+        try:
+            verify()
+        except TreviError as error:
+            yield Finding(file=str(file), ok=False, problem=str(error))
+        else:
+            yield Finding(file=str(file), ok=True)
+
+
+def key_checks(home: Home) -> dict[Path, Callable[[], object]]:
+    checks = keyring.checks(home)
+    if home.tokens.exists():
+        checks[home.tokens] = partial(read_document, Tokens, home.tokens)
+    return checks
+
+
+def check_rows(store: Store, named: Path) -> None:
+    if damaged := maintenance.damaged_rows(store):
+        raise TreviError(
+            f"{named} has damaged rows ({len(damaged):,}). {' '.join(damaged[:_ROWS_NAMED])} "
+            "Feed such a story again, publish such a model again, or restore an earlier backup."
+        )
+
+
+def reset(home: Home, part: Part) -> None:
+    """Move the part aside, so that the next start makes a new one."""
+    if not home.has_run():
+        home.settings()
+    with home.changing():
+        check_stopped(home)
+        aside = aside_in(home.folder, "reset")
+        for file in filter(Path.exists, _files_of(home, part)):
+            aside.mkdir(mode=0o700, exist_ok=True)
+            file.rename(aside / file.name)
+            sync(aside, file.parent)
+        if part == "settings":
+            home.save(Settings())
+        elif part == "keys":
+            home.make_keys()
+        else:
+            home.allow_new_store(part)
+    if aside.exists():
+        _log.info("What was there before is in %s.", aside)
+    _log.warning("%s", _CONSEQUENCES[part])
+
+
+def _check_store(store: Store) -> None:
+    maintenance.check_pages(store)
+    if not store.is_new:
+        check_rows(store, store.path)
+
+
+def _files_of(home: Home, part: Part) -> list[Path]:
+    if part == "settings":
+        return [home.settings_file]
+    if home.is_joined():
+        home.check_has_servers()
+    if part == "keys":
+        return [home.keys]
+    # The database first: without its write-ahead log, it would pass for whole.
+    suffixes = ("", "-wal", "-shm", "-journal")
+    return [
+        *(Path(f"{home.database(part)}{suffix}") for suffix in suffixes),
+        home.store_record(part),
+    ]
