@@ -18,10 +18,10 @@ from rig import run_watched
 from stock import stock_spacy_seconds
 
 import lstc
+from lstc.classifiers.tree_kernel.config import TreeConfig
 from lstc.classifiers.tree_kernel.kernels.forest import Forest
 from lstc.classifiers.tree_kernel.kernels.subset import SubsetKernel
 from lstc.classifiers.tree_kernel.representations import selected, tree_of
-from lstc.data.config import TreeConfig
 from lstc.linguistics.analyser import Analyser
 from lstc.trees.tree import Tree
 from lstc.util.arrays import Floats, Integers

@@ -4,7 +4,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,13 +12,17 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from lstc.data import config
+from lstc.classifiers.profile.config import Inference, Selection, Weighting
+from lstc.classifiers.registry import MethodName
+from lstc.classifiers.tree_kernel.config import Kernel, Representation, Sentences
+from lstc.data.config import DEFAULT_PIPELINE, AnalysisLevel
 from lstc.data.field_names import field_keys, field_named, is_blank
 from lstc.data.story import Story
 from lstc.errors import ModelError, StoryError
 from lstc.formats.intake import admit
 from lstc.models.analyser import analyser_for
 from lstc.training.train import train
+from lstc.trees.discourse import Substitution
 from lstc.util.arrays import Flags, Floats
 
 Texts = Iterable[str | Mapping[str, Any] | Story | None]
@@ -39,25 +43,25 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        method: config.Method | Literal["auto"] = "auto",
+        method: MethodName = "auto",
         *,
-        analysis: config.AnalysisLevel = "full",
-        pipeline: str | os.PathLike[str] = config.DEFAULT_PIPELINE,
+        analysis: AnalysisLevel = "full",
+        pipeline: str | os.PathLike[str] = DEFAULT_PIPELINE,
         encoder: str | None = None,
         precision: float | None = None,
         recall: float | None = None,
         always: bool | None = None,
-        weighting: config.Weighting | None = None,
-        inference: config.Inference | None = None,
+        weighting: Weighting | None = None,
+        inference: Inference | None = None,
         pos: bool | None = None,
         names: bool | None = None,
-        selection: config.Selection | None = None,
+        selection: Selection | None = None,
         max_features: int | None = None,
-        representation: config.Representation | None = None,
-        substitution: config.Substitution | None = None,
-        sentences: config.Sentences | None = None,
+        representation: Representation | None = None,
+        substitution: Substitution | None = None,
+        sentences: Sentences | None = None,
         first: int | None = None,
-        kernel: config.Kernel | None = None,
+        kernel: Kernel | None = None,
         decay: float | None = None,
         cost: float | None = None,
         exact: bool | None = None,

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import joblib
 import numpy as np
 
-from lstc.classifiers.evidence import Scores
+from lstc.classifiers.interface import Scores
 from lstc.data.analysis import Analysis
 from lstc.data.lexicon import Lexicon
 from lstc.data.result import Result

@@ -1,12 +1,10 @@
-"""From feature counts to story vectors and topic profiles (section 3.2)."""
+"""From feature counts to story vectors and topic profiles (LSTC, section 3.2)."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import diags_array
 
-from lstc.data.config import Weighting
 from lstc.util.arrays import Flags, Floats, Sparse
 
 BETA, GAMMA = 16, 4
@@ -57,13 +55,6 @@ def rocchio_matrix(vectors: Sparse, labels: Flags) -> Sparse:
     matrix = Sparse((np.maximum(0, weights), (feature, topic)), shape=inside.shape)
     matrix.eliminate_zeros()
     return matrix
-
-
-WEIGHTINGS: dict[Weighting, Callable[[Sparse, Flags], Profiles]] = {
-    "rocchio": rocchio,
-    "iwf": iwf,
-    "smart": smart,
-}
 
 
 def _summed_profiles(counts: Sparse, labels: Flags, feature_weights: Floats) -> Profiles:

@@ -8,10 +8,11 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from lstc.data.analysis import Analysis
 from lstc.errors import PipelineError
@@ -21,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 DEFAULT_ENCODERS = {"en": "Xenova/all-MiniLM-L6-v2"}
 NONE = "none"
-MAX_TOKENS = 128
+EncoderTokens = Annotated[int, Field(ge=1, le=100_000)]
 _FILES = ("tokenizer.json", "onnx/model.onnx")
 _LIBRARIES = ("huggingface_hub", "onnxruntime", "tokenizers")
 _WORTH_THREADS = 100  # More than an identifier's lease, which keeps to its one core.
@@ -31,29 +32,30 @@ def named(wanted: str | None) -> str | None:
     return wanted or os.environ.get("TREVI_ENCODER")
 
 
-def choose_encoder(wanted: str | None, language: str) -> "Encoder | None":
-    """The one that is named or, if the extra is installed, the language's own."""
+def choose_encoder(wanted: str | None, language: str) -> str | None:
+    """The pinned name of the one asked for or, with the extra installed, the language's own."""
     if name := named(wanted):
-        return None if name == NONE else shared_encoder(_pinned(name))
+        return None if name == NONE else _pinned(name)
     if language in DEFAULT_ENCODERS and all(map(importlib.util.find_spec, _LIBRARIES)):
         try:
-            return shared_encoder(_pinned(DEFAULT_ENCODERS[language]))
+            return _pinned(DEFAULT_ENCODERS[language])
         except PipelineError as error:
             _log.warning("%s Going on without it.", error)
     return None
 
 
-def opening(analysis: Analysis) -> str:
-    end = min(len(analysis.words), MAX_TOKENS)
-    headline = min(analysis.headline_length, end)
-    return ". ".join(filter(None, [analysis.text(0, headline), analysis.text(headline, end)]))
-
-
 class Encoder:
     """`name` is an absolute folder, or "owner/model@commit" on the Hugging Face Hub."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, max_tokens: int) -> None:
         self.name = name
+        self._max_tokens = max_tokens
+
+    def opening(self, analysis: Analysis) -> str:
+        """As much of a story's headline and body as the encoder reads."""
+        end = min(len(analysis.words), self._max_tokens)
+        headline = min(analysis.headline_length, end)
+        return ". ".join(filter(None, [analysis.text(0, headline), analysis.text(headline, end)]))
 
     def encode(self, texts: Sequence[str], width: int) -> NDArray[np.float64]:
         """Unit vectors, and zeros for an empty text, which does not need the encoder loaded."""
@@ -65,20 +67,19 @@ class Encoder:
             vectors[row] = vector
         return vectors
 
-    def encode_corpus(self, texts: Sequence[str]) -> Iterator[NDArray[np.float64]]:
+    def encode_corpus(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """The same vectors, cached on disk."""
         state = (
             [file.stat().st_mtime_ns for file in _files(self.name)] if _is_folder(self.name) else []
         )
-        keys = [
-            hashlib.sha256(f"{self.name}{state}{MAX_TOKENS} {it}".encode()).digest() for it in texts
-        ]
+        prefix = f"{self.name}{state}{self._max_tokens} "
+        keys = [hashlib.sha256((prefix + text).encode()).digest() for text in texts]
 
         def make(missing: list[str]) -> Iterator[bytes]:
             return (vector.tobytes() for vector in self._many(missing))
 
-        for text, packed in zip(texts, cached("embeddings", keys, texts, make), strict=True):
-            yield np.frombuffer(packed, np.float32).astype(float) * bool(text)
+        packed = zip(texts, cached("embeddings", keys, texts, make), strict=True)
+        return np.array([np.frombuffer(it, np.float32) * bool(text) for text, it in packed], float)
 
     def _many(self, texts: list[str]) -> Iterator[NDArray[np.float32]]:
         if len(texts) < _WORTH_THREADS:
@@ -112,7 +113,7 @@ class Encoder:
             tokenizer = tokenizers.Tokenizer.from_file(str(words))
             tokenizer.padding, tokenizer.truncation = (
                 None,
-                tokenizers.Truncation(max_length=MAX_TOKENS),
+                tokenizers.Truncation(max_length=self._max_tokens),
             )
             session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         except Exception as error:  # Both libraries raise bare exceptions of their own.
@@ -121,8 +122,8 @@ class Encoder:
 
 
 @functools.cache
-def shared_encoder(name: str) -> Encoder:
-    return Encoder(name)
+def shared_encoder(name: str, max_tokens: int) -> Encoder:
+    return Encoder(name, max_tokens)
 
 
 def _is_folder(name: str) -> bool:

@@ -1,32 +1,22 @@
 """A trained model."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from lstc.classifiers.definitions.classifier import DefinitionsClassifier
-from lstc.classifiers.evidence import Classifier, Scores
 from lstc.classifiers.hierarchy import Hierarchy
-from lstc.classifiers.profile.classifier import ProfileClassifier
-from lstc.classifiers.svm.classifier import SvmClassifier
-from lstc.classifiers.tree_kernel.classifier import TreeClassifier
+from lstc.classifiers.interface import Scores
+from lstc.classifiers.registry import METHODS, method_named
 from lstc.data.analysis import NOTHING, Analysis
 from lstc.data.result import Evidence, Topic
 from lstc.errors import ModelError
 from lstc.models.model_file import ModelFile
 from lstc.models.overrides import FORCED_MARGIN, OverrideRules, Overrides
 from lstc.util.atomic import write_atomically
-
-_READERS: dict[str, Callable[[Mapping[str, Any], Mapping[str, Any]], Classifier]] = {
-    "lstc": ProfileClassifier.from_parts,
-    "svm": SvmClassifier.from_parts,
-    "definitions": DefinitionsClassifier.from_parts,
-    "tree-kernel": TreeClassifier.from_parts,
-}
 
 
 class Identified(NamedTuple):
@@ -37,19 +27,21 @@ class Identified(NamedTuple):
 
 
 class Model:
-    """Always made from a model file's bytes, so that a saved model is the one that was tested."""
+    """A classifier with its topics and rules. It is always read from a model file's bytes."""
 
     def __init__(self, content: bytes, name: str) -> None:
         self.file = ModelFile(content, name)
         self.id, self.card = self.file.id, self.file.card
-        if self.card.method not in _READERS:
+        if self.card.method not in METHODS:
             raise ModelError(
                 f"The model {name} uses the method {self.card.method!r}; upgrade TREVI."
             )
+        method = method_named(self.card.method)
         with self.file.reading() as archive:
             if damaged := archive.testzip():
                 raise ValueError(f"bad checksum in {damaged}")
-            self.classifier = _READERS[self.card.method](self.card.settings, self.file.parts())
+            config = method.config.model_validate(self.card.settings)
+            self.classifier = method.load(config, self.file.classifier_parts())
             self._hierarchy = Hierarchy(self.card.topics, self.file.taxonomy)
             self._override_rules = OverrideRules(self.card.topics, self.file.taxonomy)
             self._columns = {topic: column for column, topic in enumerate(self.card.topics)}
@@ -70,12 +62,12 @@ class Model:
         write_atomically(Path(path), self.file.content)
 
     def score(self, analyses: Sequence[Analysis], whole_batch: bool = False) -> Scores:
-        """The verdict on the model's own topics, under the rules, and with ancestors implied."""
+        """The scores of the model's own topics, after the rules, and with ancestors implied."""
         direct = self.classifier.score(analyses, whole_batch)
         return self._implied(self._under(self.rulings(analyses), direct))
 
     def rulings(self, analyses: Sequence[Analysis]) -> dict[int, Overrides]:
-        """For each story that matches a rule, by its place. They may force any topic at all."""
+        """The overrides of each story that matches a rule, by its index in `analyses`."""
         return {
             at: self._override_rules.overrides(it.rules)
             for at, it in enumerate(analyses)
@@ -116,7 +108,7 @@ class Model:
         places = np.argwhere(scores.margins > 0).tolist()
         pairs = [(story, column) for story, column in places if story in assigned]
         own = [pair for pair in pairs if direct.margins[pair] > 0]
-        evidence = dict(zip(own, self._evidence(direct, own), strict=True))
+        evidence = dict(zip(own, self.classifier.evidence(direct, own), strict=True))
         probabilities = scores.probabilities.round(4)
         for pair in pairs:
             code = self.card.topics[pair[1]]
@@ -133,12 +125,6 @@ class Model:
     def _implied(self, scores: Scores) -> Scores:
         imply = self._hierarchy.imply
         return Scores(imply(scores.margins), imply(scores.probabilities), scores.vectors)
-
-    def _evidence(self, direct: Scores, pairs: list[tuple[int, int]]) -> list[list[Evidence]]:
-        # The method that has to keep up with the level `fast` explains a whole batch at once.
-        if pairs and isinstance(self.classifier, SvmClassifier):
-            return self.classifier.explain(direct, *np.transpose(pairs))
-        return [self.classifier.evidence(direct, *pair) for pair in pairs]
 
     def _narrower(self, direct: Scores, story: int, column: int) -> list[Evidence]:
         margins = direct.margins[story]

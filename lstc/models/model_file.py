@@ -16,8 +16,8 @@ from lstc.data.story import Story
 from lstc.data.taxonomy import Taxonomy
 from lstc.errors import ModelError
 from lstc.linguistics.distilled.model import DistilledModel
+from lstc.models.migrations import FORMAT, migrated
 
-FORMAT = 1
 _CLASSIFIER, _DISTILLED = "classifier/", "tagger/"
 _LARGEST = 1e100  # Far beyond any trained weight, and small enough to be multiplied.
 
@@ -29,19 +29,24 @@ class ModelFile:
         self._name = name
         with self.reading() as archive:
             manifest = json.loads(archive.read("manifest.json"))
-            if manifest["format"] != FORMAT:
+            if manifest["format"] not in range(1, FORMAT + 1):
                 raise ModelError(
                     f"The model {name} has format {manifest['format']!r:.20}, "
-                    f"and this TREVI reads {FORMAT}; upgrade TREVI."
+                    f"and this TREVI reads up to {FORMAT}; upgrade TREVI."
                 )
+            self._format = int(manifest["format"])
             # As JSON again, since only pydantic's parser refuses a lone surrogate.
             self.card = Card.model_validate_json(json.dumps(manifest["card"]))
             self.lexicon = Lexicon(map(Entry.model_validate, _lines(archive, "lexicon.jsonl")))
             self.taxonomy = Taxonomy.model_validate_json(archive.read("taxonomy.json"))
             is_fast = self.card.analysis == "fast"
-            self.distilled = DistilledModel.from_parts(self.parts(_DISTILLED)) if is_fast else None
+            self.distilled = DistilledModel.from_parts(self._parts(_DISTILLED)) if is_fast else None
 
-    def parts(self, folder: str = _CLASSIFIER) -> dict[str, Any]:
+    def classifier_parts(self) -> dict[str, Any]:
+        """In today's format, whichever they were written in."""
+        return migrated(self._parts(_CLASSIFIER), self.card.method, self._format)
+
+    def _parts(self, folder: str) -> dict[str, Any]:
         """The arrays and lists in one folder of the archive."""
         parts = {}
         with self.reading() as archive:

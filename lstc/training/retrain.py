@@ -1,4 +1,4 @@
-"""Upgrade a model's examples with editors' corrections, and see whether that does harm."""
+"""Retrain a model with editors' corrections, and test the new one for regressions."""
 
 import contextlib
 import hashlib
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lstc.classifiers.cross_validation import FOLDS
-from lstc.data.config import config_for
+from lstc.classifiers.registry import config_for
 from lstc.data.correction import Correction
 from lstc.data.examples import Examples, Progress, no_progress
 from lstc.data.lexicon import Lexicon
@@ -23,7 +23,7 @@ from lstc.evaluation.significance import bootstrap, tallies
 from lstc.models.analyser import analyser_for
 from lstc.models.model import Model
 from lstc.models.model_file import ModelFile
-from lstc.training.train import learn
+from lstc.training.train import fitter, learn
 from lstc.util.arrays import Flags, Floats
 
 _MARK = "trevi_correction"
@@ -108,12 +108,12 @@ class Retrainer:
 
     def __init__(self, live: ModelFile, overlay: Lexicon | None = None) -> None:
         self._card, self._taxonomy = live.card, live.taxonomy
-        self._config = config_for(live.card.method, {}).model_validate(live.card.settings)
+        self._fit = fitter(config_for(live.card.method, {}).model_validate(live.card.settings))
         self._analyser = analyser_for(live, overlay)
 
     def train(self, stories: Iterable[Story], progress: Progress = no_progress) -> Model:
         examples = Examples(stories, self._card.language, self._taxonomy)
-        return learn(examples, self._taxonomy, self._analyser, self._config, progress)
+        return learn(examples, self._taxonomy, self._analyser, self._fit, progress)
 
     def compare(self, upgrade: ExampleUpdate) -> Comparison | None:
         """None if there are too few stories to hold any out.
@@ -197,7 +197,7 @@ def _falls(old: Floats, new: Floats, tolerance: float, confidence: float) -> Fla
 @contextlib.contextmanager
 def _quietly() -> Iterator[None]:
     """Each trial model would report figures of its own, to be mistaken for the comparison's."""
-    log = logging.getLogger("lstc.classifiers")
+    log = logging.getLogger("lstc")
     level = log.level
     log.setLevel(logging.ERROR)
     try:

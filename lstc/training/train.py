@@ -1,19 +1,15 @@
-"""Labelled stories in, a model out."""
+"""Train a model on labelled stories, or on a taxonomy's definitions."""
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
 
+from lstc.classifiers.interface import Trained, TrainingSet
+from lstc.classifiers.registry import MethodName, config_for, method_named
 from lstc.data.analysis import Analysis
-from lstc.data.config import (
-    DEFAULT_PIPELINE,
-    AnalysisLevel,
-    AnyConfig,
-    Method,
-    check_level,
-    config_for,
-)
+from lstc.data.config import DEFAULT_PIPELINE, AnalysisLevel, MethodConfig
 from lstc.data.examples import Examples, Progress, no_progress
 from lstc.data.lexicon import BESIDE_SENSES, Lexicon
 from lstc.data.model_card import Card
@@ -27,15 +23,17 @@ from lstc.linguistics.distilled.model import DistilledModel, distillation_sample
 from lstc.linguistics.pipeline import Level
 from lstc.models.model import Model
 from lstc.models.model_file import write_model
-from lstc.training.method_selection import TrainingSet, fit
+from lstc.training.method_selection import fit_best_method
 
 _log = logging.getLogger(__name__)
+
+Fit = Callable[[TrainingSet], Trained]
 
 
 def train(
     stories: Iterable[Story] = (),
     *,
-    method: Method | Literal["auto"] = "auto",
+    method: MethodName = "auto",
     analysis: AnalysisLevel = "full",
     pipeline: str | os.PathLike[str] = DEFAULT_PIPELINE,
     taxonomy: str | os.PathLike[str] | None = None,
@@ -46,7 +44,7 @@ def train(
 ) -> Model:
     """Learn the stories' `source_topics`. docs/python.md lists the `choices`."""
     config = config_for(method, choices)
-    check_level(analysis, config)
+    config.check_level(analysis)
     level: Level = "tags" if analysis == "tags" else "full"
     analyser = Analyser.for_pipeline(os.fspath(pipeline), lexicon, level)
     language = analyser.pipeline.language
@@ -56,17 +54,22 @@ def train(
     _check_fit(examples.topics, scheme)
     if analysis == "fast":
         analyser = _distilled(analyser, examples.stories, progress)
-    is_open = method == "auto" and choices.keys() <= {"encoder"}
-    return learn(examples, scheme, analyser, config, progress, is_open)
+    if method == "auto" and choices.keys() <= {"encoder"}:
+        fit = partial(fit_best_method, encoder=choices.get("encoder"))
+        return learn(examples, scheme, analyser, fit, progress)
+    return learn(examples, scheme, analyser, fitter(config), progress)
+
+
+def fitter(config: MethodConfig) -> Fit:
+    return lambda data: method_named(config.method).fit(data, config)
 
 
 def learn(
     examples: Examples,
     scheme: Taxonomy,
     analyser: Analyser,
-    config: AnyConfig,
+    fit: Fit,
     progress: Progress = no_progress,
-    is_open: bool = False,
 ) -> Model:
     """Train from parts that are already at hand, such as another model's."""
     language = analyser.pipeline.language
@@ -74,7 +77,13 @@ def learn(
     def analyses() -> Iterable[Analysis]:
         return progress(analyser.analyse_corpus(examples.stories), len(examples.stories))
 
-    topics, classifier = fit(TrainingSet(examples, scheme, language, analyses), config, is_open)
+    classifier, topics = fit(TrainingSet(examples, scheme, language, analyses))
+    if unseen := set(scheme.live()).difference(topics):
+        _log.warning(
+            "%d of the taxonomy's topics, such as %r, have no example and will never be given; "
+            "--method definitions keeps them.",
+            *(len(unseen), min(unseen)),
+        )
     card = Card(
         method=classifier.config.method,
         language=language,

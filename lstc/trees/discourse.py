@@ -1,8 +1,11 @@
 """The discourse-structure representation (section 3.2): a DRS as a tree, its referents replaced."""
 
-from lstc.data.config import Substitution
+from typing import Literal
+
 from lstc.trees.drs import Drs, variable
 from lstc.trees.tree import DUMMY, Tree
+
+Substitution = Literal["names", "properties"]
 
 _REPLACED = {"names": ("name",), "properties": ("name", "property")}
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from lstc.classifiers.cross_validation import out_of_fold
 from lstc.classifiers.hierarchy import Hierarchy
+from lstc.classifiers.profile.config import Inference, ProfileConfig, Weighting
+from lstc.classifiers.profile.features import bag_of
 from lstc.classifiers.profile.inference import Scut
 from lstc.classifiers.profile.training import Trainer
-from lstc.classifiers.vocabulary import bag_of
-from lstc.data.config import DEFAULT_PIPELINE, Inference, ProfileConfig, Weighting
+from lstc.data.config import DEFAULT_PIPELINE
 from lstc.data.examples import Examples, Progress
 from lstc.data.taxonomy import Taxonomy
 from lstc.evaluation.measure import Outcome, compare

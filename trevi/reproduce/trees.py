@@ -9,16 +9,17 @@ import numpy as np
 from lstc.classifiers.decision import lead
 from lstc.classifiers.one_vs_rest import linear_machines
 from lstc.classifiers.tree_kernel.classifier import features_of, weighed
+from lstc.classifiers.tree_kernel.config import Representation, TreeConfig
 from lstc.classifiers.tree_kernel.representations import choose, words_of
 from lstc.classifiers.vocabulary import Vocabulary
 from lstc.classifiers.weighting import idf
-from lstc.data.config import Representation, Substitution, TreeConfig
 from lstc.data.examples import Examples, Progress
 from lstc.data.taxonomy import Taxonomy
 from lstc.errors import TreviError
 from lstc.evaluation.metrics import averages
 from lstc.evaluation.significance import paired_p_values, tallies
 from lstc.linguistics.analyser import Analyser
+from lstc.trees.discourse import Substitution
 from lstc.trees.sentences import sentences
 from lstc.util.arrays import Floats
 from trevi.reproduce.corpora import Split

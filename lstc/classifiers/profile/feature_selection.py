@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import xlogy
 
-from lstc.data.config import Selection
+from lstc.classifiers.profile.config import Selection
 from lstc.util.arrays import Flags, Floats, Sparse
 
 

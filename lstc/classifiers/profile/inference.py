@@ -5,29 +5,14 @@ final profiles, and `held_out` ones, against profiles made without them. It give
 topic is assigned where its margin is above zero.
 """
 
-import logging
 from dataclasses import dataclass
 
 import numpy as np
 
-from lstc.data.config import Inference
+from lstc.classifiers.decision import best_cut, best_thresholds
+from lstc.classifiers.profile.config import Inference
+from lstc.classifiers.similarities import positive, relative_differences, typical
 from lstc.util.arrays import Flags, Floats
-
-_log = logging.getLogger(__name__)
-
-# A topic that held-out stories support less well than this is cut on the training stories' own
-# scores. With an example or two, its held-out threshold is near zero and takes every story.
-MIN_HELD_OUT_F1 = 0.3
-
-
-def relative_differences(similarities: Floats) -> Floats:
-    """Equation 2: m_hi, the mean of s_hi − s_hj over the other topics j."""
-    topics = similarities.shape[1]
-    if topics == 1:
-        return similarities
-    totals = similarities.sum(axis=1, keepdims=True)
-    differences: Floats = (topics * similarities - totals) / (topics - 1)
-    return differences
 
 
 @dataclass(frozen=True)
@@ -129,56 +114,6 @@ def decide(rule: Rule, similarities: Floats, whole_batch: bool = False) -> Float
     return np.where(similarities > 0, margins, -np.inf)
 
 
-def best_thresholds(own: Floats, held_out: Floats, labels: Flags) -> Floats:
-    thresholds = []
-    for topic, truth in enumerate(labels.T):
-        threshold, f1 = best_cut(held_out[:, topic], truth)
-        thresholds.append(threshold if f1 >= MIN_HELD_OUT_F1 else best_cut(own[:, topic], truth)[0])
-    return np.array(thresholds)
-
-
-def best_cut(scores: Floats, truth: Flags) -> tuple[float, float]:
-    """The threshold with the best F1, midway between two scores, and that F1."""
-    if not truth.any():
-        return float(scores.max()), 0.0
-    order = np.argsort(-scores, kind="stable")
-    ranked = scores[order]
-    below = np.append(ranked[1:], ranked[-1] - 1e-9)
-    f1 = 2 * np.cumsum(truth[order]) / (np.arange(1, len(ranked) + 1) + truth.sum())
-    f1[ranked == below] = -1  # No threshold falls between equal scores.
-    best = f1.argmax()
-    return float(ranked[best] + below[best]) / 2, float(f1[best])
-
-
-def cut_for(scores: Floats, truth: Flags, precision: float | None, recall: float | None) -> float:
-    """The lowest threshold that keeps this precision, or else the highest that has this recall."""
-    order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
-    right, ranked = np.cumsum(truth[order]), scores[order]
-    name, wanted = ("precision", precision) if precision else ("recall", recall or 0)
-    reached = right / (np.arange(1, len(right) + 1) if precision else truth.sum())
-    if not len(reached):
-        return 0
-    if (best := reached.max()) < wanted:
-        _log.warning(
-            "No threshold gives held-out stories a %s of %s; taking %.3f, the best.",
-            name,
-            wanted,
-            best,
-        )
-    enough = np.flatnonzero(reached >= min(wanted, best))
-    at = enough[-1 if precision else 0]
-    return float(ranked[at : at + 2].mean() - 1e-9)
-
-
 def _ranks(scores: Floats, axis: int) -> Floats:
     """1 for the best."""
     return np.asarray(np.argsort(np.argsort(-scores, axis=axis, kind="stable"), axis=axis) + 1.0)
-
-
-def typical(scores: Floats, labels: Flags) -> Floats:
-    """Each topic's mean score over its own examples."""
-    return positive(np.abs((scores * labels).sum(axis=0)) / np.maximum(labels.sum(axis=0), 1))
-
-
-def positive(divisors: Floats) -> Floats:
-    return np.where(divisors > 1e-12, divisors, 1.0)

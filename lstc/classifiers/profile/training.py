@@ -5,36 +5,38 @@ import logging
 from collections.abc import Iterable
 from typing import NamedTuple, get_args
 
-from lstc.classifiers.calibration import Calibration
 from lstc.classifiers.cross_validation import FOLDS, out_of_fold
 from lstc.classifiers.hierarchy import Hierarchy
+from lstc.classifiers.interface import Trained, TrainingSet
 from lstc.classifiers.profile.classifier import ProfileClassifier
+from lstc.classifiers.profile.config import Inference, ProfileConfig, Weighting
 from lstc.classifiers.profile.feature_selection import select
+from lstc.classifiers.profile.features import bag_of
 from lstc.classifiers.profile.inference import RULES, decide
-from lstc.classifiers.vocabulary import Bag, Vocabulary, bag_of
-from lstc.classifiers.weighting import WEIGHTINGS, Profiles
-from lstc.data.analysis import Analysis
-from lstc.data.config import Inference, ProfileConfig, Weighting
+from lstc.classifiers.similarities import calibrate
+from lstc.classifiers.vocabulary import Bag, Vocabulary
+from lstc.classifiers.weighting import Profiles, iwf, rocchio, smart
 from lstc.errors import ModelError
 from lstc.evaluation.metrics import micro_f1
 from lstc.util.arrays import Flags, Floats
 
 _log = logging.getLogger(__name__)
+_WEIGHTINGS = {"rocchio": rocchio, "iwf": iwf, "smart": smart}
 
 
-def fit_lstc(
-    analyses: Iterable[Analysis], labels: Flags, config: ProfileConfig, hierarchy: Hierarchy
-) -> ProfileClassifier:
-    trainer = Trainer((bag_of(it, config) for it in analyses), labels, config, hierarchy)
+def fit_lstc(data: TrainingSet, config: ProfileConfig) -> Trained:
+    labels = data.labels()
+    bags = (bag_of(analysis, config) for analysis in data.analyses())
+    trainer = Trainer(bags, labels, config, data.hierarchy())
     if not trainer.vocabulary.features:
         raise ModelError(
             "The pipeline finds no noun, verb or adjective in the stories; "
             "use a --pipeline with a tagger, for the stories' language."
         )
     if config.weighting and config.inference:
-        return trainer.fit(config.weighting, config.inference)
+        return Trained(trainer.fit(config.weighting, config.inference), data.examples.topics)
     _explain(trials := trainer.pre_analysis())
-    return trainer.fit(trials[0].weighting, trials[0].inference)
+    return Trained(trainer.fit(trials[0].weighting, trials[0].inference), data.examples.topics)
 
 
 class Trial(NamedTuple):
@@ -56,7 +58,7 @@ class Trainer:
         self._scored = functools.cache(self._score)
 
     def pre_analysis(self) -> list[Trial]:
-        """Cross-validate each pairing that the recipe allows. The best comes first."""
+        """Cross-validate each pairing that the config allows. The best comes first."""
         config = self._config
         trials = [
             Trial(weighting, inference, self._cross_validate(weighting, inference))
@@ -72,7 +74,7 @@ class Trainer:
             self.vocabulary,
             profiles,
             RULES[inference].fit(own, held_out, self._labels),
-            Calibration.fit(own, held_out, self._labels),
+            *calibrate(own, held_out, self._labels),
         )
 
     def _cross_validate(self, weighting: Weighting, inference: Inference) -> float:
@@ -92,7 +94,7 @@ class Trainer:
             counts, labels = self.counts[stories], self._labels[stories]
             if self._config.selection:  # Within each fold, or it would see the held-out labels.
                 counts = select(counts, labels, self._config.selection, self._config.max_features)
-            return WEIGHTINGS[weighting](counts, labels)
+            return _WEIGHTINGS[weighting](counts, labels)
 
         profiles = profiles_of(slice(None))
         held_out = out_of_fold(

@@ -1,4 +1,4 @@
-"""The two views that a sentence encoder gives: a linear model, and the nearest examples' vote."""
+"""Ridge regression and a nearest-neighbours vote on sentence embeddings."""
 
 import functools
 from collections.abc import Mapping, Sequence
@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from lstc.classifiers.svm.config import SvmConstants
 from lstc.data.analysis import Analysis
-from lstc.linguistics.encoder import opening, shared_encoder
+from lstc.linguistics.encoder import shared_encoder
 from lstc.util.arrays import Flags, Floats, Sparse, sparse_from_parts, sparse_to_parts
 
-_SHARPNESS = 25
 MAX_VOTERS = 20_000  # The last ones. This keeps training linear, and scoring quick.
 
 
@@ -27,6 +27,7 @@ class EmbeddingScores(NamedTuple):
 @dataclass(frozen=True)
 class EmbeddingModel:
     encoder: str
+    constants: SvmConstants
     weights: Floats
     """Dimensions by topics."""
     intercepts: Floats
@@ -35,7 +36,9 @@ class EmbeddingModel:
     """Voters by topics."""
 
     @classmethod
-    def fit(cls, encoder: str, embeddings: Floats, labels: Flags) -> "EmbeddingModel":
+    def fit(
+        cls, encoder: str, constants: SvmConstants, embeddings: Floats, labels: Flags
+    ) -> "EmbeddingModel":
         from sklearn.linear_model import Ridge
 
         ridge = Ridge(alpha=1).fit(embeddings, labels)
@@ -44,22 +47,21 @@ class EmbeddingModel:
         # Least squares gives a rare topic's examples small scores; this makes up part of that.
         scale = 1 / np.sqrt(np.maximum(own / np.maximum(labels.sum(axis=0), 1), 0.01))
         voters, ballots = embeddings[-MAX_VOTERS:].astype(np.float16), Sparse(labels[-MAX_VOTERS:])
-        return cls(encoder, weights * scale, ridge.intercept_ * scale, voters, ballots)
+        return cls(encoder, constants, weights * scale, ridge.intercept_ * scale, voters, ballots)
 
     def embed(self, analyses: Sequence[Analysis]) -> Floats:
-        return shared_encoder(self.encoder).encode(list(map(opening, analyses)), len(self.weights))
+        encoder = shared_encoder(self.encoder, self.constants.encoder_tokens)
+        return encoder.encode(list(map(encoder.opening, analyses)), len(self.weights))
 
-    def views(self, embeddings: Floats) -> EmbeddingScores:
+    def scores(self, embeddings: Floats) -> EmbeddingScores:
         """Row by row: a matrix product rounds differently for each size of batch."""
         linear, votes = np.zeros((2, len(embeddings), len(self.intercepts)))
         nearest = np.zeros(len(embeddings))
         for story, embedding in enumerate(embeddings):
             cosines = self._voters @ embedding.astype(np.float32)
             linear[story] = embedding @ self.weights + self.intercepts
-            votes[story], nearest[story] = (
-                self._tally @ softmax(_SHARPNESS * cosines),
-                cosines.max(),
-            )
+            votes[story] = self._tally @ softmax(self.constants.vote_sharpness * cosines)
+            nearest[story] = cosines.max()
         return EmbeddingScores(linear, votes, nearest)
 
     @functools.cached_property
@@ -71,14 +73,16 @@ class EmbeddingModel:
         return Sparse(self.ballots.T, dtype=float)
 
     def to_parts(self) -> dict[str, Any]:
-        own = {f"meaning/{name}": getattr(self, name) for name in _ARRAYS}
-        return own | sparse_to_parts("meaning/ballots", self.ballots)
+        own = {f"embeddings/{name}": getattr(self, name) for name in _ARRAYS}
+        return own | sparse_to_parts("embeddings/ballots", self.ballots)
 
     @classmethod
-    def from_parts(cls, encoder: str, parts: Mapping[str, Any]) -> "EmbeddingModel":
-        weights, intercepts, voters = (parts[f"meaning/{name}"] for name in _ARRAYS)
-        ballots = sparse_from_parts("meaning/ballots", parts, len(intercepts))
-        return cls(encoder, weights, intercepts, voters, ballots)
+    def from_parts(
+        cls, encoder: str, constants: SvmConstants, parts: Mapping[str, Any]
+    ) -> "EmbeddingModel":
+        weights, intercepts, voters = (parts[f"embeddings/{name}"] for name in _ARRAYS)
+        ballots = sparse_from_parts("embeddings/ballots", parts, len(intercepts))
+        return cls(encoder, constants, weights, intercepts, voters, ballots)
 
 
 _ARRAYS = ("weights", "intercepts", "voters")

@@ -1,91 +1,75 @@
-"""From several views' scores to one log-odds a topic: a logistic curve fitted out of fold.
+"""Stacking: the base classifiers' scores become the signals of one calibration.
 
-Each view gives three signals: its score; its lead over the story's other topics, in the spirit of
-RDS; and its score times the topic's rarity, so that a rare topic can lean on another view than a
-common one. The slopes are shared by all topics.
+Each base classifier gives its score, and its lead over the story's other topics, in the spirit of
+RDS. The score's slope varies with the topic's rarity, so that a rare topic can lean on another
+classifier than a common one. Otherwise all topics share their slopes.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
+from lstc.classifiers.calibration import Calibration, fit_logistic
 from lstc.classifiers.decision import lead
+from lstc.classifiers.svm.embeddings import EmbeddingScores
 from lstc.util.arrays import Flags, Floats
 
 _CANDIDATES = 10  # Only a story's likeliest topics are ever shown, so the curve is fitted to those.
-_FIRST_VIEWS_SLOPE = 2.0  # What a corpus too small to say otherwise gets.
+_SVM_SLOPE = 2.0  # What a corpus too small to say otherwise gets.
 
 
 @dataclass(frozen=True)
-class Blend:
-    slopes: Floats
-    """Views by topics: what a unit of score adds."""
-    lead_slopes: Floats
-    first_place: Floats
-    """What the first view's best topic gains."""
-    intercepts: Floats
+class BaseScores:
+    """Stories by topics, from the SVMs, the Rocchio profiles and perhaps the embeddings."""
 
-    @classmethod
-    def fit(cls, views: Sequence[Floats], labels: Flags) -> "Blend":
-        sizes, count = labels.sum(axis=0), len(views)
-        rarity = np.log(np.maximum(sizes, 1))
-        rarity = (rarity.mean() - rarity) / max(np.ptp(rarity), 1)
-        units = np.array([max(view.std(), 0.01) for view in views])
-        # Held out, a topic's only example can be told from nothing.
-        stories, topics = np.nonzero(_likeliest(views) & (sizes > 1))
-        scores = np.column_stack([view[stories, topics] for view in views]) / units
-        leads = np.column_stack([lead(view)[stories, topics] for view in views]) / units
-        rare = rarity[topics, None]
-        signals = np.hstack([scores, leads, leads[:, :1] > 0, scores * rare, rare, 1 + 0 * rare])
-        fitted = _logistic(signals, labels[stories, topics], rising=2 * count + 1)
-        own, leading, first, by_rarity = np.split(fitted[:-2], [count, 2 * count, 2 * count + 1])
-        own, leading, by_rarity = own / units, leading / units, by_rarity / units
-        slopes = np.maximum(own[:, None] + np.outer(by_rarity, rarity), -leading[:, None])
-        return cls(slopes, leading, first, fitted[-2] * rarity + fitted[-1])
+    machines: Floats
+    profiles: Floats
+    embeddings: EmbeddingScores | None = None
 
-    def log_odds(self, views: Sequence[Floats]) -> Floats:
-        leads = [lead(view) for view in views]
-        terms = zip(self.slopes, views, self.lead_slopes, leads, strict=True)
-        total = sum(slope * view + gain * ahead for slope, view, gain, ahead in terms)
-        return np.asarray(total + self.first_place * (leads[0] > 0) + self.intercepts)
-
-    def gains(self, topic: int) -> Floats:
-        """For each view: how fast the topic's log-odds rise with its own score."""
-        return np.asarray(self.slopes[:, topic] + self.lead_slopes)
-
-    def to_parts(self) -> dict[str, Any]:
-        return {f"blend/{name}": array for name, array in asdict(self).items()}
-
-    @classmethod
-    def from_parts(cls, parts: Mapping[str, Any]) -> "Blend":
-        blend = cls(*(parts[f"blend/{field.name}"] for field in fields(cls)))
-        if blend.slopes.shape != (*blend.lead_slopes.shape, *blend.intercepts.shape):
-            raise ValueError("its slopes do not fit its topics")
-        return blend
+    def each(self) -> list[Floats]:
+        return [self.machines, self.profiles, *(self.embeddings[:2] if self.embeddings else ())]
 
 
-def _likeliest(views: Sequence[Floats]) -> Flags:
-    chosen = np.zeros(views[0].shape, bool)
-    for view in views:
-        np.put_along_axis(chosen, np.argsort(-view, axis=1)[:, :_CANDIDATES], True, axis=1)
+def signals(scores: Sequence[Floats]) -> list[Floats]:
+    """Each classifier's scores, then each one's leads, and last whether the SVM's topic is top."""
+    leads = list(map(lead, scores))
+    return [*scores, *leads, (leads[0] > 0).astype(float)]
+
+
+def gains(calibration: Calibration) -> Floats:
+    """Classifiers by topics: how fast a topic's log-odds rise with that classifier's score."""
+    by_score, by_lead = np.split(calibration.slopes[:-1], 2)
+    return np.asarray(by_score + by_lead)
+
+
+def stack(scores: Sequence[Floats], labels: Flags) -> Calibration:
+    """Fit the calibration to out-of-fold scores. A higher score never lowers a topic's odds."""
+    sizes, count = labels.sum(axis=0), len(scores)
+    rarity = np.log(np.maximum(sizes, 1))
+    rarity = (rarity.mean() - rarity) / max(np.ptp(rarity), 1)
+    deviations = [max(it.std(), 0.01) for it in scores]
+    units = np.array([*deviations, *deviations, 1])
+    # Held out, a topic's only example can be told from nothing.
+    stories, topics = np.nonzero(_likeliest(scores) & (sizes > 1))
+    rising = np.column_stack([it[stories, topics] for it in signals(scores)]) / units
+    rare = rarity[topics, None]
+    inputs = np.hstack([rising, rising[:, :count] * rare, rare, np.ones_like(rare)])
+    fitted = fit_logistic(
+        inputs,
+        labels[stories, topics],
+        prior=np.eye(inputs.shape[1])[0] * _SVM_SLOPE,
+        lowest=np.r_[0.1, np.zeros(len(units) - 1), np.full(count + 2, -np.inf)],
+    )
+    shared, by_rarity, (rarity_slope, intercept) = np.split(fitted, [len(units), -2])
+    slopes = np.outer(shared / units, np.ones(len(rarity)))
+    slopes[:count] += np.outer(by_rarity / deviations, rarity)
+    slopes[:count] = np.maximum(slopes[:count], -slopes[count:-1])
+    return Calibration(slopes, rarity_slope * rarity + intercept)
+
+
+def _likeliest(scores: Sequence[Floats]) -> Flags:
+    chosen = np.zeros(scores[0].shape, bool)
+    for own in scores:
+        np.put_along_axis(chosen, np.argsort(-own, axis=1)[:, :_CANDIDATES], True, axis=1)
     return chosen
-
-
-def _logistic(signals: Floats, truth: Flags, rising: int) -> Floats:
-    """scikit-learn's has no bounds, and on a few stories a free slope can come out backwards."""
-    from scipy.optimize import minimize
-
-    # Platt's smoothed targets keep a small corpus from claiming certainty.
-    targets = np.where(truth, 1 - 1 / (truth.sum() + 2), 1 / ((~truth).sum() + 2))
-    prior = np.eye(signals.shape[1])[0] * _FIRST_VIEWS_SLOPE
-
-    def loss(slopes: Floats) -> tuple[float, Floats]:
-        odds, away = signals @ slopes, slopes - prior
-        value = (np.logaddexp(0, odds) - targets * odds).sum() + away @ away / 2
-        return value, signals.T @ (expit(odds) - targets) + away
-
-    bounds = [(0.1, None)] + [(0, None)] * (rising - 1) + [(None, None)] * (len(prior) - rising)
-    return np.asarray(minimize(loss, prior, jac=True, bounds=bounds, method="L-BFGS-B").x)

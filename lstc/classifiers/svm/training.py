@@ -1,82 +1,89 @@
 """Train the method `svm`. Every choice in it is made on held-out training stories."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import diags_array
 
 from lstc.classifiers.cross_validation import out_of_fold
+from lstc.classifiers.decision import Decision, best_cut, cut_for, is_single_label
 from lstc.classifiers.hierarchy import Hierarchy
-from lstc.classifiers.profile.inference import best_cut, cut_for
-from lstc.classifiers.svm.classifier import Decision, SvmClassifier, Views
+from lstc.classifiers.interface import Trained, TrainingSet
+from lstc.classifiers.svm.classifier import Combiner, SvmClassifier
+from lstc.classifiers.svm.config import SvmConfig, SvmConstants
 from lstc.classifiers.svm.embeddings import EmbeddingModel, EmbeddingScores
+from lstc.classifiers.svm.novelty import NoveltyDetector
 from lstc.classifiers.svm.relevance import RelevanceMachines
-from lstc.classifiers.svm.stacking import Blend
-from lstc.classifiers.svm.vectorizer import Vectorizer
+from lstc.classifiers.svm.stacking import BaseScores, stack
+from lstc.classifiers.svm.vectorizer import Vectorizer, features_in
+from lstc.classifiers.vocabulary import Bag
 from lstc.classifiers.weighting import rocchio_matrix, unit_rows
-from lstc.data.config import SvmConfig
 from lstc.errors import ModelError
 from lstc.evaluation.metrics import micro_f1
-from lstc.linguistics.encoder import NONE
+from lstc.linguistics.encoder import NONE, Encoder, choose_encoder, named, shared_encoder
 from lstc.util.arrays import Flags, Floats, Sparse
 
 _log = logging.getLogger(__name__)
-# As shares of a typical held-out story's best profile, and of its cosine with the nearest example.
-_UNFAMILIAR = (1 / 3, 1 / 2)
+
+_CONSTANTS = SvmConstants()
 _ENCODER_MUST_GAIN = 0.002  # In micro-F1, for the time that it costs each story.
+_SLOW_TO_ENCODE = 1_000
 
 
-class _Trial(NamedTuple):
-    blend: Blend
-    decision: Decision
-    micro_f1: float
+def fit_svm(data: TrainingSet, config: SvmConfig) -> Trained:
+    return Trained(fit_and_cross_validate(data, config)[0], data.examples.topics)
 
 
-def fit_linear(
-    spaces: Vectorizer,
-    vectors: Sparse,
-    embeddings: Floats | None,
-    labels: Flags,
-    config: SvmConfig,
-    hierarchy: Hierarchy,
-    must_encode: bool,
-) -> tuple[SvmClassifier, float]:
-    """Also returns its micro-F1 in cross-validation."""
-    if not spaces.vocabulary.features:
-        raise ModelError("The stories have no words to learn from; check their title and body.")
-    single = Sparse(vectors @ diags_array(spaces.is_single_word(), dtype=float))
-
-    def machines(rest: Flags, fold: Flags) -> Floats:
-        trained = RelevanceMachines.fit(vectors[rest], labels[rest])
-        return trained.decisions(vectors[fold], trained.lengths(vectors[fold]))
-
-    def profiles(rest: Flags, fold: Flags) -> Floats:
-        return np.asarray((vectors[fold] @ _profiles(single[rest], labels[rest])).toarray())
-
-    views = Views(out_of_fold(labels, machines), out_of_fold(labels, profiles))
-    trial, meaning = _try(views, labels, config, hierarchy), None
-    if embeddings is not None and (encoder := config.encoder):
-        joined = _try(
-            replace(views, meant=_held_out(embeddings, labels)), labels, config, hierarchy
-        )
-        helps = must_encode or joined.micro_f1 > trial.micro_f1 + _ENCODER_MUST_GAIN
+def fit_and_cross_validate(data: TrainingSet, config: SvmConfig) -> tuple[SvmClassifier, float]:
+    """The classifier, and its micro-F1 on held-out stories."""
+    name = choose_encoder(config.encoder, data.language)
+    encoder = shared_encoder(name, _CONSTANTS.encoder_tokens) if name else None
+    labels, hierarchy = data.labels(), data.hierarchy()
+    vectorizer, vectors, embeddings = _vectorize(data, encoder)
+    words = Sparse(vectors @ diags_array(vectorizer.is_single_word(), dtype=float))
+    base = _held_out_scores(vectors, words, labels)
+    combiner, f1 = _fit_combiner(base, labels, config, hierarchy)
+    embedding_model = None
+    if name:
+        base = replace(base, embeddings=_held_out_embedding_scores(embeddings, labels))
+        joined, joined_f1 = _fit_combiner(base, labels, config, hierarchy)
+        helps = bool(named(config.encoder)) or joined_f1 > f1 + _ENCODER_MUST_GAIN
         _log.info(
             "Held-out micro-F1 is %.3f with the encoder and %.3f without: %s.",
-            *(joined.micro_f1, trial.micro_f1, "using it" if helps else "leaving it out"),
+            *(joined_f1, f1, "using it" if helps else "leaving it out"),
         )
         if helps:
-            trial, meaning = joined, EmbeddingModel.fit(encoder, embeddings, labels)
-    return SvmClassifier(
-        config if meaning else config.model_copy(update={"encoder": NONE}),
-        spaces,
+            combiner, f1 = joined, joined_f1
+            embedding_model = EmbeddingModel.fit(name, _CONSTANTS, embeddings, labels)
+    classifier = SvmClassifier(
+        config.model_copy(update={"encoder": name if embedding_model else NONE}),
+        _CONSTANTS,
+        vectorizer,
         RelevanceMachines.fit(vectors, labels),
-        _profiles(single, labels),
-        meaning,
-        trial.blend,
-        trial.decision,
-    ), trial.micro_f1
+        _profiles(words, labels),
+        embedding_model,
+        combiner,
+    )
+    return classifier, f1
+
+
+def _vectorize(data: TrainingSet, encoder: Encoder | None) -> tuple[Vectorizer, Sparse, Floats]:
+    """The stories' TF-IDF vectors and their embeddings, from one pass over the analyses."""
+    openings: list[str] = []
+
+    def bags() -> Iterator[Bag]:
+        for analysis in data.analyses():
+            openings.extend([encoder.opening(analysis)] if encoder else [])
+            yield features_in(analysis, _CONSTANTS)
+
+    vectorizer, vectors = Vectorizer.learn(bags(), _CONSTANTS)
+    if not vectorizer.vocabulary.features:
+        raise ModelError("The stories have no words to learn from; check their title and body.")
+    if encoder and len(openings) >= _SLOW_TO_ENCODE:
+        _log.info("Encoding the stories with %s; --encoder none skips this.", encoder.name)
+    return vectorizer, vectors, encoder.encode_corpus(openings) if encoder else np.empty(0)
 
 
 def _profiles(vectors: Sparse, labels: Flags) -> Sparse:
@@ -84,32 +91,47 @@ def _profiles(vectors: Sparse, labels: Flags) -> Sparse:
     return Sparse(unit_rows(Sparse(rocchio_matrix(vectors, labels).T)).T, dtype=np.float32)
 
 
-def _held_out(embeddings: Floats, labels: Flags) -> EmbeddingScores:
+def _held_out_scores(vectors: Sparse, words: Sparse, labels: Flags) -> BaseScores:
+    def machines(rest: Flags, fold: Flags) -> Floats:
+        trained = RelevanceMachines.fit(vectors[rest], labels[rest])
+        return trained.decisions(vectors[fold], trained.lengths(vectors[fold]))
+
+    def profiles(rest: Flags, fold: Flags) -> Floats:
+        return np.asarray((vectors[fold] @ _profiles(words[rest], labels[rest])).toarray())
+
+    return BaseScores(out_of_fold(labels, machines), out_of_fold(labels, profiles))
+
+
+def _held_out_embedding_scores(embeddings: Floats, labels: Flags) -> EmbeddingScores:
     votes, nearest = np.zeros(labels.shape), np.zeros(len(labels))
 
     def linear(rest: Flags, fold: Flags) -> Floats:
-        meant = EmbeddingModel.fit("", embeddings[rest], labels[rest]).views(embeddings[fold])
-        votes[fold], nearest[fold] = meant.votes, meant.nearest
-        return meant.linear
+        model = EmbeddingModel.fit("", _CONSTANTS, embeddings[rest], labels[rest])
+        scores = model.scores(embeddings[fold])
+        votes[fold], nearest[fold] = scores.votes, scores.nearest
+        return scores.linear
 
     return EmbeddingScores(out_of_fold(labels, linear), votes, nearest)
 
 
-def _try(views: Views, labels: Flags, config: SvmConfig, hierarchy: Hierarchy) -> _Trial:
-    blend = Blend.fit(views.scores(), labels)
-    log_odds, telling = blend.log_odds(views.scores()), np.ravel(~labels.all(axis=0))
-    typical = np.median(views.familiarity(telling), axis=0)
-    least_familiar = typical * _UNFAMILIAR[: len(typical)]
-    scores = hierarchy.imply(Decision(0, least_familiar, telling).margins(log_odds, views))
-    decision = Decision(_threshold(scores, labels, config), least_familiar, telling, config.always)
-    assigned = hierarchy.imply(decision.margins(log_odds, views)) > 0
-    return _Trial(blend, decision, micro_f1(assigned, labels))
+def _fit_combiner(
+    held_out: BaseScores, labels: Flags, config: SvmConfig, hierarchy: Hierarchy
+) -> tuple[Combiner, float]:
+    """The combiner, and its micro-F1."""
+
+    def margins(combiner: Combiner) -> Floats:
+        return hierarchy.imply(combiner.combine(held_out, _CONSTANTS)[1])
+
+    calibration, novelty = stack(held_out.each(), labels), NoveltyDetector.fit(held_out, labels)
+    threshold = _threshold(margins(Combiner(calibration, Decision(0), novelty)), labels, config)
+    combiner = Combiner(calibration, Decision(threshold, config.always), novelty)
+    return combiner, micro_f1(margins(combiner) > 0, labels)
 
 
 def _threshold(scores: Floats, labels: Flags, config: SvmConfig) -> float | None:
     if config.precision or config.recall:
         return cut_for(scores.ravel(), labels.ravel(), config.precision, config.recall)
-    if (labels.sum(axis=1) == 1).all():
+    if is_single_label(labels):
         return None
     is_open = np.isfinite(scores)
     best = best_cut(scores[is_open], labels[is_open])[0] if is_open.any() else 0

@@ -1,7 +1,7 @@
 """A whole story, in each of the paper's representations (sections 3, 4.1 and 4.2)."""
 
+from lstc.classifiers.tree_kernel.config import TreeConfig
 from lstc.data.analysis import Analysis
-from lstc.data.config import TreeConfig
 from lstc.trees.discourse import discourse_tree
 from lstc.trees.drs import drs_of
 from lstc.trees.sentences import Sentence, has_full_clause, sentences

@@ -1,26 +1,29 @@
 """Train the tree-kernel classifier: as a linear model wherever the kernel allows it."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from lstc.classifiers.cross_validation import out_of_fold
-from lstc.classifiers.decision import Verdict
+from lstc.classifiers.decision import Decision, best_thresholds, is_single_label
+from lstc.classifiers.interface import Trained, TrainingSet
 from lstc.classifiers.one_vs_rest import Machines, kernel_machines, linear_machines
+from lstc.classifiers.similarities import calibrate
 from lstc.classifiers.tree_kernel.classifier import (
     Supports,
     TreeClassifier,
+    as_similarities,
     features_of,
     fragments_of,
     weighed,
 )
+from lstc.classifiers.tree_kernel.config import TreeConfig, TreeConstants
 from lstc.classifiers.tree_kernel.kernels.forest import Forest
 from lstc.classifiers.tree_kernel.kernels.fragments import first_order_error
-from lstc.classifiers.tree_kernel.representations import tree_of
+from lstc.classifiers.tree_kernel.representations import selected, tree_of
 from lstc.classifiers.vocabulary import Vocabulary
 from lstc.classifiers.weighting import idf
-from lstc.data.config import TreeConfig
 from lstc.errors import ModelError
 from lstc.trees.sentences import Sentence
 from lstc.util.arrays import Flags, Floats, Sparse
@@ -33,10 +36,11 @@ MAX_ERROR, OF_STORIES = 0.01, 0.99
 MAX_EXACT_STORIES = 15_000
 
 
-def fit_trees(
-    stories: Callable[[], Iterable[list[Sentence]]], labels: Flags, config: TreeConfig
-) -> TreeClassifier:
-    """`stories` gives each one's chosen sentences. They are never all held at once."""
+def fit_trees(data: TrainingSet, config: TreeConfig) -> Trained:
+    def stories() -> Iterator[list[Sentence]]:
+        return (selected(analysis, config) for analysis in data.analyses())
+
+    labels, constants = data.labels(), TreeConstants()
     may_be_rough = config.kernel == "subset" and not config.is_bag
     errors: list[float] = []
 
@@ -59,22 +63,38 @@ def fit_trees(
     if may_be_rough and (config.exact or not _is_close(errors)):
         _check_size(labels)
         forest = Forest.of(tree_of(chosen, config) for chosen in stories())
-        supports, verdict = _fit_exactly(forest, labels, config)
-        machines = Machines(
-            Sparse(vectors.T @ supports.machines.weights), supports.machines.intercepts
-        )
-        exactly = config.model_copy(update={"exact": True})
-        return TreeClassifier(exactly, vocabulary, None, machines, supports, verdict)
+        supports, own, held_out = _fit_exactly(forest, labels, config)
+        dual = supports.machines
+        machines = Machines(Sparse(vectors.T @ dual.weights), dual.intercepts)
+        config = config.model_copy(update={"exact": True})
+    else:
+        supports, (machines, own, held_out) = None, _fit_linearly(vectors, labels, config)
+    decision = Decision(None if is_single_label(labels) else best_thresholds(own, held_out, labels))
+    scale, calibration = calibrate(
+        as_similarities(own, constants), as_similarities(held_out, constants), labels
+    )
+    classifier = TreeClassifier(
+        config, constants, vocabulary, weights, machines, supports, decision, scale, calibration
+    )
+    return Trained(classifier, data.examples.topics)
+
+
+def _fit_linearly(
+    vectors: Sparse, labels: Flags, config: TreeConfig
+) -> tuple[Machines, Floats, Floats]:
+    """The SVMs, and the training stories' decision values: their own, and out of fold."""
 
     def decisions(rest: Flags, fold: Flags) -> Floats:
         return linear_machines(vectors[rest], labels[rest], config.cost).decisions(vectors[fold])
 
     machines = linear_machines(vectors, labels, config.cost)
-    verdict = Verdict.fit(machines.decisions(vectors), out_of_fold(labels, decisions), labels)
-    return TreeClassifier(config, vocabulary, weights, machines, None, verdict)
+    return machines, machines.decisions(vectors), out_of_fold(labels, decisions)
 
 
-def _fit_exactly(forest: Forest, labels: Flags, config: TreeConfig) -> tuple[Supports, Verdict]:
+def _fit_exactly(
+    forest: Forest, labels: Flags, config: TreeConfig
+) -> tuple[Supports, Floats, Floats]:
+    """The same, from the kernel's Gram matrix."""
     from lstc.classifiers.tree_kernel.kernels.subset import SubsetKernel
 
     kernel = SubsetKernel(forest, config.decay)
@@ -85,8 +105,8 @@ def _fit_exactly(forest: Forest, labels: Flags, config: TreeConfig) -> tuple[Sup
         return machines.decisions(gram[np.ix_(fold, rest)])
 
     machines = kernel_machines(gram, labels, config.cost)
-    verdict = Verdict.fit(machines.decisions(gram), out_of_fold(labels, decisions), labels)
-    return Supports(forest, kernel, log_norms, machines), verdict
+    supports = Supports(forest, kernel, log_norms, machines)
+    return supports, machines.decisions(gram), out_of_fold(labels, decisions)
 
 
 def _is_close(errors: list[float]) -> bool:

@@ -1,6 +1,6 @@
 import numpy as np
 
-from lstc.classifiers.calibration import Calibration
+from lstc.classifiers.similarities import calibrate
 from lstc.evaluation.metrics import calibration_error
 
 
@@ -10,10 +10,15 @@ def noisy_stories(seed, count=4_000):
     return chance.gamma(2, 1, labels.shape) + 2 * labels, labels
 
 
+def calibrated(scores, labels, fresh):
+    scale, calibration = calibrate(scores, scores, labels)
+    return calibration.probabilities(scale.signals(fresh))
+
+
 def test_scores_are_probabilities_on_fresh_stories():
     scores, labels = noisy_stories(1)
     fresh, truth = noisy_stories(2)
-    probabilities = Calibration.fit(scores, scores, labels).probabilities(fresh)
+    probabilities = calibrated(scores, labels, fresh)
     assert calibration_error(probabilities.ravel(), truth.ravel()) < 0.03
     assert probabilities[truth].mean() > 2 * probabilities[~truth].mean()
 
@@ -21,4 +26,4 @@ def test_scores_are_probabilities_on_fresh_stories():
 def test_a_few_perfect_examples_give_no_certainty():
     labels = np.eye(2, dtype=bool)[[0, 1, 0, 1]]
     scores = 1 + 9.0 * labels
-    assert Calibration.fit(scores, scores, labels).probabilities(scores).max() < 0.9
+    assert calibrated(scores, labels, scores).max() < 0.9

@@ -1,8 +1,8 @@
 import pytest
 
-from lstc.classifiers.vocabulary import bag_of
+from lstc.classifiers.profile.config import ProfileConfig
+from lstc.classifiers.profile.features import bag_of
 from lstc.data.analysis import Name, Span, Term
-from lstc.data.config import ProfileConfig
 from lstc.data.lexicon import Entry
 from lstc.linguistics.lookup.units import UnitFinder
 from tests.support import parsed

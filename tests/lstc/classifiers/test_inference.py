@@ -4,16 +4,9 @@ from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 from sklearn.metrics import f1_score
 
-from lstc.classifiers.profile.inference import (
-    Pcut,
-    Rcut,
-    Rds,
-    Scut,
-    best_cut,
-    best_thresholds,
-    decide,
-    relative_differences,
-)
+from lstc.classifiers.decision import best_cut, best_thresholds
+from lstc.classifiers.profile.inference import Pcut, Rcut, Rds, Scut, decide
+from lstc.classifiers.similarities import relative_differences
 
 
 def test_equation_2():

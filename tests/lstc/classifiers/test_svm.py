@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 import lstc
 from lstc import Story
-from lstc.classifiers.profile.inference import cut_for
+from lstc.classifiers.decision import cut_for
+from lstc.classifiers.svm.config import SvmConstants
 from lstc.classifiers.svm.relevance import RelevanceMachines, relevances
-from lstc.classifiers.svm.stacking import Blend
+from lstc.classifiers.svm.stacking import gains, signals, stack
 from lstc.classifiers.svm.vectorizer import Vectorizer, features_in
 from lstc.linguistics.analyser import Analyser
 from lstc.util.arrays import Sparse
@@ -56,7 +57,7 @@ def test_features_come_in_spaces():
         "Prices price NOUN 2 nsubj\nrise rise VERB 0 ROOT\nin in ADP 2 prep\nRome Rome PROPN 3 pobj"
     )
     name = {"start": 3, "end": 4, "text": "Rome", "type": "GPE"}
-    assert set(features_in(parsed(text, headline_length=1, names=[name]))) == {
+    assert set(features_in(parsed(text, headline_length=1, names=[name]), SvmConstants())) == {
         *(f"{kind}:{word}" for kind in ("lemma", "lead") for word in ("price", "rise", "rome")),
         *("headline:price", "pair:price rise", "name:rome"),
     }
@@ -64,12 +65,12 @@ def test_features_come_in_spaces():
 
 def test_vector_is_as_worked_out_by_hand_and_unknown_words_shorten_it():
     bags = [Counter({"lemma:a": 2, "lemma:b": 1, "name:c": 1}), Counter({"lemma:a": 1})]
-    spaces, vectors = Vectorizer.learn(bags)
+    vectorizer, vectors = Vectorizer.learn(bags, SvmConstants())
     a, b, whole = 1 + math.log(2), 1 + math.log(3 / 2), math.hypot(1, 0.3)
     expected = np.array([a / math.hypot(a, b), b / math.hypot(a, b), 0.3]) / whole
     assert vectors.toarray()[0] == pytest.approx(expected)
-    assert spaces.vectors(bags).toarray() == pytest.approx(vectors.toarray())
-    strange = spaces.vectors([Counter({"lemma:a": 1, "lemma:new": 1})])
+    assert vectorizer.vectors(bags).toarray() == pytest.approx(vectors.toarray())
+    strange = vectorizer.vectors([Counter({"lemma:a": 1, "lemma:new": 1})])
     assert strange.sum() == pytest.approx(1 / math.hypot(1, 1 + math.log(3)))
 
 
@@ -102,26 +103,28 @@ def test_higher_score_never_lowers_a_topics_odds_however_misleading_the_folds(se
     chance = np.random.default_rng(seed)
     labels = np.eye(3, dtype=bool)[[0, 0, 0, 0, 1, 1, 2, 2]]
     views = [chance.normal(size=labels.shape) - 2 * labels for _ in range(2)]
-    blend, raised = Blend.fit(views, labels), [view + np.array([0, 0, 0.5]) for view in views]
-    assert (blend.log_odds(raised)[:, 2] >= blend.log_odds(views)[:, 2]).all()
+    curve, raised = stack(views, labels), [view + np.array([0, 0, 0.5]) for view in views]
+    assert (curve.log_odds(signals(raised))[:, 2] >= curve.log_odds(signals(views))[:, 2]).all()
 
 
 def test_evidence_is_each_words_exact_share(svm):
     analysis = Analyser.for_pipeline("en_core_web_sm", None).analyse(Story(body="wheat, the corn"))
     classifier, column = svm.classifier, svm.card.topics.index("grain")
-    vectors = classifier.spaces.vectors([features_in(analysis)])
+    vectors = classifier.vectorizer.vectors([features_in(analysis, classifier.constants)])
     lengths = classifier.machines.lengths(vectors)
 
     def odds(word):
         kept = Sparse(
             vectors
-            * np.array([it.endswith(f":{word}") for it in classifier.spaces.vocabulary.features])
+            * np.array(
+                [it.endswith(f":{word}") for it in classifier.vectorizer.vocabulary.features]
+            )
         )
         views = (
             (kept @ classifier.machines.weights).toarray() / lengths,
             (kept @ classifier.profiles).toarray(),
         )
-        return classifier.blend.gains(column) @ np.array(views)[:, 0, column]
+        return gains(classifier.combiner.calibration)[:, column] @ np.array(views)[:, 0, column]
 
     (grain,) = svm.identify([analysis])[0].topics
     shares = {word: odds(word) / (odds("wheat") + odds("corn")) for word in ("wheat", "corn")}

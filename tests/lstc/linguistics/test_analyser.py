@@ -2,8 +2,8 @@ import pytest
 
 from lstc import Story, read_stories
 from lstc.classifiers import vocabulary
+from lstc.classifiers.profile.config import ProfileConfig
 from lstc.data.analysis import Analysis
-from lstc.data.config import ProfileConfig
 from lstc.data.lexicon import Entry, Lexicon
 from lstc.data.result import Relation
 from lstc.linguistics.analyser import Analyser

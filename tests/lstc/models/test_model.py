@@ -9,8 +9,9 @@ import pytest
 
 import lstc
 from lstc import Model, ModelError, Story
-from lstc.data.config import Inference, Selection, Weighting
+from lstc.classifiers.profile.config import Inference, Selection, Weighting
 from lstc.data.lexicon import Entry, Lexicon
+from lstc.models.migrations import FORMAT
 from lstc.offline import Tagger
 from tests.support import GRAIN, OIL
 
@@ -142,8 +143,23 @@ def test_term_that_the_model_never_saw_counts_through_its_words(corpus):
 
 
 def test_newer_format_asks_for_an_upgrade(model):
-    with pytest.raises(ModelError, match=r"format 2.*upgrade"):
-        Model(with_member(model, "manifest.json", json.dumps({"format": 2})), "m")
+    with pytest.raises(ModelError, match=rf"format {FORMAT + 1}.*upgrade"):
+        Model(with_member(model, "manifest.json", json.dumps({"format": FORMAT + 1})), "m")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"shares": {"lemma": 1, "pair": 1, "lead": 1, "headline": 1, "name": 1}},
+        {"lead_tokens": 8},
+        {"stop_pos": []},
+    ],
+)
+def test_scores_follow_the_constants_in_the_file(model, change):
+    constants = json.dumps(model.classifier.constants.to_record() | change)
+    changed = Model(with_member(model, "classifier/constants.json", constants), "m")
+    before, after = (lstc.classify(it, [Story(**GRAIN)])[0].topics for it in (model, changed))
+    assert before != after
 
 
 def test_pickled_array_is_refused(model):

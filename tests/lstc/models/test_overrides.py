@@ -84,7 +84,7 @@ def test_embedded_rules_apply_with_every_method_and_teach_it_nothing(corpus, met
     rules = [force("wheat", "EARN"), force("wheat", "new"), suppress("corn", "grain")]
     plain = lstc.train(stories, method=method)
     ruled = lstc.train(stories, method=method, lexicon=Lexicon(rules))
-    assert repr(ruled.file.parts()) == repr(plain.file.parts())
+    assert repr(ruled.file.classifier_parts()) == repr(plain.file.classifier_parts())
 
     story = Story(title="Report on the wheat and the corn")
     (before,), (after,) = lstc.classify(plain, [story]), lstc.classify(ruled, [story])

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lstc.classifiers.tree_kernel.config import TreeConfig
 from lstc.classifiers.tree_kernel.representations import selected, tree_of, words_of
 from lstc.data.analysis import Analysis, Name, Span, Term
-from lstc.data.config import TreeConfig
 from lstc.trees.discourse import discourse_tree
 from lstc.trees.drs import drs_of
 from lstc.trees.sentences import sentences

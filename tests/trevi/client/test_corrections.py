@@ -9,7 +9,7 @@ import pytest
 
 import lstc
 from lstc.classifiers.definitions.classifier import DefinitionsClassifier
-from lstc.data.config import DefinitionsConfig
+from lstc.classifiers.definitions.config import DefinitionsConfig, DefinitionsConstants
 from lstc.models.model_file import write_model
 from lstc.util.arrays import Sparse
 from tests.conftest import VOCABULARY
@@ -141,7 +141,7 @@ def test_models_are_swapped_under_load_with_nothing_lost(own_cluster, model, mod
 def test_model_whose_encoder_is_missing_is_not_published(cluster, own_cluster, model, tmp_path):
     config = DefinitionsConfig(encoder=str(tmp_path / "gone"))
     parts = DefinitionsClassifier(
-        config, model.card.topics, np.eye(3), Sparse(np.eye(3)), 1
+        config, DefinitionsConstants(), model.card.topics, np.eye(3), Sparse(np.eye(3))
     ).to_parts()
     card = model.card.model_copy(update={"method": config.method, "settings": config.to_record()})
     (file := tmp_path / "model").write_bytes(write_model(card, parts, [], model.file.taxonomy, []))

@@ -1,13 +1,17 @@
 """The command that trains a model."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
-from lstc.data import config
+from lstc.classifiers.profile.config import DEFAULT_MAX_FEATURES, Inference, Selection, Weighting
+from lstc.classifiers.registry import MethodName
+from lstc.classifiers.tree_kernel.config import Kernel, Representation, Sentences
+from lstc.data.config import DEFAULT_PIPELINE, AnalysisLevel
 from lstc.errors import TreviError
 from lstc.formats.layout import Layout
+from lstc.trees.discourse import Substitution
 from trevi.cli.inputs import check_output, dask_runner, named_lexicon, stories_in
 from trevi.cli.options import DaskOption, HomeOption, PipelineOption, with_layout
 from trevi.cli.output import analysing, count_of, say
@@ -39,11 +43,11 @@ def train(
         ),
     ] = None,
     method: Annotated[
-        Literal["auto", config.Method],
+        MethodName,
         typer.Option(help="auto means the one whose options you give, or else cross-validates."),
     ] = "auto",
     analysis: Annotated[
-        config.AnalysisLevel,
+        AnalysisLevel,
         typer.Option(
             help="tags is quicker, and finds no relations or uncatalogued names. "
             "fast is quickest: the same, from a small tagger learnt from these stories."
@@ -56,7 +60,7 @@ def train(
     separator: Annotated[
         str | None, typer.Option(help="With /, the label sport/tennis is a child of sport.")
     ] = None,
-    pipeline: PipelineOption = config.DEFAULT_PIPELINE,
+    pipeline: PipelineOption = DEFAULT_PIPELINE,
     dask: DaskOption = None,
     home: HomeOption = None,
     encoder: Annotated[
@@ -68,31 +72,29 @@ def train(
     always: Annotated[
         bool, _svm("Give every story its best topic, however unsure.", "--always")
     ] = False,
-    weighting: Annotated[config.Weighting | None, _lstc("By default, by cross-validation.")] = None,
-    inference: Annotated[config.Inference | None, _lstc("By default, by cross-validation.")] = None,
+    weighting: Annotated[Weighting | None, _lstc("By default, by cross-validation.")] = None,
+    inference: Annotated[Inference | None, _lstc("By default, by cross-validation.")] = None,
     without_pos: Annotated[bool, _lstc("Features are lemmas alone.", "--without-pos")] = False,
     with_names: Annotated[bool, _lstc("Proper names are features too.", "--with-names")] = False,
     selection: Annotated[
-        config.Selection | None,
+        Selection | None,
         _lstc("Keep the best features by χ², information gain or story frequency."),
     ] = None,
     max_features: Annotated[
         int | None,
-        _lstc(f"How many --selection keeps; by default {config.DEFAULT_MAX_FEATURES}.", min=1),
+        _lstc(f"How many --selection keeps; by default {DEFAULT_MAX_FEATURES}.", min=1),
     ] = None,
-    representation: Annotated[
-        config.Representation | None, _trees("By default, discourse.")
-    ] = None,
+    representation: Annotated[Representation | None, _trees("By default, discourse.")] = None,
     substitution: Annotated[
-        config.Substitution | None,
+        Substitution | None,
         _trees("What replaces a DRS's referents: names, or (the default) properties too."),
     ] = None,
     sentences: Annotated[
-        config.Sentences | None,
+        Sentences | None,
         _trees("finite keeps those with a finite verb, its subject and its object."),
     ] = None,
     first: Annotated[int | None, _trees("Keep only the first N.", min=1, metavar="N")] = None,
-    kernel: Annotated[config.Kernel | None, _trees("By default, subset.")] = None,
+    kernel: Annotated[Kernel | None, _trees("By default, subset.")] = None,
     decay: Annotated[float | None, _trees("The kernel's λ, up to 1; by default 0.001.")] = None,
     cost: Annotated[float | None, _trees("The SVM's C; by default 10.")] = None,
     exact: Annotated[bool, _trees("Never approximate the kernel.", "--exact")] = False,
