@@ -20,6 +20,7 @@ from trevi.cli.commands import (
     feed,
     keys,
     lexicon,
+    match,
     models,
     offline,
     parse,
@@ -39,7 +40,7 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
 
 
 _add("Start here", demo.demo, desk.desk)
-_add("With no servers", offline.read, train.train, offline.evaluate, offline.classify)
+_add("With no servers", offline.read, train.train, offline.evaluate, offline.classify, match.match)
 app.add_typer(reproduce.app, name="reproduce", rich_help_panel="With no servers")
 _add("Language", parse.parse)
 app.add_typer(lexicon.app, name="lexicon", rich_help_panel="Language")

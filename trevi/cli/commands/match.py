@@ -1,0 +1,76 @@
+"""The command that tries queries on files of stories, with no servers."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lstc.data.story import Story
+from lstc.errors import TreviError
+from lstc.formats.layout import Layout
+from lstc.formats.stream import STANDARD_INPUT
+from trevi.cli.inputs import InputErrors, named_lexicon, stories_in
+from trevi.cli.options import AsJson, Files, HomeOption, with_layout
+from trevi.cli.output import analysing, wants_table, write_json
+from trevi.cli.tables import RollingTable, cell
+from trevi.client.batching import STORIES_AT_ONCE, ready_batches
+
+
+@with_layout
+def match(
+    files: Files,
+    layout: Layout,
+    queries: Annotated[
+        Path, typer.Option(metavar="FILE", help="JSON Lines or a table, with name and query.")
+    ],
+    model: Annotated[
+        Path | None,
+        typer.Option(
+            "--model", metavar="MODEL", help="For topic: and name:. By default, the starter model."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+    home: HomeOption = None,
+) -> None:
+    """Say which of a file's queries each story matches."""
+    from lstc.query import Document, QueryIndex, needs_tagging
+    from trevi.cli.query_file import read_queries
+
+    if str(queries) == STANDARD_INPUT and STANDARD_INPUT in files:
+        raise TreviError("Standard input cannot hold both queries and stories; put one in a file.")
+    mistakes = InputErrors()
+    named = read_queries(queries, mistakes.add)
+    mistakes.sum_up()
+    if not named:
+        mistakes.exit_if_any()
+        raise TreviError(f"{queries} has no queries; add some, each with a name.")
+    names, index = list(named), QueryIndex[int]()
+    for number, query in enumerate(named.values()):
+        index.add(number, query)
+
+    write = _writer(as_json)
+    with stories_in(files, layout) as stories:
+        must_tag = any(map(needs_tagging, named.values()))
+        for story in _tagged(stories, model, home) if must_tag else stories:
+            write(story, [names[number] for number in sorted(index.match(Document(story)))])
+    mistakes.exit_if_any()
+
+
+def _tagged(stories: Iterable[Story], model: Path | None, home: Path | None) -> Iterator[Story]:
+    from lstc import load_model
+    from lstc.offline import Tagger
+    from trevi.starter import starter_model
+
+    tagger = Tagger(load_model(model) if model else starter_model(analysing), named_lexicon(home))
+    for batch in ready_batches(stories, STORIES_AT_ONCE):
+        yield from tagger.classify(batch)
+
+
+def _writer(as_json: bool) -> Callable[[Story, list[str]], None]:
+    if not wants_table(as_json):
+        return lambda story, names: write_json({"id": story.id, "matches": names})
+    table = RollingTable(Id=2, Headline=6, Matches=4)
+    return lambda story, names: table.show(
+        cell(story.id, "dim"), cell(story.title), cell(", ".join(names), "bold")
+    )
