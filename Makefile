@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: bench bench-accuracy peers annif demo test acceptance soak lint install
 
 demo: $(INSTALLED)
-	$(BIN)/trevi demo
+	$(BIN)/trevi demo --table
 
 test: $(EXTRAS)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile

@@ -14,7 +14,7 @@ from lstc.data.analysis import Analysis
 from lstc.data.story import Story
 from lstc.data.value import pack, unpack
 from lstc.errors import PipelineError
-from lstc.linguistics.pipeline import Level, Pipeline, shared_pipeline
+from lstc.linguistics.pipeline import Level, Pipeline, shared_pipeline, wants_speedups
 from lstc.util.cache import cached
 
 _STORIES_A_TASK = 16
@@ -44,7 +44,8 @@ def parse_corpus(pipeline: Pipeline, stories: Sequence[Story]) -> Iterator[Analy
 
 
 def _key(pipeline: Pipeline, story: Story) -> bytes:
-    content = json.dumps([pipeline.fingerprint, story.title, story.body])
+    reader = pipeline.fingerprint if wants_speedups() else f"stock {pipeline.fingerprint}"
+    content = json.dumps([reader, story.title, story.body])
     return hashlib.sha256(content.encode()).digest()
 
 

@@ -1,8 +1,10 @@
-"""The statistical half of analysis: a spaCy pipeline's reading of a story."""
+"""Load a spaCy pipeline, and tag and parse stories with it."""
 
 import functools
 import hashlib
 import json
+import logging
+import os
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Literal
 
@@ -13,13 +15,29 @@ from lstc.linguistics.download import locate
 from lstc.linguistics.passages import for_tagging, passages
 
 if TYPE_CHECKING:
-    from lstc.linguistics.spacy_speedups.reader import Reader
+    from spacy.language import Language
+
+    from lstc.linguistics.reader import Reader
+
+_log = logging.getLogger(__name__)
 
 Level = Literal["full", "tags"]
 
 # Raise this when the same text and pipeline would give another parse: it empties the cache.
 _REVISION = 2
 _BEYOND_TAGS = ["parser", "senter", "ner", "entity_ruler"]
+_SAMPLE = Story(
+    title="GRAIN EXPORTS RISE AS PRICES FALL",
+    body="Egypt has bought 60,000 tonnes of wheat from France, traders in Chicago said on Monday. "
+    "\"We're not selling, and it isn't what they'd promised,\" the United Nations was told.\n\n"
+    "O governo de Lisboa aprovou ontem as novas regras, que os bancos criticaram.",
+)
+
+
+def wants_speedups() -> bool:
+    if (switch := os.environ.get("TREVI_SPACY_SPEEDUPS", "").lower()) not in ("", "on", "off"):
+        raise PipelineError(f"TREVI_SPACY_SPEEDUPS is {switch!r:.20}; set it to on or off.")
+    return switch != "off"
 
 
 class Pipeline:
@@ -51,33 +69,55 @@ class Pipeline:
                     state.update(hashlib.file_digest(content, "sha256").digest())
         return state.hexdigest()
 
-    @functools.cached_property
-    def _reader(self) -> "Reader":
-        import spacy
-
-        from lstc.linguistics.spacy_speedups.reader import Reader
-
-        unused = _BEYOND_TAGS if self.level == "tags" else []
-        try:
-            nlp = spacy.load(self._folder, exclude=unused)
-        except (OSError, ValueError, ImportError) as error:
-            raise self._unusable(error) from error
-        return Reader(nlp)
-
     def parse(self, story: Story) -> Analysis:
         """Tag and parse one story.
 
         Stories are never batched together: the shape of a batch changes rounding, and so, now
         and then, a tag. This way a story reads the same in training, offline and served.
         """
-        from lstc.linguistics.spacy_speedups.columns import to_columns
+        return self._parse(self._reader, story)
+
+    def _parse(self, reader: "Reader", story: Story) -> Analysis:
+        from lstc.linguistics.columns import to_columns
 
         headline = list(passages(story.title))
         texts = [*headline, *passages(story.body)]
-        with self._reader.reading(map(for_tagging, texts)) as read:
+        with reader.reading(map(for_tagging, texts)) as read:
             return to_columns(
                 texts, read, headline_passages=len(headline), parsed=self.level == "full"
             )
+
+    @functools.cached_property
+    def _reader(self) -> "Reader":
+        """The speed-ups lean on spaCy's internals, so they must first match it on a sample."""
+        from lstc.linguistics.reader import Reader
+
+        stock = Reader(nlp := self._load())
+        if not wants_speedups():
+            return stock
+        expected = self._parse(stock, _SAMPLE)
+        try:
+            from lstc.linguistics.spacy_speedups.reader import FastReader
+
+            if self._parse(fast := FastReader(nlp), _SAMPLE) == expected:
+                return fast
+            cause = "they read a sample differently"
+        except Exception as error:  # Another version of spaCy could break them in any way.
+            cause = f"{error!r:.200}"
+        _log.warning(
+            "TREVI's speed-ups do not fit spaCy %s with %s (%s), so analysis runs as stock, and "
+            "slower. Upgrade TREVI, or set TREVI_SPACY_SPEEDUPS=off to stop trying them.",
+            *(version("spacy"), self.name, cause),
+        )
+        return Reader(self._load())
+
+    def _load(self) -> "Language":
+        import spacy
+
+        try:
+            return spacy.load(self._folder, exclude=_BEYOND_TAGS if self.level == "tags" else [])
+        except (OSError, ValueError, ImportError) as error:
+            raise self._unusable(error) from error
 
     def _unusable(self, error: Exception) -> PipelineError:
         cause = str(error).strip().partition("\n")[0]

@@ -67,6 +67,10 @@ def result_writer(as_json: bool, form: Format | None = None) -> Callable[[Result
     if form or not wants_table(as_json):
         write_bytes(heading(form or "json"))
         return lambda result: write_bytes(render(result, form or "json"))
+    return result_table()
+
+
+def result_table() -> Callable[[Result], None]:
     table = RollingTable(Seq=2, Headline=8, Topics=8, Because=6)
 
     def show(result: Result) -> None:

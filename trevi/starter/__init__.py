@@ -25,7 +25,7 @@ def starter_model(progress: Progress = no_progress) -> lstc.Model:
     """Trained on first use, and again when its data, the pipeline or lstc's code changes."""
     encoder = choose_encoder(None, "en")
     inputs = hashlib.sha256(shared_pipeline(DEFAULT_PIPELINE).fingerprint.encode())
-    inputs.update((encoder if encoder else NONE).encode())
+    inputs.update((encoder or NONE).encode())
     code = [it for it in Path(lstc.__file__).parent.rglob("*") if it.suffix in (".py", ".txt")]
     for file in [*CORPUS, TOPICS, *sorted(code)]:
         inputs.update(file.read_bytes())
@@ -33,7 +33,7 @@ def starter_model(progress: Progress = no_progress) -> lstc.Model:
     with FileLock(f"{path}.lock"):
         if not path.exists():
             _log.info("Training the starter model on its sample stories (once).")
-            stories, name = lstc.read_stories(*CORPUS), encoder if encoder else NONE
+            stories, name = lstc.read_stories(*CORPUS), encoder or NONE
             # The 17 topics cover all news, and real news is always unlike these stories.
             choices: dict[str, Any] = {"encoder": name, "always": True}
             lstc.train(stories, taxonomy=TOPICS, progress=progress, **choices).save(path)

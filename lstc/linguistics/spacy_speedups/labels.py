@@ -1,24 +1,18 @@
 """Each token's lemma, POS and relation, worked out once for each word in each role."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from spacy.language import Language
 from spacy.pipeline import Lemmatizer
 from spacy.tokens import Doc, Token
 
+from lstc.linguistics.reader import Labels
 from lstc.linguistics.spacy_speedups.memo import BatchMemo, token_keys
 from lstc.linguistics.spacy_speedups.network import has_known_network
 from lstc.linguistics.spacy_speedups.ruler import RuleTable
 
 # All that the rules and the lemmatizer read.
 _STATE: list[int | str] = ["ORTH", "TAG", "DEP", "POS", "MORPH", "LEMMA"]
-
-
-class Labels(NamedTuple):
-    lemma: str
-    pos: str
-    dep: str
-    finite: bool
 
 
 class Labeller:
@@ -58,8 +52,7 @@ class Labeller:
         lemma = token.lemma_
         if self._lemmatizer and (self._lemmatizer.overwrite or not lemma):
             lemma = self._lemmatizer.lemmatize(token)[0]
-        finite = token.pos_ in ("VERB", "AUX") and "VerbForm=Fin" in token.morph
-        return Labels(lemma or token.text, token.pos_, token.dep_, finite)
+        return Labels.of(token, lemma)
 
 
 def _reads_no_labels(nlp: Language, name: str) -> bool:

@@ -8,11 +8,13 @@ from threadpoolctl import threadpool_limits
 import lstc
 from benchmarks.analysis import agreement, annotations, main, stock_annotations
 from lstc.data.story import Story
+from lstc.linguistics import reader
 from lstc.linguistics.download import locate
 from lstc.linguistics.pipeline import Pipeline, shared_pipeline
-from lstc.linguistics.spacy_speedups import memo, reader
+from lstc.linguistics.spacy_speedups import memo
 from lstc.linguistics.spacy_speedups.labels import Labeller
 from lstc.linguistics.spacy_speedups.network import speed_up_networks
+from lstc.linguistics.spacy_speedups.reader import FastReader
 from lstc.linguistics.spacy_speedups.transitions import Transitions
 
 ENGLISH = "en_core_web_sm"
@@ -53,6 +55,30 @@ def stock():
 
 def test_full_reads_as_stock_spacy_does(stock):
     assert annotations(shared_pipeline(ENGLISH).parse(STORY)) == stock_annotations(stock, STORY)
+    for level in ("full", "tags"):
+        assert isinstance(shared_pipeline(ENGLISH, level)._reader, FastReader)
+
+
+def misread(self, token, rules):
+    return reader.Labels.of(token, "wrong")
+
+
+def crash(self, token, rules):
+    raise AttributeError("spaCy has moved on")
+
+
+@pytest.mark.parametrize(("fault", "cause"), [(misread, "differently"), (crash, "moved on")])
+def test_faulty_speedups_give_way_to_stock_spacy(fault, cause, stock, monkeypatch, caplog):
+    monkeypatch.setattr(Labeller, "_label", fault)
+    assert annotations(Pipeline(ENGLISH).parse(STORY)) == stock_annotations(stock, STORY)
+    assert cause in caplog.text
+
+
+def test_speedups_can_be_switched_off(stock, monkeypatch, caplog):
+    monkeypatch.setattr(Labeller, "_label", crash)
+    monkeypatch.setenv("TREVI_SPACY_SPEEDUPS", "off")
+    assert annotations(Pipeline(ENGLISH).parse(STORY)) == stock_annotations(stock, STORY)
+    assert "speed-ups" not in caplog.text
 
 
 @pytest.mark.parametrize("corpus_name", ["reuters21578", "tribuna"])
@@ -64,6 +90,7 @@ def test_both_levels_agree_with_stock_spacy_on_news(data, corpus_name):
     expected = [stock_annotations(nlp, story) for story in stories]
 
     assert agreement(shared_pipeline(name), stories, expected) >= 0.999
+    assert isinstance(shared_pipeline(name)._reader, FastReader)
     # Without a parse, "has" is always an auxiliary and "that" a determiner.
     assert agreement(shared_pipeline(name, "tags"), stories, expected) >= 0.98
 
@@ -132,7 +159,8 @@ def add_names_of_a_new_type(nlp):
 )
 def test_changed_pipeline_reads_as_stock_spacy_does(change, stock, tmp_path):
     change(nlp := load())
-    found = annotations(saved(nlp, tmp_path).parse(STORY))
+    found = annotations((pipeline := saved(nlp, tmp_path)).parse(STORY))
+    assert isinstance(pipeline._reader, FastReader)
     assert found == stock_annotations(nlp, STORY)
     assert found != stock_annotations(stock, STORY)
 
@@ -155,7 +183,7 @@ def test_vectors_do_not_depend_on_what_was_read_before():
 
 
 def test_vectors_do_not_depend_on_the_number_of_threads():
-    subject, vectors = reader.Reader(load()), set()
+    subject, vectors = FastReader(load()), set()
     for threads in (1, 2):
         with threadpool_limits(threads), subject.reading([STORY.body * 9]) as read:
             vectors |= {doc.tensor.tobytes() for doc, _ in read}

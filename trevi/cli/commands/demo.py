@@ -16,7 +16,7 @@ from lstc.formats.reading import read_stories
 from trevi.admin import deployment
 from trevi.cli.options import AsJson
 from trevi.cli.output import analysing, count_of, say, wants_table
-from trevi.cli.tables import result_writer
+from trevi.cli.tables import result_table, result_writer
 from trevi.client.client import Client
 from trevi.deploy import tokens
 from trevi.deploy.home import Home
@@ -32,6 +32,7 @@ def demo(
         bool, typer.Option("--serve", help="Keep the wire and the web desk running, until Ctrl-C.")
     ] = False,
     as_json: AsJson = False,
+    table: Annotated[bool, typer.Option("--table", help="Show the table even when piped.")] = False,
 ) -> None:
     """Start the servers in a scratch folder, stream a sample wire through them, and stop."""
     from trevi.starter import SAMPLE_WIRE, starter_model
@@ -48,7 +49,8 @@ def demo(
                     _keep_feeding(client, stories, tokens.sign_in_link(home))
                 else:
                     pace_s = _READING_PACE_S if wants_table(as_json) else 0
-                    _show(client, stories, result_writer(as_json), pace_s)
+                    write = result_table() if table and not as_json else result_writer(as_json)
+                    _show(client, stories, write, pace_s)
         finally:
             Supervisor(home).stop()
     delivered = "The" if serve else f"All {len(stories)} were delivered, and the"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from spacy.tokens import Doc
 
 from lstc.data.analysis import Analysis, Name
-from lstc.linguistics.spacy_speedups.labels import Labels
+from lstc.linguistics.reader import Labels
 
 _QUANTITIES = {"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}
 
