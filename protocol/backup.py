@@ -1,4 +1,4 @@
-"""The one method that all three servers have."""
+"""The backup message, which all three servers answer."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""How a call can fail."""
+"""The errors of a call to a server."""
 
 from lstc.errors import TreviError, first_fault
 

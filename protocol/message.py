@@ -1,4 +1,4 @@
-"""What every request has: a method, the server that has it, who may call it, and its reply."""
+"""The base of all requests: each has a method, a server, the roles allowed, and a reply."""
 
 from typing import ClassVar, Generic, Literal, TypeVar
 

@@ -1,4 +1,4 @@
-"""A taxonomy over a model's columns of topics."""
+"""Propagate scores from topics to their ancestors in a taxonomy."""
 
 from collections.abc import Sequence
 

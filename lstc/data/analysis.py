@@ -1,4 +1,4 @@
-"""What the parser knows about a story (Basili et al., section 3.1)."""
+"""A story's linguistic analysis: tokens, terms, names and relations (LSTC, section 3.1)."""
 
 from collections.abc import Iterable
 from typing import Literal, Self, TypeVar

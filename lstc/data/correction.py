@@ -1,4 +1,4 @@
-"""What editors have decided about a story's topics."""
+"""An editor's correction of a story's topics."""
 
 from lstc.data.result import Evidence, Result, Topic
 from lstc.data.story import Story

@@ -1,4 +1,4 @@
-"""The names that people give to a story's fields, as keys and as columns."""
+"""Aliases of a story's fields, as JSON keys and as column headers."""
 
 import functools
 import re

@@ -1,4 +1,4 @@
-"""What a newsroom knows about words that the statistical pipeline does not."""
+"""The lexicon: a newsroom's own terms, names, senses and rules on topics."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""The limits within which every library that meets a story can take it."""
+"""Limits on the size and nesting of a story."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""What a model says about itself."""
+"""A model's card: its method, language, pipeline and topics."""
 
 from typing import Any
 

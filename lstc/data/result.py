@@ -1,4 +1,4 @@
-"""What a subscriber gets: the story again, with its topics, names and relations."""
+"""The result that a subscriber gets: a story with its topics, names and relations."""
 
 from typing import Literal
 

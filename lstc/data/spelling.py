@@ -1,4 +1,4 @@
-"""What may differ between two spellings of one name. The catalogue and the filters share it."""
+"""Normalise names, so that the catalogue and the filters match spelling variants."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""A model's measured quality on labelled stories."""
+"""Evaluate a model's answers on labelled stories."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

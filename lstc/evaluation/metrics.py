@@ -1,4 +1,4 @@
-"""How good a classifier's decisions are. Arrays are stories by topics."""
+"""Precision, recall, F1, breakeven and calibration error. Arrays are stories by topics."""
 
 import numpy as np
 from numpy.typing import ArrayLike

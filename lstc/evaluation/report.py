@@ -1,4 +1,4 @@
-"""An evaluation as one HTML page that needs nothing else."""
+"""An evaluation as a self-contained HTML page."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""How far a measured figure can be trusted. Stories are the units, and every draw is seeded."""
+"""Confidence intervals and significance tests, by seeded resampling of stories."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Parse many stories: on every core, and never the same text twice."""
+"""Parse many stories in parallel, with a cache on disk."""
 
 import contextlib
 import hashlib

@@ -1,4 +1,4 @@
-"""Cut wire copy into the passages that a statistical pipeline reads well and in bounded time."""
+"""Split a story into passages, which spaCy can parse well and in bounded time."""
 
 import re
 import textwrap

@@ -1,4 +1,4 @@
-"""Who did what to whom, read off a dependency tree (Basili et al., section 3.1, point 4).
+"""Subject, verb and object relations, from a dependency tree (LSTC, section 3.1, point 4).
 
 The labels are those of both of spaCy's schemes: English (ClearNLP) and Universal Dependencies.
 """

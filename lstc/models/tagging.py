@@ -1,4 +1,4 @@
-"""Put a result together. Offline and served results both come from here."""
+"""Build a story's `Result`. Offline commands and the servers both use this."""
 
 from collections.abc import Sequence
 

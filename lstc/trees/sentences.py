@@ -1,4 +1,4 @@
-"""Sentences in one shape, whichever of spaCy's two label schemes the parser used.
+"""Normalise parsed sentences from either of spaCy's two dependency label schemes.
 
 As in Universal Dependencies, a noun heads its preposition. A name or a term is one word.
 """

@@ -1,4 +1,4 @@
-"""Names for the arrays that learning passes around. Rows are stories unless said otherwise."""
+"""Array types, and the storage of sparse ones. Rows are stories unless said otherwise."""
 
 from collections.abc import Mapping
 from typing import Any, TypeAlias

@@ -1,1 +1,1 @@
-"""The log of events, and the subscribers who pull from it."""
+"""The delivery server: the log of events, and the subscribers who pull from it."""

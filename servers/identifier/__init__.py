@@ -1,1 +1,1 @@
-"""`Analysis` in, topics out. It keeps no state, so any number can run."""
+"""The subject identifier, which gives analyses their topics. It keeps no state."""

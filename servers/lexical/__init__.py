@@ -1,1 +1,1 @@
-"""What the workers must know, as versioned snapshots: the lexicon and the models."""
+"""The lexical server: it keeps the lexicon and the models, and serves them to workers."""

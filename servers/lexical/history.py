@@ -1,4 +1,4 @@
-"""What the log of publications means: which models are live, and where a rollback leads. No I/O.
+"""Which models are live, and where a rollback leads, from the log of publications. No I/O.
 
 Each language has a stack. Publishing pushes a model, and a rollback pops those above its target.
 """

@@ -1,1 +1,1 @@
-"""The front door: it journals each story, and leases it to workers until it is delivered."""
+"""The parser server: it journals each story, and leases it to workers until it is delivered."""

@@ -1,4 +1,4 @@
-"""How many stories pass, and how quickly. No I/O, and no clock of its own."""
+"""Throughput and latency counters. No I/O, and no clock of its own."""
 
 import bisect
 from collections.abc import Callable, Iterable

@@ -1,4 +1,4 @@
-"""A queue of work that is lent out, and comes back if the borrower fails."""
+"""A work queue with leases: items return to it if their worker fails."""
 
 import heapq
 import secrets

@@ -1,1 +1,1 @@
-"""Text in, `Analysis` out. The only process of a deployment that runs spaCy."""
+"""The parser worker, which analyses text. It is the only process that runs spaCy."""

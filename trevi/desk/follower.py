@@ -1,4 +1,4 @@
-"""Keep the index level with delivery's log."""
+"""Follow the delivery server's log, and keep the desk's index up to date."""
 
 import logging
 import sqlite3

@@ -1,4 +1,4 @@
-"""Whether stories can flow. No I/O."""
+"""The health checks behind /healthz. No I/O."""
 
 from lstc.data.value import Value
 from trevi.admin.status import Status

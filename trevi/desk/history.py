@@ -1,4 +1,4 @@
-"""The last hour of the wire's flow. No I/O, and no clock of its own."""
+"""The last hour's throughput and backlog, for the operations page. No I/O, and no clock."""
 
 import itertools
 import math

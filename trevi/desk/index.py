@@ -1,4 +1,4 @@
-"""Ask the desk's index."""
+"""Search the desk's index."""
 
 import contextlib
 import itertools

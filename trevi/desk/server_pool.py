@@ -1,4 +1,4 @@
-"""The servers, as many threads at once can use them."""
+"""A thread-safe pool of connections to the servers."""
 
 import threading
 from collections import defaultdict

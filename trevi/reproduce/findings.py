@@ -1,4 +1,4 @@
-"""What a reproduction reports."""
+"""The tables and claims that a reproduction reports."""
 
 from typing import Literal
 

@@ -1,1 +1,1 @@
-"""The analysis level `fast`: a pipeline's lemmas and POS, as a small student has learnt them."""
+"""The analysis level `fast`: a small tagger and lemmatiser, distilled from a spaCy pipeline."""

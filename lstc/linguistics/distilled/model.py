@@ -1,4 +1,4 @@
-"""What a model keeps of its pipeline's reading of the training stories. It needs no spaCy."""
+"""The distilled tagger and lemmatiser, as a model file stores them. They need no spaCy."""
 
 import itertools
 import json

@@ -1,4 +1,4 @@
-"""A student's reading of stories, in the form of a pipeline's at the level `tags`."""
+"""Analyse stories with a distilled model. The result has the form of the level `tags`."""
 
 import functools
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""A pipeline's own tokenizer, without the rest of it, for one run of characters at a time."""
+"""A pipeline's tokenizer alone, applied to one whitespace-separated chunk at a time."""
 
 import contextlib
 import functools

@@ -1,4 +1,4 @@
-"""The words met so far, numbered, so that work on tokens is work on arrays."""
+"""Integer ids for the words seen so far, so that tokens can be handled as arrays."""
 
 from array import array
 from typing import Any

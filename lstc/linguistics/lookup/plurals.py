@@ -1,4 +1,4 @@
-"""Singulars that lemmas do not give.
+"""The singular forms of plurals that the lemmatiser misses.
 
 A pipeline leaves "Rates" in a title as it is, and makes "provisórias" masculine too.
 """

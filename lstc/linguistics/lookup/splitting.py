@@ -1,4 +1,4 @@
-"""Cut in two what a pipeline left as one token, such as "U.S.-China"."""
+"""Split tokens that the pipeline left joined, such as "U.S.-China"."""
 
 import itertools
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""What the shortcuts remember about tokens, and under which keys."""
+"""The speed-ups' caches of tokens, and their keys."""
 
 from typing import TypeVar
 

@@ -1,4 +1,4 @@
-"""The whole product in one command."""
+"""The command that runs a sample wire through a scratch deployment."""
 
 import contextlib
 import itertools

@@ -1,1 +1,1 @@
-"""What the desk says over HTTP."""
+"""The desk's HTTP routes and pages."""

@@ -1,4 +1,4 @@
-"""Say no: as a page to a browser, and as JSON to a program."""
+"""Error responses: a page for a browser, and JSON for a program."""
 
 import logging
 import sqlite3

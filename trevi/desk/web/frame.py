@@ -1,4 +1,4 @@
-"""What every page of a signed-in user has around it."""
+"""The header and navigation that all signed-in pages share."""
 
 from typing import Annotated, Any
 

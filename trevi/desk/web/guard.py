@@ -1,4 +1,4 @@
-"""What every request passes before a route sees it: its origin, its token and its size."""
+"""Middleware that checks each request's origin, token and size."""
 
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import RedirectResponse

@@ -1,4 +1,4 @@
-"""A browser keeps its token in a cookie, which no script can read."""
+"""Sign in and out. A browser keeps its token in an HttpOnly cookie."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Many trees as arrays, in which a subtree that occurs again is stored once."""
+"""Many trees as arrays, with repeated subtrees stored once."""
 
 from array import array
 from collections import Counter
