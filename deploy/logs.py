@@ -51,3 +51,7 @@ class LogReader:
             # A traceback has no times of its own, and stays with the line before it.
             moment = stamp[0] if (stamp := _TIME.match(line)) else moment
             yield moment, file.stem, line
+
+
+def last_line(folder: Path, process: str) -> str:
+    return "".join(line for _, line in LogReader(folder, process).read(last=1))

@@ -91,6 +91,25 @@ class ListModels(Request[Models], frozen=True):
     server, method, roles = "lexical", "models", ("admin",)
 
 
+class RemoveModel(Request[Done], frozen=True):
+    """Delete the file of a model that is not live. Publishing it again brings it back."""
+
+    server, method, roles = "lexical", "remove_model", ("admin",)
+    model: str
+
+
+class MissingTopics(Value, frozen=True):
+    languages: dict[str, list[str]]
+    """For each missing topic, the languages in which it is missed."""
+
+
+class FindMissingTopics(Request[MissingTopics], frozen=True):
+    """Which of these codes or labels has a live model lost, or does nothing give at all?"""
+
+    server, method, roles = "lexical", "missing_topics", ("admin",)
+    topics: list[str]
+
+
 class Topics(Value, frozen=True):
     topics: list[str] = []
     taxonomy: Taxonomy = Taxonomy()
@@ -139,6 +158,8 @@ REQUESTS = (
     Publish,
     RollBack,
     ListModels,
+    RemoveModel,
+    FindMissingTopics,
     GetTopics,
     GetLexiconChanges,
     EditLexicon,

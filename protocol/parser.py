@@ -144,6 +144,8 @@ class ParserStatus(Value, frozen=True):
     parked: int
     workers: list[WorkerStatus]
     flow: Flow
+    models: list[str] = []
+    """Those with which stories in the backlog have been, or are being, analysed."""
 
 
 class GetParserStatus(Request[ParserStatus], frozen=True):

@@ -39,7 +39,7 @@ class Worker(ABC):
         self._servers = servers
         self._peak_when_ready = 0
         self._asks_for = 1
-        self._is_warm = False
+        self._is_warm = self._has_connected = False
 
     @abstractmethod
     def prepare(self, models: set[str], lexicon: int) -> None:
@@ -75,6 +75,9 @@ class Worker(ABC):
     def _warm_up(self) -> None:
         """Take no lease until work could start at once."""
         catalogue = self._servers.call(GetCatalogue())
+        if not self._has_connected:  # `trevi up` reads this as the end of any waiting.
+            _log.info("Loading the models and the lexicon.")
+        self._has_connected = True
         self.reconnected(catalogue)
         self.prepare({model.id for model in catalogue.models.values()}, catalogue.lexicon)
         self._peak_when_ready = self._peak_when_ready or _peak_kb()

@@ -3,7 +3,7 @@
 Each language has a stack. Publishing pushes a model, and a rollback pops those above its target.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lstc.data.model_card import Card
@@ -16,10 +16,11 @@ class Publication:
     card: Card
     at: str
     is_rollback: bool
+    is_removed: bool = False
 
 
 def standings(log: Iterable[Publication]) -> list[Published]:
-    """Each model once, with the one that went live last first."""
+    """Each model that is still stored, once, with the one that went live last first."""
     stacks: dict[str, list[str]] = {}
     latest: dict[str, Publication] = {}
     rolled_back: set[str] = set()
@@ -39,6 +40,7 @@ def standings(log: Iterable[Publication]) -> list[Published]:
 
     def standing(entry: Publication) -> Published:
         *below, live = stacks[entry.card.language]
+        below = [model for model in below if not latest[model].is_removed]
         state: ModelState = "rolled back" if entry.model in rolled_back else "replaced"
         return Published(
             id=entry.model,
@@ -51,4 +53,25 @@ def standings(log: Iterable[Publication]) -> list[Published]:
             previous=below[-1] if below and entry.model == live else None,
         )
 
-    return [standing(entry) for entry in reversed(latest.values())]
+    return [standing(entry) for entry in reversed(latest.values()) if not entry.is_removed]
+
+
+def missing_topics(
+    topics: Iterable[str], log: Sequence[Publication], forced: Iterable[str]
+) -> dict[str, list[str]]:
+    """For each topic, the languages whose live model has lost it, or all if nothing gives it.
+
+    Languages may well have different topics, so it is no loss that one never had another's.
+    """
+    live: dict[str, set[str]] = {}
+    ever: dict[str, set[str]] = {}
+    for card in (entry.card for entry in log):
+        live[card.language] = {name.casefold() for name in (*card.topics, *card.labels.values())}
+        ever.setdefault(card.language, set()).update(live[card.language])
+    given = set(map(str.casefold, forced)).union(*live.values())
+
+    def languages(topic: str) -> list[str]:
+        lost = [tag for tag in live if topic in ever[tag] and topic not in live[tag]]
+        return sorted(lost if lost or topic in given else live)
+
+    return {topic: found for topic in topics if (found := languages(topic.casefold()))}

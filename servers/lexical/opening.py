@@ -11,4 +11,6 @@ from trevi.servers.store import Store, open_store
 @contextlib.contextmanager
 def open_lexical(store: Store) -> Iterator[LexicalServer]:
     with open_store(store, MIGRATIONS) as database:
-        yield LexicalServer(LexicalStore(database))
+        yield LexicalServer(lexical := LexicalStore(database))
+        while lexical.shrink():  # A command that holds the server for a moment never ticks it.
+            pass

@@ -9,7 +9,7 @@ from trevi.protocol import lexical as messages
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.lexical import Catalogue, LiveModel
 from trevi.protocol.message import Done
-from trevi.servers.lexical.history import standings
+from trevi.servers.lexical.history import missing_topics, standings
 from trevi.servers.lexical.store import LexicalStore
 from trevi.servers.server_loop import Caller, Server
 
@@ -38,10 +38,17 @@ class LexicalServer(Server):
                 f"No published model {request.model!r:.40} has a part {request.part}; "
                 "see the catalogue for the live ones.",
             )
+        if request.part == 0 and not self._store.is_intact(request.model):
+            raise RefusedError(
+                "invalid",
+                f"The model {request.model} in {self._store.path} is damaged; publish its file "
+                "again, publish another, or put a backup back with `trevi restore DIR`.",
+            )
         return messages.ModelPart(data=data, parts=self._store.count_parts(request.model))
 
     def put_model_part(self, request: messages.PutModelPart, caller: Caller) -> Done:
-        if not self._store.is_published(request.model):  # Its id fixes what it holds.
+        # Its id fixes what a model holds, so only a damaged one may be written again.
+        if not (self._store.is_published(request.model) and self._store.is_intact(request.model)):
             self._store.put_part(request.model, request.part, request.data)
         return Done()
 
@@ -73,7 +80,7 @@ class LexicalServer(Server):
         if not self._store.is_published(request.model):
             raise RefusedError(
                 "not_found",
-                f"No model {request.model!r:.40} was ever live; see `trevi models list`.",
+                f"No stored model {request.model!r:.40} was ever live; see `trevi models list`.",
             )
         card = self._store.card(request.model)
         if self._live_id(card.language) != request.model:
@@ -83,6 +90,20 @@ class LexicalServer(Server):
 
     def models(self, request: messages.ListModels, caller: Caller) -> messages.Models:
         return messages.Models(models=standings(self._store.publications()))
+
+    def remove_model(self, request: messages.RemoveModel, caller: Caller) -> Done:
+        if request.model in (it.id for it in self._store.live_models().values()):
+            raise RefusedError(
+                "conflict", f"The model {request.model} is live; publish another one first."
+            )
+        self._store.discard_parts(request.model)
+        return Done()
+
+    def missing_topics(
+        self, request: messages.FindMissingTopics, caller: Caller
+    ) -> messages.MissingTopics:
+        log, forced = self._store.publications(), self._store.forced_topics()
+        return messages.MissingTopics(languages=missing_topics(request.topics, log, forced))
 
     def topics(self, request: messages.GetTopics, caller: Caller) -> messages.Topics:
         if live := self._store.live_models().get(request.language):
@@ -105,6 +126,9 @@ class LexicalServer(Server):
         additions = map(Change.to, request.add)
         changed = self._store.change_lexicon([*removals, *additions])
         return messages.Edited(version=self._store.lexicon_version(), changed=changed)
+
+    def tick(self) -> None:
+        self._store.shrink()
 
     def _live_id(self, language: str) -> str | None:
         live = self._store.live_models().get(language)

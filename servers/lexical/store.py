@@ -1,4 +1,7 @@
-"""Every published model and every change to the lexicon. Both logs only grow."""
+"""Every published model and every change to the lexicon. Both logs only grow.
+
+A model that is removed loses its file, and keeps its card and its place in the log.
+"""
 
 import hashlib
 import sqlite3
@@ -9,7 +12,7 @@ from lstc.data.model_card import Card
 from lstc.data.taxonomy import Taxonomy
 from lstc.data.value import Value, pack, unpack
 from trevi.protocol.lexical import LiveModel
-from trevi.servers.database import path_of
+from trevi.servers.database import path_of, shrink
 from trevi.servers.lexical.history import Publication
 
 MIGRATIONS = (
@@ -69,7 +72,8 @@ class LexicalStore:
             self._db.execute("DELETE FROM model_parts WHERE model = ?", (model,))
 
     def is_published(self, model: str) -> bool:
-        query = "SELECT 1 FROM models WHERE model = ?"
+        """And not removed since."""
+        query = "SELECT 1 FROM models JOIN model_parts USING (model) WHERE model = ?"
         return self._db.execute(query, (model,)).fetchone() is not None
 
     def is_intact(self, model: str) -> bool:
@@ -91,7 +95,7 @@ class LexicalStore:
     def publish(self, model: str, card: Card, taxonomy: Taxonomy) -> None:
         with self._db:
             row = model, card.language, pack(card), pack(taxonomy)
-            self._db.execute("INSERT OR IGNORE INTO models VALUES (?, ?, ?, ?)", row)
+            self._db.execute("REPLACE INTO models VALUES (?, ?, ?, ?)", row)
             self._make_live(model, is_rollback=False)
 
     def roll_back(self, model: str) -> None:
@@ -102,7 +106,10 @@ class LexicalStore:
         rows = self._db.execute(
             "SELECT model, published_at, is_rollback FROM publications ORDER BY number"
         ).fetchall()
-        return [Publication(model, self.card(model), at, bool(back)) for model, at, back in rows]
+        return [
+            Publication(model, self.card(model), at, bool(back), not self.count_parts(model))
+            for model, at, back in rows
+        ]
 
     def count_publications(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM publications").fetchone()[0])
@@ -140,6 +147,15 @@ class LexicalStore:
         )
         return {position: Change(key=key, entry=entry) for position, key, entry in rows}
 
+    def forced_topics(self) -> set[str]:
+        rows = self._db.execute(
+            "SELECT entry, max(position) FROM lexicon_changes WHERE key GLOB 'force:*' GROUP BY key"
+        )
+        return {unpack(Entry, entry).topic or "" for entry, _ in rows if entry}
+
+    def shrink(self) -> bool:
+        return shrink(self._db)
+
     def _make_live(self, model: str, is_rollback: bool) -> None:
         query = "INSERT INTO publications (model, is_rollback) VALUES (?, ?)"
         self._db.execute(query, (model, is_rollback))
@@ -154,7 +170,8 @@ def damaged_rows(database: sqlite3.Connection) -> Iterator[str]:
     store = LexicalStore(database)
     query = "SELECT model, CAST(card AS BLOB), CAST(taxonomy AS BLOB) FROM models"
     for model, card, taxonomy in database.execute(query).fetchall():
-        if not (store.is_intact(model) and _reads_as(Card, card) and _reads_as(Taxonomy, taxonomy)):
+        is_whole = store.is_intact(model) or not store.count_parts(model)
+        if not (is_whole and _reads_as(Card, card) and _reads_as(Taxonomy, taxonomy)):
             yield f"The model {model} is damaged."
     query = "SELECT position, CAST(entry AS BLOB) FROM lexicon_changes WHERE entry NOT NULL"
     for position, entry in database.execute(query):

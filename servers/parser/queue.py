@@ -74,6 +74,10 @@ class WorkQueue:
     def __len__(self) -> int:
         return len(self._waiting) + sum(len(loan.tickets) for loan in self._loans.values())
 
+    def models(self) -> set[str]:
+        lent = (ticket for loan in self._loans.values() for ticket in loan.tickets)
+        return {it.model for it in (*lent, *(entry[-1] for entry in self._waiting)) if it.model}
+
     def put(self, ticket: Ticket) -> None:
         heapq.heappush(self._waiting, (not ticket.urgent, ticket.stamp, ticket))
 

@@ -114,6 +114,9 @@ class ParserServer(Server):
                 for hand in self._dispatcher.hands.values()
             ],
             flow=self._meter.flow(self._dispatcher.backlog, self._lack_of_disk()),
+            models=sorted(
+                {it for queue in self._dispatcher.queues.values() for it in queue.models()}
+            ),
         )
 
     def parked(self, request: messages.ListParked, caller: Caller) -> messages.Parked:

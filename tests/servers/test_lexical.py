@@ -2,7 +2,14 @@ import pytest
 
 from lstc.data.lexicon import Entry
 from trevi.protocol.errors import RefusedError
-from trevi.protocol.lexical import EditLexicon, GetCatalogue, PutModelPart, RollBack
+from trevi.protocol.lexical import (
+    EditLexicon,
+    FindMissingTopics,
+    GetCatalogue,
+    PutModelPart,
+    RemoveModel,
+    RollBack,
+)
 from trevi.protocol.snapshots import LexiconReplica, fetch_model, publish_model
 from trevi.servers.database import open_database
 from trevi.servers.lexical.server import LexicalServer
@@ -52,3 +59,23 @@ def test_model_that_was_meant_to_replace_another_is_not_published(lexical, model
     with pytest.raises(RefusedError, match="was ever live"):
         lexical.call(RollBack(model=model.id))
     assert lexical.call(GetCatalogue()).models == {}
+
+
+def test_damaged_model_is_not_served_until_it_is_published_again(lexical, model):
+    publish_model(lexical, model.id, model.file.content)
+    lexical._store.put_part(model.id, 0, model.file.content[:-1] + b"?")
+    with pytest.raises(RefusedError, match=r"lexical\.sqlite is damaged"):
+        fetch_model(lexical, model.id)
+    publish_model(lexical, model.id, model.file.content)
+    assert fetch_model(lexical, model.id) == model.file.content
+    with pytest.raises(RefusedError, match="is live"):
+        lexical.call(RemoveModel(model=model.id))
+
+
+def test_forced_topic_is_not_missing_while_its_rule_stands(lexical, model):
+    publish_model(lexical, model.id, model.file.content)
+    rule, asking = Entry(kind="force", text="ferry", topic="ships"), ["ships", "grain"]
+    lexical.call(EditLexicon(add=[rule]))
+    assert lexical.call(FindMissingTopics(topics=asking)).languages == {}
+    lexical.call(EditLexicon(remove=[rule.key]))
+    assert lexical.call(FindMissingTopics(topics=asking)).languages == {"ships": ["en"]}

@@ -1,7 +1,6 @@
 """Bring a deployment up, resize it, and wait until it is ready."""
 
 import logging
-import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,19 +12,19 @@ from lstc.data.model_card import Card
 from lstc.errors import ModelError, PipelineError, TreviError, first_fault
 from lstc.util.cache import cache_root
 from trevi.admin import connectors
-from trevi.admin.lexical import lexical_access
+from trevi.admin.access import lexical_access
 from trevi.admin.models import check_loads
 from trevi.admin.processes import store_of
-from trevi.admin.status import Status, running_servers, survey
+from trevi.admin.readiness import Startup
+from trevi.admin.status import Status, running_servers
 from trevi.deploy.home import Home
-from trevi.deploy.logs import LogReader
 from trevi.deploy.settings import SERVERS, Settings, check_ports, free_ports
 from trevi.deploy.supervisor import Supervisor
 from trevi.deploy.supervisor_conf import check_path
 from trevi.protocol.errors import UnreachableError
 from trevi.protocol.files import read_document
 from trevi.protocol.keys import Invitation
-from trevi.protocol.lexical import GetCatalogue
+from trevi.protocol.lexical import GetCatalogue, GetModelPart
 from trevi.protocol.retry import wait_until
 from trevi.protocol.snapshots import publish_model
 from trevi.servers import maintenance
@@ -35,10 +34,7 @@ if TYPE_CHECKING:
     from lstc.models.model import Model
 
 _log = logging.getLogger(__name__)
-_READY_WITHIN_S = 75
-_LONGER_FOR_EACH_WORKER_S = 5
 _ORPHANS_GONE_WITHIN_S = 2
-_FAILED_STARTS = 3
 
 
 def up(home: Home, models: Sequence["Model"], progress: "Progress", **changes: Any) -> Status:
@@ -111,6 +107,8 @@ def publish(
             check_loads(model)
         for model in models or ([] if live else [starter_model(progress)]):
             publish_model(lexical, model.id, model.file.content)
+        for it in lexical.call(GetCatalogue()).models.values():
+            lexical.call(GetModelPart(model=it.id, part=0))  # Refused if the model is damaged.
     if models and settings.language is None:
         settings = _changed(settings, {"language": models[0].card.language})
         if live and settings.language not in live:
@@ -125,9 +123,10 @@ def publish(
 def scale(home: Home, **changes: int) -> Status:
     settings = _changed(home.settings(), changes)
     with home.changing():
+        startup = Startup(home)
         Supervisor(home).resize(settings)
         home.save(settings)
-        return _wait_until_ready(home, settings)
+        return startup.wait()
 
 
 def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
@@ -162,29 +161,10 @@ def _check_pipelines(cards: Iterable[Card]) -> None:
 
 
 def _start(home: Home, settings: Settings) -> Status:
-    supervisor = Supervisor(home)
+    supervisor, startup = Supervisor(home), Startup(home)
     supervisor.start(settings, {"TREVI_CACHE": str(cache_root())})
     try:
-        return _wait_until_ready(home, settings)
+        return startup.wait()
     except BaseException:
         supervisor.stop()
         raise
-
-
-def _wait_until_ready(home: Home, settings: Settings) -> Status:
-    due = time.monotonic() + _READY_WITHIN_S + _LONGER_FOR_EACH_WORKER_S * len(settings.workers())
-    starts: dict[str, set[int]] = {}
-    while True:
-        status = survey(home)
-        for process in status.processes:
-            starts.setdefault(process.name, set()).update([process.pid] if process.pid else [])
-        # One that an operator stopped is not on its way.
-        awaited = [it.name for it in status.processes if not it.ready and it.state != "STOPPED"]
-        if not awaited or (home.is_joined() and status.backlog is None):
-            return status
-        failing = [name for name in awaited if len(starts[name]) >= _FAILED_STARTS]
-        if failing or time.monotonic() > due:
-            name = (failing or awaited)[0]
-            last_words = "".join(line for _, line in LogReader(home.logs, name).read(last=1))
-            raise TreviError(f"{name} did not start; `trevi logs {name}` ends: {last_words}")
-        time.sleep(0.1)

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from lstc.errors import ModelError
-from trevi.protocol.lexical import ListModels, Published, RollBack
+from trevi.deploy.home import Home
+from trevi.protocol.lexical import ListModels, Published, RemoveModel, RollBack
+from trevi.protocol.parser import GetParserStatus
 from trevi.protocol.proxy import Servers
 from trevi.protocol.snapshots import fetch_model, publish_model
+from trevi.servers.ownership import is_owned
 
 if TYPE_CHECKING:
     from lstc.models.model import Model
@@ -36,6 +39,32 @@ def roll_back(lexical: Servers, model: str) -> None:
     lexical.call(RollBack(model=model))
 
 
+def surplus(models: Sequence[Published], keep: int) -> list[Published]:
+    """All but each language's latest replaced ones. Retraining needs those rolled back."""
+    replaced: dict[str, list[Published]] = {}
+    for it in models:
+        if it.state == "replaced":
+            replaced.setdefault(it.language, []).append(it)
+    return [it for latest_first in replaced.values() for it in latest_first[keep:]]
+
+
+def remove(home: Home, lexical: Servers, models: Sequence[Published]) -> None:
+    """None is removed unless all can be."""
+    in_use: list[str] = []
+    if is_owned(home.database("parser")):  # A story's model is remembered only while that runs.
+        with home.proxy("admin") as servers:
+            in_use = servers.call(GetParserStatus()).models
+    for it in models:
+        if it.state == "live":
+            raise ModelError(f"The model {it.id} is live; publish another one first.")
+        if it.id in in_use:
+            raise ModelError(
+                f"Stories in the backlog still need the model {it.id}; try again soon."
+            )
+    for it in models:
+        lexical.call(RemoveModel(model=it.id))
+
+
 def history(lexical: Servers) -> list[Published]:
     return lexical.call(ListModels()).models
 
@@ -43,7 +72,7 @@ def history(lexical: Servers) -> list[Published]:
 def named(models: Sequence[Published], model: str) -> Published:
     if found := next((it for it in models if it.id == model), None):
         return found
-    raise ModelError(f"No model {model!r} was ever live; see `trevi models list`.")
+    raise ModelError(f"No stored model {model!r} was ever live; see `trevi models list`.")
 
 
 def live_for(models: Sequence[Published], language: str) -> Published:

@@ -5,11 +5,12 @@ import socket
 
 from lstc.data.value import Value
 from trevi.admin.processes import STARTER_LANGUAGE
+from trevi.admin.starvation import Missing, missing_topics
 from trevi.deploy.home import Home
 from trevi.deploy.settings import CLIENTS, SERVERS
 from trevi.deploy.supervisor import NotRunningError, Process, Supervisor
 from trevi.protocol.delivery import Filter, GetDeliveryStatus
-from trevi.protocol.errors import UnreachableError
+from trevi.protocol.errors import TreviError, UnreachableError
 from trevi.protocol.lexical import GetCatalogue
 from trevi.protocol.message import Reply, Request, ServerName
 from trevi.protocol.parser import Flow, GetParserStatus, WorkerStatus
@@ -34,6 +35,8 @@ class Subscriber(Value, frozen=True):
     name: str
     filter: Filter
     behind: int
+    missing_topics: Missing = {}
+    """Those of its topics that the live models do not give."""
 
 
 class Status(Value, frozen=True):
@@ -87,8 +90,17 @@ def survey(home: Home) -> Status:
     answering = {name for name, answer in answers.items() if answer}
     if is_owned(home.desk_index):  # It takes its index only once it listens.
         answering.add("desk")
+    starved: dict[str, Missing] = {}
+    if lexical and delivery:
+        with home.proxy("admin", _TIMEOUT_S) as servers, contextlib.suppress(TreviError):
+            starved = missing_topics(servers, delivery.subscriptions)
     subscribers = delivery and [
-        Subscriber(name=it.name, filter=it.filter, behind=delivery.tail.seq - it.seq)
+        Subscriber(
+            name=it.name,
+            filter=it.filter,
+            behind=delivery.tail.seq - it.seq,
+            missing_topics=starved.get(it.name, {}),
+        )
         for it in delivery.subscriptions
     ]
     return Status(

@@ -15,7 +15,7 @@ from lstc.data.story import Story
 from lstc.errors import AmbiguousLabelsError, StoryError, TreviError
 from lstc.formats.layout import Layout
 from lstc.formats.reading import read_stories, read_stream
-from trevi.admin.lexical import lexicon_of
+from trevi.admin.access import lexicon_of
 from trevi.cli.output import count_of, say
 from trevi.deploy.home import Home
 

@@ -15,7 +15,7 @@ import pytest
 
 from lstc.linguistics.download import locate
 from tests.support import GRAIN, Cluster, eventually, is_alive, lines, records
-from trevi.admin.lexical import lexical_access
+from trevi.admin.access import lexical_access
 from trevi.protocol.lexical import GetCatalogue
 from trevi.protocol.proxy import DEFAULT_TIMEOUT_S
 

@@ -13,14 +13,14 @@ import typer
 from lstc.data.story import primary_language
 from lstc.errors import TreviError
 from lstc.util.cache import cache_root
-from trevi.admin import connectors, deployment, processes, schedule
-from trevi.admin.status import survey
+from trevi.admin import connectors, deployment, processes, schedule, starvation
+from trevi.admin.status import Status, survey
 from trevi.cli.options import AsJson, HomeOption, Models
 from trevi.cli.output import analysing, printable, say, wants_table, write_json
 from trevi.cli.tables import show_status
 from trevi.deploy import tokens
 from trevi.deploy.home import Home
-from trevi.deploy.logs import LogReader
+from trevi.deploy.logs import LogReader, last_line
 from trevi.deploy.settings import MAX_WORKERS, PORT_BLOCK, ProcessRole
 from trevi.deploy.supervisor import Supervisor
 from trevi.deploy.systemd import unit
@@ -105,6 +105,7 @@ def up(
         say(f"No model is live for {ready.language!r}, so stories in it will get no topics.")
     for role in _SETTINGS.keys() - {process.role for process in ready.processes}:
         say(f"Stories will wait, since no {role} runs; start one with `trevi scale {role}=1`.")
+    _warn_of_starvation(ready)
     say(f"TREVI is running in {ready.home}; its default language is {ready.language!r}.")
     if ready.desk and sys.stderr.isatty():  # A log is no place for a token.
         say(f"The desk is at {tokens.sign_in_link(found)}")
@@ -114,11 +115,15 @@ def up(
 
 def status(as_json: AsJson = False, home: HomeOption = None) -> None:
     """Show the processes, the backlog and the subscriptions."""
-    found = survey(Home(home))
+    found = survey(where := Home(home))
     if wants_table(as_json):
         show_status(found)
     else:
         write_json(found.model_dump())
+    _warn_of_starvation(found)
+    for name in (it.name for it in found.processes if not it.ready):
+        if " ERROR " in (ending := last_line(where.logs, name)):
+            say(f"{name} is not ready; its log ends: {ending}")
 
 
 def scale(
@@ -174,10 +179,13 @@ def down(home: HomeOption = None) -> None:
 
 
 def systemd(home: HomeOption = None) -> None:
-    """Print a systemd unit that starts this deployment at boot."""
+    """Print a systemd unit that starts this deployment at boot.
+
+    It carries this shell's proxy and certificate settings.
+    """
     found = Home(home)
     found.settings()
-    print(unit(found, found.folder.owner(), str(cache_root())), end="")
+    print(unit(found, found.folder.owner(), str(cache_root()), os.environ), end="")
 
 
 def ctl(context: typer.Context, home: HomeOption = None) -> None:
@@ -222,6 +230,12 @@ def serve(
     except TreviError as error:
         logging.error("%s", error)
         raise typer.Exit(1) from error
+
+
+def _warn_of_starvation(status: Status) -> None:
+    for it in status.subscriptions or ():
+        if it.missing_topics:
+            say(starvation.describe(it.name, it.missing_topics))
 
 
 def _load(files: list[Path] | None) -> list["Model"]:

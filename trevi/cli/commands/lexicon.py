@@ -15,7 +15,7 @@ from lstc.errors import TreviError
 from lstc.formats.layout import Layout
 from lstc.formats.vocabularies.entries import make_entry, read_entries
 from lstc.linguistics.functional import is_built_in
-from trevi.admin.lexical import lexical_access, lexicon_of
+from trevi.admin.access import lexical_access, lexicon_of
 from trevi.cli.inputs import InputErrors, stories_in
 from trevi.cli.options import AsJson, Files, HomeOption, PipelineOption, with_layout
 from trevi.cli.output import analysing, count_of, say, wants_table, write_json

@@ -6,14 +6,15 @@ from typing import Annotated
 import typer
 
 from lstc.data.story import primary_language
-from lstc.errors import ModelError
-from trevi.admin import models
-from trevi.admin.lexical import lexical_access
+from lstc.errors import ModelError, TreviError
+from trevi.admin import models, starvation
+from trevi.admin.access import delivery_access, lexical_access
 from trevi.admin.processes import STARTER_LANGUAGE
 from trevi.cli.options import AsJson, HomeOption
-from trevi.cli.output import say, wants_table, write_json
+from trevi.cli.output import count_of, say, wants_table, write_json
 from trevi.cli.tables import show_table
 from trevi.deploy.home import Home
+from trevi.protocol.delivery import GetDeliveryStatus
 
 app = typer.Typer(help="Swap the live model, with no restart and no story lost.")
 
@@ -49,6 +50,7 @@ def publish(
     say(f"Model {loaded.id} is live for {loaded.card.language!r}.")
     if loaded.card.language != (default := _default_language(found)):
         say(f"Stories that declare no language are still read as {default!r}.")
+    _warn_of_starvation(found)
 
 
 @app.command()
@@ -78,6 +80,39 @@ def rollback(
         target = models.named(history, model)
         models.roll_back(lexical, target.id)
     say(f"Model {target.id} is live for {target.language!r}.")
+    _warn_of_starvation(found)
+
+
+@app.command()
+def remove(
+    named: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    keep: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="Remove all but each language's N latest replaced."),
+    ] = None,
+    home: HomeOption = None,
+) -> None:
+    """Delete models that are no longer live, and give their room back to the disk."""
+    if bool(named) == (keep is not None):
+        raise typer.BadParameter("Give either ids from `trevi models list`, or --keep N.")
+    with lexical_access(found := Home(home)) as lexical:
+        history = models.history(lexical)
+        chosen = [models.named(history, it) for it in named or ()]
+        chosen = chosen if keep is None else models.surplus(history, keep)
+        models.remove(found, lexical, chosen)
+    say(f"Removed {count_of(len(chosen), 'model', 'models')}.")
+    if any(it.state == "rolled back" for it in chosen):
+        say("Retraining no longer leaves out what only the removed models had learnt.")
+
+
+def _warn_of_starvation(home: Home) -> None:
+    try:
+        with lexical_access(home) as lexical, delivery_access(home) as delivery:
+            subscriptions = delivery.call(GetDeliveryStatus()).subscriptions
+            for name, missing in starvation.missing_topics(lexical, subscriptions).items():
+                say(starvation.describe(name, missing))
+    except TreviError as error:
+        say(f"Cannot tell whether the model has every subscription's topics: {error}")
 
 
 def _default_language(home: Home) -> str:

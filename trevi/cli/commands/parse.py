@@ -14,7 +14,7 @@ from lstc.trees.discourse import discourse_tree
 from lstc.trees.drs import drs_of, variable
 from lstc.trees.sentences import sentences
 from lstc.trees.syntax import syntactic_tree
-from trevi.admin.lexical import lexicon_of
+from trevi.admin.access import lexicon_of
 from trevi.cli.drawing import draw_drs, draw_tree
 from trevi.cli.inputs import stories_in
 from trevi.cli.options import AsJson, Files, HomeOption, PipelineOption, with_layout

@@ -1,10 +1,10 @@
-"""Reach a deployment's lexicon and models, whether it is running or not."""
+"""Reach a deployment's lexical and delivery servers, whether it is running or not."""
 
 import contextlib
 from collections.abc import Iterator
 
 from lstc.data.lexicon import Lexicon
-from trevi.admin.processes import lexical_server
+from trevi.admin.processes import delivery_server, lexical_server
 from trevi.deploy.home import Home
 from trevi.protocol.proxy import Servers
 from trevi.protocol.snapshots import LexiconReplica
@@ -17,6 +17,14 @@ def lexical_access(home: Home) -> Iterator[Servers]:
     home.settings()
     running = is_owned(home.database("lexical"))
     with home.proxy("admin", timeout=60) if running else lexical_server(home) as servers:
+        yield servers
+
+
+@contextlib.contextmanager
+def delivery_access(home: Home) -> Iterator[Servers]:
+    """The same for the delivery server."""
+    running = is_owned(home.database("delivery"))
+    with home.proxy("admin", timeout=60) if running else delivery_server(home) as servers:
         yield servers
 
 
