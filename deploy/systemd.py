@@ -11,6 +11,7 @@ from trevi.protocol.errors import TreviError
 from trevi.protocol.files import write_atomically
 
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+_SWITCHES = ("TREVI_SPACY_SPEEDUPS",)
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 _UNIT = """\
@@ -47,7 +48,7 @@ def unit(home: Home, user: str, cache: str, environ: Mapping[str, str]) -> str:
     """Any user can read a unit, so a proxy's password goes to a private file in the home."""
     for path in (home.folder, sys.executable, cache):
         check_path(path)  # Its rules keep out systemd's % and line ends too.
-    carried = {"TREVI_CACHE": cache} | _network_settings(environ)
+    carried = {"TREVI_CACHE": cache} | _carried(environ)
     secret = {name: it for name, it in carried.items() if name.upper() in _PROXIES and "@" in it}
     lines = [
         "Environment=" + _quoted(f"{name}={value}").replace("%", "%%")
@@ -68,8 +69,10 @@ def unit(home: Home, user: str, cache: str, environ: Mapping[str, str]) -> str:
     )
 
 
-def _network_settings(environ: Mapping[str, str]) -> dict[str, str]:
-    found = {name: it for name, it in environ.items() if it and name.upper() in _PROXIES}
+def _carried(environ: Mapping[str, str]) -> dict[str, str]:
+    found = {
+        name: it for name, it in environ.items() if it and name.upper() in (*_PROXIES, *_SWITCHES)
+    }
     for name in filter(environ.get, _CERTIFICATES):  # The service starts in another folder.
         paths = filter(None, environ[name].split(os.pathsep))
         found[name] = os.pathsep.join(map(os.path.abspath, paths))

@@ -10,7 +10,7 @@ from lstc.data.story import Story, digest, identity
 from lstc.data.value import pack, unpack
 from trevi.protocol.delivery import Header
 from trevi.protocol.parser import ParkedStory
-from trevi.servers.database import path_of
+from trevi.servers.database import path_of, shrink
 from trevi.servers.parser.queue import Ticket
 
 MIGRATIONS = (
@@ -117,6 +117,9 @@ class Journal:
     def count_parked(self) -> int:
         query = "SELECT count(*) FROM journal WHERE parked_for IS NOT NULL"
         return int(self._db.execute(query).fetchone()[0])
+
+    def shrink(self) -> None:
+        shrink(self._db)
 
     def free_bytes(self) -> int:
         return shutil.disk_usage(self.path).free

@@ -138,6 +138,7 @@ class ParserServer(Server):
                     self._park(ticket, stage, fault)
                 queue.exhausted.pop()  # Only now: a full disk must not lose track of it.
                 self._dispatcher.retire(ticket)
+        self._journal.shrink()
 
     def watched(self) -> Collection[Peer]:
         """An idle worker needs no probe: the reply that ends its wait finds it gone."""

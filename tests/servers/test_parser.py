@@ -53,7 +53,7 @@ class Parser:
         return self.server.answer(request, Caller(Peer(stage.encode(), "key")))
 
     def lease(self, stage):
-        worker = messages.Worker(host="h", pid=1)
+        worker = messages.WorkerId(host="h", pid=1)
         lease = self.ask(stage, messages.TakeLease(stage=stage, worker=worker, credit=1_000))
         self.ask(stage, messages.Begin(lease=lease.id))
         return lease
@@ -207,7 +207,7 @@ def test_parked_story_outlives_a_restart_blocks_nothing_and_can_be_retried(parse
 
 def test_identifier_outlasts_a_silent_delivery_however_short_the_deadline(clock):
     (dispatcher := Dispatcher(0.1, clock)).admit(Ticket(1, ("", "1"), size=0, urgent=True))
-    dispatcher.enlist("a", messages.Worker(host="h", pid=1), "identify")
+    dispatcher.enlist("a", messages.WorkerId(host="h", pid=1), "identify")
     assert dispatcher.lend("a", 1).allowance_s > DEFAULT_TIMEOUT_S + 1
 
 
@@ -277,3 +277,12 @@ def test_the_meter_times_stories_and_stalls(clock):
     flow = meter.flow(1, None)
     counts = dict(zip(messages.LATENCY_BOUNDS_S, flow.latencies, strict=False))
     assert (counts[0.01], counts[2.5], flow.delivered, flow.stalled_s) == (1, 1, 2, 0)
+
+
+def test_journal_shrinks_once_the_backlog_has_gone(parser):
+    parser.feed(*map(str, range(60)), body="word " * 20_000)
+    full = parser.path.stat().st_size
+    while parser.work("analyse"):
+        parser.work("identify")
+    parser.server.tick(), parser.server.tick()
+    assert parser.path.stat().st_size < full / 4

@@ -7,6 +7,7 @@ from lstc.data.story import identity
 from lstc.data.value import Value, pack, unpack
 from trevi.desk.query import WITHDRAWN, token
 from trevi.protocol.delivery import Cursor, Page
+from trevi.servers.database import shrink
 from trevi.servers.delivery.matching import Tags
 
 _SCHEMA = """
@@ -50,6 +51,7 @@ def position(database: sqlite3.Connection) -> Cursor:
 class Indexer:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
+        self._trimmed = 0
         database.execute("PRAGMA synchronous = NORMAL")  # What a power cut loses is pulled again.
 
     def position(self) -> Cursor:
@@ -69,8 +71,18 @@ class Indexer:
                 if event.event != "gap":
                     self._put(event, released)
             self._db.execute("DELETE FROM words WHERE rowid <= ?", (page.horizon,))
-            self._db.execute("DELETE FROM stories WHERE seq <= ?", (page.horizon,))
+            trimming = self._db.execute("DELETE FROM stories WHERE seq <= ?", (page.horizon,))
             self._db.execute("UPDATE position SET seq = ?1 WHERE seq != ?1", (page.cursor.seq,))
+        self._give_room_back(trimming.rowcount, kept=page.cursor.seq - page.horizon)
+
+    def _give_room_back(self, trimmed: int, kept: int) -> None:
+        self._trimmed += trimmed
+        if self._trimmed > max(kept, 0):  # FTS5 only marks what is deleted, until it is merged.
+            with self._db:
+                self._db.execute("INSERT INTO words (words) VALUES ('optimize')")
+            self._trimmed = 0
+        while shrink(self._db):
+            pass
 
     def _put(self, event: Result, released: float) -> None:
         story, first_seq, earlier, tags = identity(event), event.seq, None, []

@@ -185,3 +185,17 @@ def test_related_stories_are_earlier_ones_that_share_the_most(desk, delivery):
     with desk.read() as found:
         related = found.related(Result(seq=4, topics=tags[0], entities=tags[1]), limit=5)
     assert [entry.result.id for entry in related] == ["both", "one"]
+
+
+def test_file_shrinks_with_the_archive(desk, delivery, clock):
+    chance = random.Random(1)
+    for number in range(40):
+        delivery.deliver(str(number), body=chance.randbytes(40_000).hex(" ", 5))
+    desk.ids()
+    desk.indexer._db.execute("PRAGMA wal_checkpoint")
+    full, clock.now = desk.path.stat().st_size, 100
+    delivery.restart(Retention(seconds=50))
+    delivery.deliver("fresh")
+    delivery.server.tick()
+    assert desk.ids() == ["fresh"]
+    assert desk.path.stat().st_size < full / 5
