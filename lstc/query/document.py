@@ -34,7 +34,7 @@ class Document(dict[str, set[Hashable]]):
         self._concordances: dict[tuple[Part, bool], Concordance] = {}
 
     def __missing__(self, family: str) -> set[Hashable]:
-        keys = self[family] = set(_FAMILIES[family](self))
+        keys = self[family] = set(FAMILIES[family](self))
         return keys
 
     @cached_property
@@ -146,7 +146,8 @@ def _meta(document: Document) -> Iterable[tuple[str, str]]:
 
 
 _NUMBERS_IN_META: dict[str, Callable[[str], float]] = {"urgency": float, "published": unix_time}
-_FAMILIES: dict[str, Callable[[Document], Iterable[Hashable]]] = {
+FAMILIES: dict[str, Callable[[Document], Iterable[Hashable]]] = {
+    "story": lambda _: [True],
     "word": lambda it: it.words["title"] + it.words["body"],
     "title": lambda it: it.words["title"],
     "pair": _pairs,

@@ -26,7 +26,7 @@ _GRAMMAR = """
 FIELD = r"(?i:meta\.[^\s()\":]+|[a-z][a-z0-9_]*):"
 _TOKEN = re.compile(
     rf"""
-    [()]
+    [()] | [^\s()":]++(?!:)  # Most tokens, before the slower cases.
     | (?i:title|body|exact): | {FIELD}(?=\s*\()
     | (?:{FIELD})? "[^"]*" (?:[<>=][^\s()"]*)?
     | [^\s()"]+

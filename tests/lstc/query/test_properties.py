@@ -126,7 +126,7 @@ def test_each_matched_place_holds_its_term():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_index_equals_the_matcher_while_queries_come_and_go(seed, monkeypatch):
-    monkeypatch.setattr("lstc.query.index._HALVED_EVERY", 64)
+    monkeypatch.setattr("lstc.query.frequencies._HALVED_EVERY", 64)
     chance, index, queries = random.Random(seed), QueryIndex(), {}
     for _ in range(400):
         name = chance.randrange(60)
@@ -149,10 +149,17 @@ def test_the_index_equals_the_matcher_while_queries_come_and_go(seed, monkeypatc
 def test_a_query_moves_to_its_rarest_term(text):
     index, common = QueryIndex(), Document(Result(body="she said"))
     index.add("zinc", parse_query(text))
-    for _ in range(3):
+    for _ in range(4):
         index.match(common)
     assert not index.candidates(common)
     assert index.match(Document(Result(body="zinc, she said"))) == ["zinc"]
+
+
+@pytest.mark.parametrize("text", ["said AND zinc", "zinc AND said"])
+def test_a_sample_files_a_query_well_from_the_start(text):
+    index = QueryIndex(sample=[common := Document(Result(body="she said"))])
+    index.add("zinc", parse_query(text))
+    assert not index.candidates(common)
 
 
 def test_any_text_is_a_query_or_a_mistake():
