@@ -68,6 +68,10 @@ class Home:
     def key_file(self, name: str) -> Path:
         return self.keys / f"{name}.json"
 
+    def stop_note(self, process: str) -> Path:
+        """Where a process that has stopped itself says why."""
+        return self.logs / f"{process}.stopped"
+
     def is_joined(self) -> bool:
         return bool(self._given_key) or self.key_file("invitation").exists()
 

@@ -107,6 +107,13 @@ class Supervisor:
             with contextlib.suppress(OSError):
                 socket.parent.rmdir()
 
+    def stop_caller(self) -> None:
+        """If this is one of its processes, have it stopped, and not started again."""
+        with contextlib.suppress(NotRunningError), self._rpc() as rpc:
+            for process in self.processes():
+                if process.pid == os.getpid():
+                    rpc.stopProcessGroup(process.name, False)
+
     def command(self, program: str) -> list[str]:
         """How to run supervisord or supervisorctl for this home."""
         configuration = str(self._home.supervisor_conf)

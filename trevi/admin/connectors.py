@@ -9,10 +9,12 @@ from trevi.admin.processes import delivery_server
 from trevi.client.client import Client
 from trevi.client.subscription import Subscription
 from trevi.connectors.outputs import runner
+from trevi.connectors.outputs.errors import ReceiverGoneError
 from trevi.connectors.sources import feeder
 from trevi.deploy.connections import Output, Source
 from trevi.deploy.home import Home
 from trevi.deploy.settings import Settings
+from trevi.deploy.supervisor import Supervisor
 from trevi.protocol.delivery import Subscribe
 from trevi.protocol.errors import TreviError
 from trevi.protocol.files import read_document
@@ -46,8 +48,17 @@ def run_output(home: Home, name: str) -> None:
     output = _output_in(home, _named(home.settings().outputs, "output", name))
     output = runner.prepare(output, home)
     request = Subscribe(name=name, filter=output.filter, replace=True)
-    with Subscription(home, request, count=None, idle=None) as results:
-        runner.run(output, results)
+    (note := home.stop_note(f"output-{name}")).unlink(missing_ok=True)
+    try:
+        with Subscription(home, request, count=None, idle=None) as results:
+            runner.run(output, results)
+    except ReceiverGoneError as error:
+        note.write_text(
+            f"{error} Go on with `trevi ctl start output-{name}`, "
+            f"or change the address in {home.settings_file} and restart."
+        )
+        Supervisor(home).stop_caller()
+        raise
 
 
 def _named(listed: Mapping[str, T], kind: str, name: str) -> T:

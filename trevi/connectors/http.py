@@ -2,8 +2,7 @@
 
 import contextlib
 import email.utils
-import random
-import time
+from datetime import UTC, datetime
 from importlib.metadata import version
 
 import httpx
@@ -11,7 +10,7 @@ import httpx
 from lstc.errors import TreviError
 
 TIMEOUT_S = 30
-_MAX_RETRY_AFTER_S = 3_600
+_MAX_RETRY_AFTER_S = 365 * 86_400  # `sleep` refuses a number that is too large.
 
 
 def open_client(follow_redirects: bool) -> httpx.Client:
@@ -28,18 +27,20 @@ def shown(url: str) -> str:
     raise TreviError("That is not a web address; write one as in https://example.org/path.")
 
 
-def back_off(failures: int, first_s: float, longest_s: float) -> float:
-    """Doubling, with jitter, so that many clients do not come back at one moment."""
-    return min(first_s * 2.0 ** min(failures - 1, 30), longest_s) * random.uniform(0.8, 1)
-
-
 def retry_after(response: httpx.Response) -> float:
-    """The seconds that the other side asks us to wait."""
-    value = response.headers.get("Retry-After", "")
-    try:
-        is_number = value.isdecimal()
-        when = None if is_number else email.utils.parsedate_to_datetime(value)
-    except ValueError:
-        return 0
-    seconds = when.timestamp() - time.time() if when else float(value)
+    """The seconds that `Retry-After` asks for. A date is read by the other side's own clock."""
+    value, seconds = response.headers.get("Retry-After", ""), 0.0
+    if value.isdecimal():
+        seconds = float(value)
+    elif until := _date(value):
+        now = _date(response.headers.get("Date", "")) or datetime.now(UTC)
+        seconds = (until - now).total_seconds()
     return min(max(seconds, 0), _MAX_RETRY_AFTER_S)
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        when = email.utils.parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return when if when.tzinfo else when.replace(tzinfo=UTC)

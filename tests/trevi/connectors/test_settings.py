@@ -74,6 +74,19 @@ def test_embargo_holds_across_a_restart_and_is_released_after_an_outage(newsroom
     assert min(arrivals) >= embargo.timestamp()
 
 
+@pytest.mark.acceptance
+def test_gone_stops_the_output_until_the_operator_resumes_it(newsroom, site):
+    site.answer = lambda *_: (410, {}, b"")
+    drop(newsroom, "wheat", 1, **GRAIN)
+    eventually(lambda: newsroom.pids()["output-cms"] is None)
+    assert "`trevi ctl start output-cms`" in newsroom.run("status").stderr
+    site.answer = lambda *_: (200, {}, b"")
+    newsroom.run("ctl", "start", "output-cms")
+    eventually(site.taken)
+    assert [status for status, *_ in site.requests] == [410, 200]
+    assert newsroom.status()["stopped_outputs"] == {}
+
+
 def test_mistake_in_a_listed_source_stops_the_start(own_cluster):
     own_cluster.home.create()
     for source, cause in [({"watch": "absent"}, "no folder"), ({}, "either")]:

@@ -1,4 +1,4 @@
-"""The courier between a real deployment and a real receiver."""
+"""The webhook sender between a real deployment and a real receiver."""
 
 import json
 
@@ -7,6 +7,7 @@ from standardwebhooks import Webhook
 
 from lstc.data.result import Result, Topic
 from tests.support import GRAIN, lines, records
+from trevi.connectors.outputs.errors import ReceiverGoneError
 from trevi.connectors.outputs.signing import key_of, new_secret
 from trevi.connectors.outputs.webhook import Receiver, WebhookSender, message_id
 
@@ -49,9 +50,8 @@ def test_outage_sets_nothing_aside(courier, cluster, site, status):
     assert len({headers["webhook-id"] for _, headers, _ in site.requests}) == 2
 
 
-@pytest.mark.parametrize("status", [422, 500])
-def test_refused_story_is_set_aside_and_can_be_retried(courier, cluster, site, status):
-    site.answer = refusing(status, "bad", "worse")
+def test_refused_story_is_set_aside_and_can_be_retried(courier, cluster, site):
+    site.answer = refusing(422, "bad", "worse")
     assert courier({"id": "bad"}, {"id": "worse"}, {"id": "2"}, {"id": "3"}) == [
         ("2", "story"),
         ("3", "story"),
@@ -61,6 +61,15 @@ def test_refused_story_is_set_aside_and_can_be_retried(courier, cluster, site, s
     cluster.run("parked", "retry")
     assert courier()[2:] == [("bad", "story")]
     assert parked(cluster) == ["worse"]
+
+
+def test_gone_stops_the_sender_and_loses_nothing(courier, cluster, site):
+    site.answer = refusing(410, "2")
+    with pytest.raises(ReceiverGoneError, match="410 Gone"):
+        courier({"id": "1"}, {"id": "2"}, {"id": "3"})
+    site.answer = refusing(410)
+    assert [story for story, _ in courier()] == ["1", "2", "3"]
+    assert (len(site.requests), parked(cluster)) == (4, [])
 
 
 def test_story_that_is_killed_during_an_outage_is_not_sent(courier, cluster, site, request):

@@ -3,33 +3,27 @@
 import hashlib
 import json
 import logging
+import random
 import time
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 
 import httpx
 
 from lstc.data.result import Result
 from lstc.data.story import digest, identity
 from trevi.client.subscription import Subscription
-from trevi.connectors.http import back_off, open_client, retry_after, shown
+from trevi.connectors.http import open_client, retry_after, shown
+from trevi.connectors.outputs.blame import ATTEMPTS, FailureRecord
+from trevi.connectors.outputs.errors import PostError, ReceiverGoneError
 from trevi.connectors.outputs.rendering import heading, media_type, render
 from trevi.connectors.outputs.signing import signed_headers
 from trevi.deploy.connections import Format
+from trevi.protocol.retry import retry
 
 _log = logging.getLogger(__name__)
-ATTEMPTS = 3
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 1, 30
-# These blame the story itself. Any other failure may be the receiver's own.
-_ABOUT_THE_STORY = {400, 409, 413, 422, 451}
-_TOO_MANY_REQUESTS = 429
-
-
-@dataclass(frozen=True, slots=True)
-class PostFailure:
-    reason: str
-    status: int | None = None
-    retry_after_s: float = 0
 
 
 def message_id(result: Result) -> str:
@@ -44,7 +38,7 @@ class Receiver:
         self._url, self._key, self._form = url, key, form
         self._client = open_client(follow_redirects=False)
 
-    def post(self, result: Result) -> PostFailure | None:
+    def post(self, result: Result) -> PostError | None:
         if not (content := render(result, self._form)):
             return None
         body = heading(self._form) + content
@@ -56,60 +50,90 @@ class Receiver:
                 if answer.is_success:
                     return None
                 reason = f"{self.name} answered {answer.status_code}"
-                return PostFailure(reason, answer.status_code, retry_after(answer))
+                if answer.status_code == httpx.codes.GONE:
+                    raise ReceiverGoneError(
+                        f"{reason} Gone, so nothing more is sent. Its subscription keeps its place."
+                    )
+                return PostError(reason, answer.status_code, retry_after(answer))
         except httpx.HTTPError as error:
-            return PostFailure(f"{self.name} did not answer ({error or type(error).__name__})")
+            return PostError(f"{self.name} did not answer ({error or type(error).__name__})")
 
 
 class WebhookSender:
-    """A story is to blame if the receiver says so, or takes a later story while refusing it."""
+    """Posts events in order. While one keeps failing, later ones go early, as evidence."""
 
     def __init__(
         self,
         results: Subscription,
-        post: Callable[[Result], PostFailure | None],
+        post: Callable[[Result], PostError | None],
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         self._results, self._post, self._sleep = results, post, sleep
         self._sent_early: set[int] = set()
+        self._failed_early: Counter[int] = Counter()
+        self._suspects: dict[int, int | None] = {}
 
     def run(self) -> None:
         for result in self._results:
-            if result.seq in self._sent_early:
-                self._sent_early.remove(result.seq)
-            elif failure := self._deliver(result):
-                self._results.set_aside(failure.reason)
-                _log.warning("Set %r aside: %s. See `trevi parked`.", result.id, failure.reason)
+            if result.seq not in self._sent_early:
+                self._deliver(result)
+            self._sent_early.discard(result.seq)
+            self._failed_early.pop(result.seq, None)
+            self._suspects.pop(result.seq, None)
             self._results.ack()
 
-    def _deliver(self, result: Result) -> PostFailure | None:
-        attempts = 0
-        while failure := self._send(result):
-            attempts += 1
-            if attempts >= ATTEMPTS and failure.status != _TOO_MANY_REQUESTS:
-                if failure.status in _ABOUT_THE_STORY:
-                    return failure
-                # One more try tells a bad story from an outage that has just ended.
-                if self._takes_another(result, attempts - ATTEMPTS):
-                    return self._send(result)
-            pause = max(back_off(attempts, _FIRST_PAUSE_S, _LONGEST_PAUSE_S), failure.retry_after_s)
-            _log.warning("%s for %r; trying again in %.0f s.", failure.reason, result.id, pause)
-            self._sleep(pause)
-        return None
+    def _deliver(self, result: Result) -> None:
+        record = FailureRecord(earlier_status=self._suspects.get(result.seq))
+        while failure := retry(
+            partial(self._try, result, record),
+            PostError,
+            first_pause_s=_FIRST_PAUSE_S,
+            longest_pause_s=_LONGEST_PAUSE_S,
+            sleep=self._sleep,
+        ):
+            self._sleep(failure.retry_after_s)
+            if record.blames_the_event():
+                # Or a receiver that fails a whole class of stories would need a proof for each.
+                self._suspects |= record.others_failed if record.is_proven() else {}
+                self._results.set_aside(str(failure))
+                _log.warning("Set %r aside: %s. See `trevi parked`.", result.id, failure)
+                return
 
-    def _send(self, result: Result) -> PostFailure | None:
-        """What was pulled before an outage may have been killed since, and is then passed over."""
-        return self._post(result) if self._results.still_stands(result) else None
+    def _try(self, result: Result, record: FailureRecord) -> PostError | None:
+        """Post the event, and perhaps another. None means that it needs no more tries.
 
-    def _takes_another(self, refused: Result, turn: int) -> bool:
+        Its failure is returned if the receiver is seen to be up, and otherwise raised.
+        """
+        other = self._another(result) if record.failures >= ATTEMPTS else None
+        turns, taken = [result, other] if other else [result], record.others_taken
+        random.shuffle(turns)
+        failures = []
+        for event in turns:
+            # What was pulled before an outage may have been killed since.
+            stands = self._results.still_stands(event)
+            if failure := self._post(event) if stands else None:
+                failures.append(failure)
+                if event is result:
+                    record.failed(failure.status, is_alone=other is None)
+                else:
+                    record.other_failed(event.seq, failure.status)
+                    self._failed_early[event.seq] += 1
+                if failure.retry_after_s:
+                    break
+            elif event is result:
+                return None
+            else:
+                self._sent_early.add(event.seq)
+                record.others_taken += stands
+        if record.others_taken > taken or record.blames_the_event():
+            return failures[-1]
+        raise failures[-1]
+
+    def _another(self, failing: Result) -> Result | None:
         """Only a story's next event may go early, or its versions would be out of order."""
-        firsts = {identity(refused): refused}
+        firsts = {identity(failing): failing}
         for result in self._results.upcoming():
             if result.seq not in self._sent_early and result.event != "gap":
                 firsts.setdefault(identity(result), result)
         others = list(firsts.values())[1:]
-        witness = others[turn % len(others)] if others else None
-        if not witness or not self._results.still_stands(witness) or self._post(witness):
-            return False
-        self._sent_early.add(witness.seq)
-        return True
+        return min(others, key=lambda it: self._failed_early[it.seq], default=None)

@@ -1,0 +1,116 @@
+"""What the webhook sender sets aside, against receivers that fail in many patterns."""
+
+import itertools
+import random
+
+import httpx
+import pytest
+
+from lstc.data.result import Result
+from trevi.connectors.http import retry_after
+from trevi.connectors.outputs.errors import PostError
+from trevi.connectors.outputs.webhook import WebhookSender
+
+
+class Queue:
+    """A subscription with these stories waiting."""
+
+    def __init__(self, count):
+        self.waiting = [Result(id=str(seq), seq=seq) for seq in range(count)]
+        self.aside, self.taken, self.pauses = [], [], []
+
+    def __iter__(self):
+        while self.waiting:
+            self.in_hand = self.waiting.pop(0)
+            yield self.in_hand
+
+    def upcoming(self):
+        return self.waiting[:200]
+
+    def still_stands(self, result):
+        return True
+
+    def set_aside(self, reason):
+        self.aside.append(self.in_hand.seq)
+
+    def ack(self):
+        pass
+
+    def send(self, status_of, retry_after_s=0):
+        def post(result):
+            self.pauses.append(0)
+            assert len(self.pauses) < 20_000, "it is stuck"
+            if (status := status_of(result.seq)) != 200:
+                return PostError("no", status, retry_after_s)
+            return self.taken.append(result.seq)
+
+        def sleep(seconds):
+            self.pauses[-1] += seconds
+
+        random.seed(1)
+        WebhookSender(self, post, sleep).run()
+        return self
+
+
+@pytest.mark.parametrize("status", [None, 401, 429, 500, 502, 503, 504])
+@pytest.mark.parametrize("count", [2, 40])
+def test_no_short_pattern_of_an_outage_sets_anything_aside(status, count):
+    for pattern in itertools.product([status, 200], repeat=5):
+        for rest in (
+            [[200], pattern] if 200 in pattern and status != 401 and status != 500 else [[200]]
+        ):
+            answers = itertools.chain([status] * 3, pattern, itertools.cycle(rest))
+            sent = Queue(count).send(lambda _: next(answers))  # noqa: B023
+            assert (sent.aside, sorted(sent.taken)) == ([], list(range(count)))
+
+
+@pytest.mark.parametrize(("status", "share"), [(503, 0.5), (503, 0.9), (500, 0.5), (None, 0.7)])
+def test_flapping_receiver_gets_every_story_once(status, share):
+    chance = random.Random(2)
+    sent = Queue(100).send(lambda _: status if chance.random() < share else 200)
+    assert (sent.aside, sorted(sent.taken)) == ([], list(range(100)))
+
+
+@pytest.mark.parametrize("status", [None, 403, 422, 500, 503])
+def test_story_that_always_fails_stops_no_other(status):
+    sent = Queue(30).send(lambda seq: status if seq == 0 else 200)
+    assert (sent.aside, sent.taken) == ([0], list(range(1, 30)))
+
+
+def test_story_that_breaks_the_receiver_is_set_aside_on_a_quiet_wire():
+    assert Queue(2).send(lambda seq: 200 if seq else 500).aside == [0]
+
+
+def test_class_of_stories_that_always_fail_does_not_stall_the_rest():
+    bad = list(range(0, 500, 3))
+    sent = Queue(900).send(lambda seq: 500 if seq in bad else 200)
+    assert (sent.aside, len(sent.taken)) == (bad, 900 - len(bad))
+
+
+def test_outage_and_one_rejection_are_not_three_rejections():
+    answers = iter([503, 503, 400, 200])
+    assert Queue(1).send(lambda _: next(answers)).aside == []
+
+
+@pytest.mark.parametrize("status", [422, 429, 503])
+def test_every_retry_after_is_waited_out(status):
+    answers = [status] * 5 + [200, status, status] + [200] * 9
+    left = iter(answers)
+    sent = Queue(4).send(lambda _: next(left), retry_after_s=7_200)
+    assert sent.pauses == [0 if it == 200 else 7_200 for it in answers[: len(sent.pauses)]]
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [
+        ("86400", 86_400),
+        ("Sun, 06 Nov 1994 10:00:00 GMT", 7_200),
+        ("Sunday, 06-Nov-94 10:00:00 GMT", 7_200),
+        ("Sun Nov  6 10:00:00 1994", 7_200),
+        ("Sun, 06 Nov 1994 07:00:00 GMT", 0),
+        ("soon", 0),
+    ],
+)
+def test_retry_after_is_read_by_the_receivers_clock(value, seconds):
+    headers = {"Retry-After": value, "Date": "Sun, 06 Nov 1994 08:00:00 GMT"}
+    assert retry_after(httpx.Response(503, headers=headers)) == seconds
