@@ -79,6 +79,8 @@ class TakeLease(LongPoll[Lease], frozen=True):
     stage: Stage
     worker: WorkerId
     credit: int = Field(ge=1, le=1_000)
+    lacks: dict[str, str] = {}
+    """The models whose spaCy pipeline it cannot load, each with the cause and the remedy."""
 
 
 class Begun(Value, frozen=True):
@@ -123,6 +125,8 @@ class Clear(Request[Cleared], frozen=True):
 class WorkerStatus(WorkerId, frozen=True):
     stage: Stage
     done: int
+    lacks: dict[str, str] = {}
+    """The languages that it cannot analyse, each with the cause and the remedy."""
 
 
 class Flow(Value, frozen=True):
@@ -146,6 +150,8 @@ class ParserStatus(Value, frozen=True):
     flow: Flow
     models: list[str] = []
     """Those with which stories in the backlog have been, or are being, analysed."""
+    held: dict[str, int] = {}
+    """By language, the part of the backlog that waits for a spaCy pipeline."""
 
 
 class GetParserStatus(Request[ParserStatus], frozen=True):

@@ -48,6 +48,10 @@ class Worker(ABC):
     @abstractmethod
     def work(self, lease: Lease) -> Finish: ...
 
+    def lacks(self) -> dict[str, str]:
+        """The models that `prepare` had to go without, and why. Their stories wait for others."""
+        return {}
+
     def reconnected(self, catalogue: Catalogue) -> None:  # noqa: B027
         """Drop what an outage may have made wrong."""
 
@@ -84,12 +88,16 @@ class Worker(ABC):
 
     def _take_turn(self) -> None:
         me = parser.WorkerId(host=socket.gethostname(), pid=os.getpid())
-        request = TakeLease(stage=self.stage, worker=me, credit=self._asks_for, wait=_WAIT_S)
+        request = TakeLease(
+            stage=self.stage, worker=me, credit=self._asks_for, wait=_WAIT_S, lacks=self.lacks()
+        )
         lease = self._servers.call(request)
         if not lease.jobs:
             return
         models = {job.model for job in lease.jobs if job.model}
         self.prepare(models, max(job.lexicon or 0 for job in lease.jobs))
+        if models & self.lacks().keys():
+            return  # The next request gives the lease back, and says why.
         if not self._servers.call(Begin(lease=lease.id)).held:
             return
         try:

@@ -24,19 +24,21 @@ def portable_name(pipeline: str) -> str:
     return str(Path(pipeline).resolve()) if Path(pipeline).is_dir() else pipeline
 
 
-def locate(pipeline: str) -> Path:
-    """The folder that holds the pipeline's data, which is fetched first if need be."""
+def locate(pipeline: str, fetch: bool = True) -> Path:
+    """The folder that holds the pipeline's data, which may have to be fetched first."""
     if Path(pipeline).is_absolute():
         folder = Path(pipeline)
     elif _PACKAGE_NAME.fullmatch(pipeline):
         package = importlib.util.find_spec(pipeline)
-        folder = Path(package.origin).parent if package and package.origin else _cached(pipeline)
+        folder = (
+            Path(package.origin).parent if package and package.origin else _cached(pipeline, fetch)
+        )
     else:
         folder = None
     if folder is not None and (data := _data_in(folder)):
         return data
     raise PipelineError(
-        f"There is no spaCy pipeline at {pipeline}; "
+        f"There is no spaCy pipeline at {pipeline}; put it there, or "
         "name a package such as en_core_web_sm, or a folder that holds a config.cfg."
     )
 
@@ -46,9 +48,11 @@ def _data_in(folder: Path) -> Path | None:
     return configs[0].parent if configs else None
 
 
-def _cached(name: str) -> Path:
+def _cached(name: str, fetch: bool) -> Path:
     series = ".".join(version("spacy").split(".")[:2])
     folder = cache_folder("pipelines") / f"{name}-{series}"
+    if not (fetch or folder.exists()):
+        raise PipelineError(f"The spaCy pipeline {name} has not been fetched yet.")
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
             _log.info("Fetching the spaCy pipeline %s into %s (once).", name, folder.parent)

@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from trevi.protocol.parser import Stage, WorkerId
 from trevi.protocol.proxy import DEFAULT_TIMEOUT_S
+from trevi.servers.parser.held import HeldStories
 from trevi.servers.parser.queue import Loan, Ticket, WorkQueue
 
 # Analyses wait in memory, so analysis pauses while identifiers are this far behind.
@@ -23,6 +24,8 @@ class ConnectedWorker:
     stage: Stage
     done: int = 0
     heard_at: float = 0
+    lacks: dict[str, str] = field(default_factory=dict)
+    """The languages that it cannot analyse, and why."""
 
 
 class Dispatcher:
@@ -38,6 +41,7 @@ class Dispatcher:
         self.hands: dict[Hashable, ConnectedWorker] = {}
         self.backlog = self.drafts = 0
         self._clock = clock
+        self._held = HeldStories()
         # Versions of one story go one at a time, so that subscribers get each, and in order.
         self._later_versions: dict[tuple[str, str], deque[Ticket]] = {}
 
@@ -76,8 +80,30 @@ class Dispatcher:
         stage = self.hands[holder].stage
         if stage == "analyse" and len(self.queues["identify"]) >= MAX_ANALYSES:
             return None
+        if stage == "analyse":
+            for ticket in self._held.release(self.hands[holder].lacks, credit):
+                self.queues[stage].put(ticket)
         peers = sum(hand.stage == stage for hand in self.hands.values())
         return self.queues[stage].lend(holder, credit, peers)
+
+    def hold(self, loan: Loan, ticket: Ticket, language: str) -> None:
+        """Take out of a new loan a story that its holder cannot analyse."""
+        loan.tickets.remove(ticket)
+        if not loan.tickets:
+            self.queues["analyse"].finish(loan)
+        if ticket.draft:
+            ticket.draft.fault = f"the spaCy pipeline for {language!r} is missing"
+            self.retire(ticket)
+        else:
+            self._held.hold(language, ticket)
+
+    def count_held(self) -> dict[str, int]:
+        """By language, with the later versions that wait behind them."""
+        return {
+            language: sum(1 + len(self._later_versions[it.identity]) for it in tickets)
+            for language, tickets in self._held.by_language.items()
+            if tickets
+        }
 
     def loan(self, holder: Hashable, loan_id: str) -> Loan | None:
         return self.queue_of(holder).loan(holder, loan_id) if holder in self.hands else None

@@ -69,13 +69,20 @@ class ParserServer(Server):
     def lease(self, request: messages.TakeLease, caller: Caller) -> Lease | None:
         self._dispatcher.enlist(caller.peer, request.worker, request.stage)
         catalogue = self._catalogue()
+        live = catalogue.models if catalogue else {}
+        lacks = {tag: request.lacks[it.id] for tag, it in live.items() if it.id in request.lacks}
+        self._dispatcher.hands[caller.peer].lacks = lacks
         # Until some model is live, stories wait rather than go out with no topics.
-        possible = request.stage == "identify" or (catalogue and catalogue.models)
+        possible = request.stage == "identify" or live
         loan = self._dispatcher.lend(caller.peer, request.credit) if possible else None
         if loan is None:
             return None if caller.can_wait else Lease()
         stamping = catalogue if request.stage == "analyse" else None
         jobs = [self._job(ticket, stamping) for ticket in loan.tickets]
+        for ticket, job in zip(list(loan.tickets), jobs, strict=True):
+            if job.language in lacks:
+                self._dispatcher.hold(loan, ticket, job.language)
+        jobs = [job for job in jobs if job.language not in lacks]
         return Lease(id=loan.id, deadline=loan.allowance_s, jobs=jobs)
 
     def begin(self, request: messages.Begin, caller: Caller) -> messages.Begun:
@@ -110,13 +117,16 @@ class ParserServer(Server):
             backlog=self._dispatcher.backlog,
             parked=self._journal.count_parked(),
             workers=[
-                WorkerStatus(**hand.worker.to_record(), stage=hand.stage, done=hand.done)
+                WorkerStatus(
+                    **hand.worker.to_record(), stage=hand.stage, done=hand.done, lacks=hand.lacks
+                )
                 for hand in self._dispatcher.hands.values()
             ],
-            flow=self._meter.flow(self._dispatcher.backlog, self._lack_of_disk()),
             models=sorted(
                 {it for queue in self._dispatcher.queues.values() for it in queue.models()}
             ),
+            flow=self._meter.flow(self._flowing(), self._lack_of_disk()),
+            held=self._dispatcher.count_held(),
         )
 
     def parked(self, request: messages.ListParked, caller: Caller) -> messages.Parked:
@@ -169,8 +179,12 @@ class ParserServer(Server):
         self._meter.moved()
         _log.warning("Parked %r: %s", ticket.identity[1], reason)
 
+    def _flowing(self) -> int:
+        """The backlog without the held stories, which must not close intake to other languages."""
+        return self._dispatcher.backlog - sum(self._dispatcher.count_held().values())
+
     def _check_room(self) -> None:
-        if (backlog := self._dispatcher.backlog) >= self._max_backlog:
+        if (backlog := self._flowing()) >= self._max_backlog:
             raise RefusedError(
                 "busy",
                 f"{backlog:,} stories are waiting for the workers; "
@@ -189,7 +203,7 @@ class ParserServer(Server):
         )
 
     def _dispatch(self, tickets: list[Ticket]) -> None:
-        if not self._dispatcher.backlog:
+        if not self._flowing():
             self._meter.moved()
         for ticket in tickets:
             self._dispatcher.admit(ticket)

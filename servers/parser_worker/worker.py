@@ -4,13 +4,16 @@ import functools
 import itertools
 
 from lstc.data.value import pack
+from lstc.errors import PipelineError
 from lstc.linguistics.analyser import Analyser
+from lstc.linguistics.download import locate
 from lstc.models.analyser import analyser_for
 from lstc.models.model_file import ModelFile
 from trevi.protocol.lexical import Catalogue
 from trevi.protocol.parser import Finish, Lease
 from trevi.protocol.proxy import Servers
 from trevi.protocol.snapshots import LexiconReplica, fetch_model
+from trevi.servers.parser_worker.pipelines import MissingPipelines
 from trevi.servers.tracing import trace
 from trevi.servers.worker_loop import MODELS_KEPT, Worker
 
@@ -23,6 +26,9 @@ class ParserWorker(Worker):
         self._replica, self._lexical_log = LexiconReplica(servers), ""
         self._model_file = functools.lru_cache(MODELS_KEPT)(self._fetch)
         self._analyser = functools.lru_cache(MODELS_KEPT)(self._build_analyser)
+        self._missing = MissingPipelines()
+        self._wanting: dict[str, str] = {}
+        """The models that cannot be used yet, each with its pipeline."""
 
     def reconnected(self, catalogue: Catalogue) -> None:
         if catalogue.log != self._lexical_log:  # It was restored from a backup.
@@ -34,7 +40,17 @@ class ParserWorker(Worker):
             self._replica.catch_up()
             self._analyser.cache_clear()
         for model in models:
-            self._analyser(model)
+            pipeline = self._wanting[model] = self._model_file(model).card.pipeline
+            if not self._missing.reason(pipeline):
+                try:
+                    self._analyser(model)
+                    del self._wanting[model]
+                except PipelineError as error:
+                    self._missing.add(pipeline, error)
+
+    def lacks(self) -> dict[str, str]:
+        reasons = {model: self._missing.reason(it) for model, it in self._wanting.items()}
+        return {model: reason for model, reason in reasons.items() if reason}
 
     def work(self, lease: Lease) -> Finish:
         analyses: list[bytes | None] = []
@@ -51,6 +67,8 @@ class ParserWorker(Worker):
         return ModelFile(fetch_model(self._servers, model), name=model)
 
     def _build_analyser(self, model: str) -> Analyser:
-        analyser = analyser_for(self._model_file(model), self._replica.lexicon)
+        file = self._model_file(model)
+        locate(file.card.pipeline, fetch=False)  # A download here would stall every language.
+        analyser = analyser_for(file, self._replica.lexicon)
         analyser.warm_up()
         return analyser

@@ -77,7 +77,7 @@ def join(
     with home.changing():
         changes = {"parser_workers": parser_workers, "identifiers": identifiers}
         settings = _changed(home.settings(), changes)
-        _check_pipelines(cards if settings.parser_workers else [])
+        _check_some_pipeline(cards if settings.parser_workers else [])
         home.save(settings)
         return _start(home, settings)
 
@@ -102,7 +102,9 @@ def publish(
             raise ModelError(f"Only one model can be live for the language {language!r}; give one.")
     with lexical_access(home) as lexical:
         live = {tag: model.card for tag, model in lexical.call(GetCatalogue()).models.items()}
-        _check_pipelines((live | {model.card.language: model.card for model in models}).values())
+        given = {model.card.language: model.card for model in models}
+        _check_pipelines(given.values())
+        _check_some_pipeline(list((live | given).values()))
         for model in models:
             check_loads(model)
         for model in models or ([] if live else [starter_model(progress)]):
@@ -158,6 +160,20 @@ def _check_pipelines(cards: Iterable[Card]) -> None:
                 f"The model for {card.language!r} needs the spaCy pipeline {card.pipeline} here. "
                 f"Restore it, or give the servers another --model for that language. ({error})"
             ) from error
+
+
+def _check_some_pipeline(cards: Sequence[Card]) -> None:
+    """A live model that has lost its pipeline must not keep the other languages from starting."""
+    errors = []
+    for card in cards:
+        try:
+            _check_pipelines([card])
+        except PipelineError as error:
+            errors.append(error)
+    if errors and len(errors) == len(cards):
+        raise errors[0]
+    for lack in errors:
+        _log.warning("%s Its stories will wait.", lack)
 
 
 def _start(home: Home, settings: Settings) -> Status:

@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+from collections.abc import Iterable
 
 from lstc.data.value import Value
 from trevi.admin.processes import STARTER_LANGUAGE
@@ -13,7 +14,7 @@ from trevi.protocol.delivery import Filter, GetDeliveryStatus
 from trevi.protocol.errors import TreviError, UnreachableError
 from trevi.protocol.lexical import GetCatalogue
 from trevi.protocol.message import Reply, Request, ServerName
-from trevi.protocol.parser import Flow, GetParserStatus, WorkerStatus
+from trevi.protocol.parser import Flow, GetParserStatus, ParserStatus, WorkerStatus
 from trevi.servers.ownership import is_owned
 
 _TIMEOUT_S = 2
@@ -56,6 +57,10 @@ class Status(Value, frozen=True):
     lexicon: int | None
     language: str
     addresses: dict[ServerName, str]
+    missing_pipelines: dict[str, str] = {}
+    """The languages that some parser worker cannot analyse, each with cause and remedy."""
+    stopped_outputs: dict[str, str] = {}
+    """Those that their receivers told to stop, each with the way to go on."""
 
 
 def running_servers(home: Home) -> set[ServerName]:
@@ -117,7 +122,29 @@ def survey(home: Home) -> Status:
         lexicon=lexical and lexical.lexicon,
         language=settings.language or STARTER_LANGUAGE,
         addresses=home.addresses(),
+        missing_pipelines=_missing_pipelines(parser) if parser else {},
+        stopped_outputs=_stopped_outputs(home, settings.outputs),
     )
+
+
+def _missing_pipelines(parser: ParserStatus) -> dict[str, str]:
+    return {
+        language: (
+            f"A parser worker on {worker.host} cannot analyse {language!r} "
+            f"(stories waiting: {parser.held.get(language, 0):,}). {reason} "
+            "It keeps trying; or publish another model for that language."
+        )
+        for worker in parser.workers
+        for language, reason in worker.lacks.items()
+    }
+
+
+def _stopped_outputs(home: Home, names: Iterable[str]) -> dict[str, str]:
+    notes = {}
+    for name in names:
+        with contextlib.suppress(FileNotFoundError):
+            notes[name] = home.stop_note(f"output-{name}").read_text()
+    return notes
 
 
 def _processes(

@@ -40,4 +40,11 @@ def judge(status: Status | None, settings: Settings) -> Health:
         )
     elif not status.models:
         problems.append("No model is live, so stories wait.")
+    unread = problems if status.missing_pipelines.keys() == set(status.models or ()) else warnings
+    unread += [
+        f"A parser worker lacks the spaCy pipeline for {language!r}; see `trevi status`."
+        for language in status.missing_pipelines
+    ]
+    if status.stopped_outputs:
+        warnings.append("A webhook's receiver has told its output to stop; see `trevi status`.")
     return Health(ok=not problems, problems=problems, warnings=warnings)

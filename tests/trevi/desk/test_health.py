@@ -48,6 +48,15 @@ def test_stories_flow_without_the_lexical_server():
     assert "lexical" in health(models=None).warnings[0]
 
 
+def test_missing_pipeline_is_a_problem_only_if_no_language_is_left():
+    missing = {"missing_pipelines": {"en": "There is none at /srv/secret."}}
+    assert not health(**missing).ok
+    found = health(**missing, models={"en": "m", "pt": "n"})
+    assert found.ok
+    assert "'en'" in found.warnings[0]
+    assert "/srv" not in found.warnings[0]
+
+
 def test_history_gives_rates_across_a_restart_and_keeps_an_hour():
     history = History().then(0, 0, flow(100)).then(1, 0, flow(110)).then(10, 7, flow(197, 3))
     history = history.then(20, 0, flow(50))

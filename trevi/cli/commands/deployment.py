@@ -121,6 +121,8 @@ def status(as_json: AsJson = False, home: HomeOption = None) -> None:
     else:
         write_json(found.model_dump())
     _warn_of_starvation(found)
+    for trouble in (*found.missing_pipelines.values(), *found.stopped_outputs.values()):
+        say(trouble)
     for name in (it.name for it in found.processes if not it.ready):
         if " ERROR " in (ending := last_line(where.logs, name)):
             say(f"{name} is not ready; its log ends: {ending}")
