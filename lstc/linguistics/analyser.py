@@ -37,7 +37,9 @@ class Analyser:
         )
         self._rules = RuleFinder(self.entries(*RULES), pipeline.language)
         self._has_senses = any(lexicon.of_kinds("sense"))
-        self.sense = functools.lru_cache(maxsize=20_000)(self._look_up_sense)
+        # No bound method: that cycle would keep a replaced lexicon until a full collection.
+        look_up = functools.partial(_look_up_sense, lexicon, pipeline.language)
+        self.sense = functools.lru_cache(maxsize=20_000)(look_up)
 
     @classmethod
     def for_pipeline(cls, name: str, overlay: Lexicon | None, level: Level = "full") -> "Analyser":
@@ -107,10 +109,11 @@ class Analyser:
         ]
         return [sense for word in dict.fromkeys(words) if (sense := self.sense(*word))]
 
-    def _look_up_sense(self, lemma: str, pos: str) -> Sense | None:
-        # An entry for every language is the user's own, and so goes before an ontology's.
-        for language in (None, self.pipeline.language):
-            if entry := self.lexicon.get(key_of("sense", lemma, language, pos)):
-                sense, semantic_class = entry.id or "", entry.type or ""
-                return Sense(lemma=lemma, pos=pos, sense=sense, semantic_class=semantic_class)
-        return None
+
+def _look_up_sense(lexicon: Lexicon, language: str, lemma: str, pos: str) -> Sense | None:
+    # An entry for every language is the user's own, and so goes before an ontology's.
+    for scope in (None, language):
+        if entry := lexicon.get(key_of("sense", lemma, scope, pos)):
+            sense, semantic_class = entry.id or "", entry.type or ""
+            return Sense(lemma=lemma, pos=pos, sense=sense, semantic_class=semantic_class)
+    return None

@@ -4,7 +4,7 @@ import bisect
 import functools
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Generic, TypeVar
 
 from lstc.data.analysis import Analysis
@@ -50,7 +50,8 @@ class Phrases(Generic[T]):
         self._cut = cut
         # Every beginning of a phrase is a key too, so a search stops at the first wrong word.
         self._meanings: dict[str, tuple[T, ...]] = {}
-        self._begins = Memo(self._may_begin, _CACHED_WORDS)
+        # No bound method: that cycle would keep a replaced catalogue until a full collection.
+        self._begins = Memo(functools.partial(_may_begin, self._meanings, cut), _CACHED_WORDS)
 
     def __bool__(self) -> bool:
         return bool(self._meanings)
@@ -87,9 +88,6 @@ class Phrases(Generic[T]):
         starts = (at for at, token in enumerate(tokens) if not begins_none(forms[token]))
         return self._find(analysis, starts, tokens, forms)
 
-    def _may_begin(self, word: str) -> bool:
-        return any(form in self._meanings for form in _written(self._cut)[word])
-
     def _find(
         self, analysis: Analysis, starts: Iterable[int], tokens: list[K], forms_of: Memo[K, Forms]
     ) -> Iterator[tuple[int, int, T]]:
@@ -108,6 +106,10 @@ class Phrases(Generic[T]):
                                 yield start, at + 1, meaning
                 if not (beginnings := longer):
                     break
+
+
+def _may_begin(keys: Container[str], cut: Callable[[str], list[str]], word: str) -> bool:
+    return any(form in keys for form in _written(cut)[word])
 
 
 def _is_dash(analysis: Analysis, at: int) -> bool:
