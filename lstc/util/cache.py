@@ -1,9 +1,10 @@
 """Where things that can be made again are kept."""
 
 import contextlib
+import math
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +13,9 @@ import platformdirs
 from lstc.errors import TreviError
 
 T = TypeVar("T")
+
+DEFAULT_LIMIT_MB = 2_000
+_TRIM_TO = 0.9  # Of the limit, so that not every batch has to trim.
 
 
 def cache_root() -> Path:
@@ -35,18 +39,54 @@ def cached(
 ) -> Iterator[bytes]:
     """What `make` gives for each item, in order. It is asked only for those never made before."""
     with _open(kind) as cache:
+        _trim(cache, kind, sparing=set(keys))
         missing = {
             key: item
             for key, item in zip(keys, items, strict=True)
             if not cache.execute(f"SELECT 1 FROM {kind} WHERE key = ?", (key,)).fetchone()
         }
         fresh = make(list(missing.values()))
-        for key in keys:
+        for key, item in zip(keys, items, strict=True):
             if key in missing:
                 del missing[key]
                 cache.execute(f"INSERT OR IGNORE INTO {kind} VALUES (?, ?)", (key, next(fresh)))
-            yield cache.execute(f"SELECT * FROM {kind} WHERE key = ?", (key,)).fetchone()[1]
+            row = cache.execute(f"SELECT made FROM {kind} WHERE key = ?", (key,)).fetchone()
+            yield from row or make([item])  # Another process may have trimmed it meanwhile.
         next(fresh, None)  # Let a pool see that its last result was taken.
+
+
+def _limit_bytes() -> float:
+    given = os.environ.get("TREVI_CACHE_MB") or str(DEFAULT_LIMIT_MB)
+    if not given.isdecimal():
+        raise TreviError(
+            f"TREVI_CACHE_MB is {given!r}; give a whole number of megabytes, or 0 for no limit."
+        )
+    return int(given) * 10**6 or math.inf
+
+
+def _trim(cache: sqlite3.Connection, kind: str, sparing: Container[bytes]) -> None:
+    """Drop the oldest entries of a cache that is over its limit."""
+
+    def size(pragma: str) -> int:
+        query = f"SELECT {pragma} * page_size FROM pragma_{pragma}, pragma_page_size"
+        return int(cache.execute(query).fetchone()[0])
+
+    def used() -> int:
+        return size("page_count") - size("freelist_count")
+
+    if used() <= (limit := _limit_bytes()):
+        return
+    oldest_first = cache.execute(f"SELECT key FROM {kind} ORDER BY rowid").fetchall()
+    with cache:
+        cache.execute("BEGIN IMMEDIATE")
+        for (key,) in oldest_first:
+            if key not in sparing:
+                cache.execute(f"DELETE FROM {kind} WHERE key = ?", (key,))
+                if used() <= _TRIM_TO * limit:
+                    break
+    # New entries take the free pages, so only a file that is far too large is rewritten.
+    if size("freelist_count") > used():
+        cache.execute("VACUUM")
 
 
 @contextlib.contextmanager
