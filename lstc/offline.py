@@ -151,7 +151,10 @@ def _answers(model: Model, analyses: Sequence[Analysis], whole_batch: bool) -> _
 
 def _common_taxonomy(models: Sequence[Model]) -> Taxonomy:
     given = [model.file.taxonomy for model in models if model.file.taxonomy != Taxonomy()]
-    if any(taxonomy != given[0] for taxonomy in given):
+    # Older models lack the Subject Codes, so the taxonomy that has them stands for all.
+    given.sort(key=lambda it: not any(concept.subject_codes for concept in it.concepts.values()))
+    shapes = [it.model_dump(exclude={"concepts": {"__all__": {"subject_codes"}}}) for it in given]
+    if any(shape != shapes[0] for shape in shapes):
         raise ModelError(
             "The models have different taxonomies, so they disagree on what is true; "
             "train both with the same one, or evaluate each alone."

@@ -11,6 +11,9 @@ from lstc.data.value import Value
 
 Status = Literal["usable", "withheld", "canceled"]
 
+COPYRIGHT, USAGE_TERMS = _RIGHTS = "iptc:copyrightNotice", "iptc:usageTerms"
+"""The keys in `meta` of a wire story's rights. They are no part of its digest."""
+
 
 def _in_utc(moment: datetime) -> datetime:
     if moment.tzinfo is None:
@@ -81,6 +84,10 @@ def digest(story: Story) -> str:
     """
     fields = story_fields(story)
     fields.pop("wire_rules", None)
+    if story.meta and story.meta.keys() & _RIGHTS:
+        fields["meta"] = {key: it for key, it in fields["meta"].items() if key not in _RIGHTS}
+        if not fields["meta"]:
+            del fields["meta"]
     return _sha256(fields)[:32]
 
 

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from lstc.data.value import Value
 from lstc.errors import ModelError
 
+_SUBJECT_CODES = "http://cv.iptc.org/newscodes/subjectcode/"
+
 
 def fold(name: str) -> str:
     """The same for spellings that differ only in letter case, width or composition."""
@@ -20,6 +22,8 @@ class Concept(Value, frozen=True):
     uri: str | None = None
     parents: list[str] = []
     retired: bool = False
+    subject_codes: list[str] = []
+    """IPTC's older Subject Codes that mean exactly this, such as "04001000"."""
 
 
 class Taxonomy(Value, frozen=True):
@@ -45,7 +49,7 @@ class Taxonomy(Value, frozen=True):
         return found
 
     def code(self, label: str) -> str:
-        """A label may be a topic's code, its URI, the last part of either, or its name."""
+        """A label may be a topic's code, its URI, the end of either, its name or a Subject Code."""
         if self.separator:
             steps = (step.strip() for step in label.split(self.separator.strip() or self.separator))
             label = self.separator.join(filter(None, steps)) or label
@@ -76,6 +80,8 @@ class Taxonomy(Value, frozen=True):
             names = {code, concept.label, concept.uri}
             if concept.uri:
                 names.add(re.split("[/#:]", concept.uri)[-1])
+            for number in () if concept.retired else concept.subject_codes:
+                names |= {number, f"subj:{number}", f"{_SUBJECT_CODES}{number}"}
             for name in {fold(name) for name in names if name}:
                 codes.setdefault(name, []).append(code)
         return codes

@@ -31,12 +31,12 @@ _FOREIGN = {
     b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it",
 }
 _TAR_MAGIC_AT = 257
-_START_OF_HEADING = b"\x01"  # Enough to know a teletype message that is cut short.
 
-_PROLOGUE = r"\s*(?:(?:<\?[^>]*>|<!--(?s:.*?)-->)\s*)*+"
+_PROLOGUE = r"(?:[\s\ufeff]|<\?[^>]*>|<!--(?s:.*?)-->)*+"
 _HTML = re.compile(rf"(?i){_PROLOGUE}<(?:!doctype\s+html|html|head|body|article|div|h1|p)[\s>]")
 _XML = re.compile(rf"\s*<\?xml|{_PROLOGUE}<(?:!DOCTYPE|[\w:.-]+\s[^<>]*=|NewsML|nitf|news[IM])")
-_FEED = re.compile(rf"{_PROLOGUE}<(?:rss|feed|rdf:RDF)[\s>]")
+# A site's software may print its warnings above the declaration.
+_FEED = re.compile(rf"(?s)(?:.{{0,4000}}?[\n>](?=<\?xml\s))??{_PROLOGUE}<(?:rss|feed|rdf:RDF)[\s>]")
 _JSON = re.compile(r'\s*(?:\[\s*)?(?:\{\s*(?:["}]|\Z)|\[\s*\]?\s*\Z)')
 _JSON_LINE = re.compile(r'(?m)^\{".*\}$')
 
@@ -60,10 +60,10 @@ def records(source: InputStream, layout: Layout) -> Placed:
         case "fasttext":
             yield from plain.fasttext_records(source)
         case "xml":
-            items = xml_items(source.bytes, layout.encoding, layout.time_zone)
+            items = xml_items(source.pieces(), layout.time_zone)
             yield from ((source.name, item) for item in items)
         case "teletype":
-            items = teletype_items(source.bytes.read(), layout.time_zone)
+            items = teletype_items("".join(source.pieces()), layout.time_zone)
             yield from ((source.name, item) for item in items)
         case "html" | "text" if source.is_download and not layout.input_format:
             # It is far more often a login page or an apology than a story.
@@ -72,9 +72,9 @@ def records(source: InputStream, layout: Layout) -> Placed:
                 f"or to take the page as one story, --input-format {chosen}."
             )
         case "html":
-            yield source.name, markup.html_record(plain.whole_text(source))
+            yield source.name, markup.html_record(plain.whole_text(source, source.pieces()))
         case "text":
-            yield source.name, plain.text_record(plain.whole_text(source))
+            yield source.name, plain.text_record(source)
         case None:
             yield source.name, NotAStory(_medium(source))
 
@@ -86,14 +86,14 @@ def _format_of(source: InputStream, layout: Layout, name_of: table.NameOf) -> In
     _refuse_foreign(source)
     if workbook.is_workbook(source.head):
         return "xlsx"
-    if is_teletype(source.head) or source.head.startswith(_START_OF_HEADING):
-        return "teletype"
     named, text = _BY_SUFFIX.get(source.suffix), source.beginning
-    if _HTML.match(text) and named is None:
-        return "html"
+    if is_teletype(text):
+        return "teletype"
     # A server may give a feed from an address that ends as a page's does.
-    if _FEED.match(text) or (_XML.match(text) and named is None):
+    if _FEED.match(text) and (named in (None, "html") or text.lstrip().startswith("<")):
         return "xml"
+    if named is None and (_HTML.match(text) or _XML.match(text)):
+        return "html" if _HTML.match(text) else "xml"
     if named or _JSON.match(text) or _JSON_LINE.search(text):
         return named or "json"
     if plain.FASTTEXT_LABEL.search(text.lstrip().partition("\n")[0]):

@@ -22,6 +22,8 @@ def files_in(
     """In order of name. A file that is copied into several subfolders comes once, with all."""
     copies: dict[tuple[str, bytes], list[Path]] = collections.defaultdict(list)
     paths = list(_walk(folder, on_error))
+    if not paths:
+        on_error(StoryError(f"{folder}: the folder has no files; name one that has."))
     names = collections.Counter(path.name for path in paths)
     for path in paths:
         copies[path.name, _content(path) if names[path.name] > 1 else b""].append(path)

@@ -1,12 +1,16 @@
 """What a user may say about a file of stories, where the file itself does not tell."""
 
 import codecs
-from typing import Literal
+from collections.abc import Iterable
+from typing import Any, Literal, get_args
 from zoneinfo import ZoneInfo
 
-from pydantic import field_validator
+from pydantic import ValidationError, field_validator
 
+from lstc.data.field_names import field_named
 from lstc.data.value import Value
+from lstc.errors import TreviError, first_fault
+from lstc.formats.decoding import codec_for
 
 InputFormat = Literal["json", "csv", "tsv", "xlsx", "xml", "teletype", "fasttext", "html", "text"]
 StoryField = Literal[
@@ -39,13 +43,12 @@ class Layout(Value, frozen=True, extra="forbid"):
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
-        if name is None:
-            return None
+        if name is not None and not codec_for(name):
+            raise ValueError(f"cannot be {name!r}; give one such as utf-8 or cp1252")
         try:
-            "a".encode(name)  # Unlike a look-up, this also refuses codecs that are not for text.
-        except (LookupError, ValueError):
-            raise ValueError(f"cannot be {name!r}; give one such as utf-8 or cp1252") from None
-        return codecs.lookup(name).name
+            return name and codecs.lookup(name).name
+        except LookupError:
+            return name and codec_for(name)
 
     @field_validator("time_zone")
     @classmethod
@@ -56,3 +59,24 @@ class Layout(Value, frozen=True, extra="forbid"):
             except (LookupError, ValueError, OSError):
                 raise ValueError(f"cannot be {name!r}; give one such as Europe/Rome") from None
         return name
+
+
+def make_layout(**settings: Any) -> Layout:
+    try:
+        return Layout.model_validate(settings)
+    except ValidationError as error:
+        raise TreviError(f"The option {first_fault(error)}.") from None
+
+
+def parse_columns(options: Iterable[str], flag: str = "--column") -> dict[str, str]:
+    """Layout's `columns`, from options such as "body=Story"."""
+    columns, fields = {}, get_args(StoryField)
+    for option in options:
+        given, equals, name = option.partition("=")
+        field = (field_named(given) or "").removeprefix("source_")
+        if field not in fields or not equals:
+            raise TreviError(
+                f"{flag} takes FIELD=NAME, not {option!r}; the fields are {', '.join(fields)}."
+            )
+        columns[field] = name.strip()
+    return columns

@@ -1,26 +1,28 @@
-"""Clean text from HTML, XHTML and NITF, and look-ups in XML that ignore namespaces."""
+"""Clean text from HTML, XHTML and NITF."""
 
+import base64
 import html
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, TypeAlias
+from collections.abc import Iterable
+from html.entities import html5
+from typing import Any, TypeAlias, cast
 
 import ftfy
 from lxml import etree
 
 Element: TypeAlias = etree._Element
 
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _TAG = re.compile(r"<[a-zA-Z/!?][^<>]*>")
 _DECLARATION = re.compile(r"<\?xml\s[^<>]*>")
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\ufeff]")
-_BLOCKS = {
+_HTML_BLOCKS = {
     *("address", "article", "aside", "blockquote", "br", "caption", "dd", "details", "div", "dl"),
     *("dt", "figure", "footer", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li", "main"),
     *("ol", "p", "pre", "section", "summary", "table", "tr", "ul"),
-    *("block", "bq", "credit", "fn", "hl1", "hl2", "tagline"),  # NITF's own
 }
+_BLOCKS = {*_HTML_BLOCKS, "block", "bq", "credit", "fn", "hl1", "hl2", "tagline"}  # With NITF's
+_PARTS = {"html", "meta", "main", "article", "h1", "aside", "header", "footer"}
 _SPACED = {"td", "th", "byttl"}
 _UNREAD = {
     *("audio", "button", "figcaption", "head", "iframe", "nav", "noscript", "object", "script"),
@@ -32,9 +34,14 @@ _INLINE = {
     *("html", "i", "img", "ins", "mark", "q", "s", "small", "span", "strike", "strong", "sub"),
     *("sup", "time", "tt", "u", "wbr"),
 }
+TEXT_TAGS = frozenset({*_INLINE, *_HTML_BLOCKS, "td", "th"} - {"body", "html", "summary"})
+"""HTML's tags for running text, which give no wire format its structure."""
 _KNOWN_NAME = "|".join(map(re.escape, sorted(_BLOCKS | _SPACED | _UNREAD | _INLINE)))
 # An attribute must have a value, or "if a <b and c > d" would be a tag.
 _KNOWN_TAG = re.compile(rf"<!--|</?(?:{_KNOWN_NAME})(?:\s*/?|\s[^<>=]*=[^<>]*)>", re.I)
+_PLAINLY_MARKUP = re.compile(r"</\w+>|<br\b[^<>]*>|<\w+(?:\s[^<>]*=[^<>]*|\s*/)>", re.I)
+_UNENDED_ENTITY = re.compile(r"&(?!nbsp)([A-Za-z][A-Za-z\d]*+)(?!;)(=?)")
+_LINKED_HEADING = ".//*[self::h2 or self::h3 or self::h4][.//a or ancestor::a]"
 _FURNITURE = (
     "//aside | //footer | //dialog | //header[not(ancestor::article or ancestor::main)]"
     " | //*[@role='navigation' or @role='banner' or @role='contentinfo' or @hidden]"
@@ -55,18 +62,36 @@ def html_record(markup: str) -> dict[str, Any]:
     """The title, body and language of a page, without what surrounds its article."""
     page = _parse_html(markup)
     # <title> tends to carry the site's name, and so does an <h1> in the site's banner.
-    shared = attribute(page.find(".//meta[@property='og:title']"), "content")
+    shared = tidy(str(page.xpath("string(//meta[@property='og:title']/@content)")))
     last_resort = line(page.find("head/title")) or line(page.find(".//h1"))
     for furniture in _select(page, _FURNITURE):
         del furniture[:]
         furniture.text = None
-    articles = _select(page, "//article[not(ancestor::article)]")
-    parts = [*(articles if len(articles) == 1 else ()), *_select(page, "//main"), page]
+    articles, dominant = _select(page, "//article[not(ancestor::article)]"), _select(page, "//main")
+    if len(articles) == 1 and _is_teaser(articles[0], [*dominant, page][0]):
+        articles.pop().tag = "template"  # Which is not read.
+    parts = [*(articles if len(articles) == 1 else ()), *dominant, page]
     main = next((part for part in parts if text_in(part)), page)
     title = line(main.find(".//h1")) or shared or last_resort
     record = {"title": title, "body": without_headline(text_in(main), title)}
-    language = attribute(page, "lang", "xml:lang")
+    language = tidy(page.get("lang") or page.get("xml:lang", ""))
     return record | ({"language": language} if language else {})
+
+
+def title_text(text: str) -> str:
+    """A title is meant to be plain, so "the <video> tag" keeps its words."""
+    return " ".join((text_of(text) if _PLAINLY_MARKUP.search(text) else tidy(text)).split())
+
+
+def unescape(text: str) -> str:
+    return html.unescape(_without_false_entities(text))
+
+
+def from_base64(encoded: str | None) -> str:
+    try:
+        return base64.b64decode(encoded or "").decode()
+    except ValueError:
+        return ""
 
 
 def plain(text: str) -> str:
@@ -131,42 +156,30 @@ def name(element: Element | None) -> str:
     return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
-def find_all(element: Element | None, path: str) -> Iterator[Element]:
-    """Follow a path such as 'head/title' or './/hl1' in whichever namespace."""
-    if element is not None:
-        steps = (step if step in ("", ".") else f"{{*}}{step}" for step in path.split("/"))
-        yield from element.iterfind("/".join(steps))
-
-
-def find(element: Element | None, path: str) -> Element | None:
-    return next(find_all(element, path), None)
-
-
-def field(element: Element | None, *paths: str) -> str:
-    """The first text that one of the paths leads to."""
-    lines = (line(found) for path in paths for found in find_all(element, path))
-    return next(filter(None, lines), "")
-
-
-def attribute(element: Element | None, *names: str) -> str:
-    """The first of these attributes that has a value."""
-    values = () if element is None else (tidy(element.get(name) or "") for name in names)
-    return next(filter(None, values), "")
-
-
-def language_in(element: Element) -> str:
-    """xml:lang is inherited."""
-    tags = (attribute(it, _XML_LANG) for it in (element, *element.iterancestors()))
-    return next(filter(None, tags), "")
-
-
 def _is_unread(node: Element, tag: str) -> bool:
+    if tag == "header" and name(node.getparent()) in ("body", "article"):
+        return name(node.getroottree().getroot()) != "html"  # It repeats a wire item's metadata.
     # A figure may also be a table or a quotation; with a picture, its text is the credit.
-    return tag in _UNREAD or (tag == "figure" and find(node, ".//img") is not None)
+    return tag in _UNREAD or (tag == "figure" and node.find(".//{*}img") is not None)
+
+
+def _is_teaser(article: Element, story: Element) -> bool:
+    """Whether it lacks the headline, and is outside the story or is a short link to another."""
+    is_apart = article.find(".//h1") is None and story not in article.iterdescendants()
+    is_minor = 2 * len(text_in(article)) < len(text_in(story))
+    is_outside = story not in article.iterancestors() and story.find(".//h1") is not None
+    return is_apart and (is_outside or (is_minor and bool(_select(article, _LINKED_HEADING))))
+
+
+def _without_false_entities(text: str) -> str:
+    """With no semicolon, "&reg=" is part of an address, and "&region" is no "®ion"."""
+    return _UNENDED_ENTITY.sub(
+        lambda it: it[0] if it[1] in html5 and not it[2] else f"&amp;{it[0][1:]}", text
+    )
 
 
 def _untagged(text: str) -> str:
-    return _joined(_BLANK_LINE.split(html.unescape(text)))
+    return _joined(_BLANK_LINE.split(unescape(text)))
 
 
 def _joined(paragraphs: Iterable[str]) -> str:
@@ -178,11 +191,20 @@ def _parse_html(markup: str) -> Element:
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, no_network=True, huge_tree=True
     )
-    encoded = _DECLARATION.sub("", markup.lstrip("\ufeff")).encode(errors="replace")
-    page: Element | None = etree.fromstring(encoded or b" ", parser)
+    markup = _without_false_entities(_DECLARATION.sub("", markup.lstrip("\ufeff"))) or " "
+    page: Element | None = etree.fromstring(markup.encode(errors="replace"), parser)
+    if any(it.type_name == "ERR_RESOURCE_LIMIT" for it in parser.error_log):  # Over 2,048 are open.
+        page = etree.fromstring(_TAG.sub(_flattened, markup).encode(errors="replace"), parser)
     return etree.Element("html") if page is None else page
 
 
+def _flattened(tag: re.Match[str]) -> str:
+    """The same text from a tag that holds nothing, unless it marks a part of the page."""
+    kind = re.split(r"[\s/>]", tag[0].lstrip("</"))[0].lower()
+    if kind in _UNREAD or kind in _PARTS or not kind[:1].isalpha():
+        return tag[0]
+    return "<br>" if kind in _BLOCKS else " " if kind in _SPACED else ""
+
+
 def _select(page: Element, xpath: str) -> list[Element]:
-    found = page.xpath(xpath)
-    return [it for it in found if isinstance(it, Element)] if isinstance(found, list) else []
+    return cast("list[Element]", page.xpath(xpath))

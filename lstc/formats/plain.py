@@ -1,6 +1,7 @@
 """Text with no fields: a file that is one story, or fastText's one story a line."""
 
 import re
+from collections.abc import Iterable
 
 from lstc.errors import StoryError
 from lstc.formats.stream import MAX_LINE, TOO_LONG, InputStream, Placed
@@ -11,19 +12,19 @@ FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _HEADLINE = re.compile(r"([^\n]{1,200})\n\n")
 
 
-def whole_text(source: InputStream) -> str:
-    lines, size = [], 0
-    for line in source.lines():
-        lines.append(line.rstrip())
-        if (size := size + len(line)) > MAX_LINE:
+def whole_text(source: InputStream, pieces: Iterable[str]) -> str:
+    text = ""
+    for piece in pieces:
+        text += piece
+        if len(text) > MAX_LINE:
             raise StoryError(f"{source.name}: the file is {TOO_LONG}; split it.")
-    text = "\n".join(lines).strip()
     if fault := source.fault_in(text, "file"):
         raise StoryError(f"{source.name}: {fault}.")
-    return text
+    return text.strip()
 
 
-def text_record(text: str) -> dict[str, str]:
+def text_record(source: InputStream) -> dict[str, str]:
+    text = whole_text(source, (f"{line.rstrip()}\n" for line in source.lines()))
     if headline := _HEADLINE.match(text):
         return {"title": headline[1], "body": text[headline.end() :].strip()}
     return {"body": text}

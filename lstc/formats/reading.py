@@ -1,22 +1,23 @@
 """Read stories from files in any format, and say exactly where the bad ones are."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from pydantic import ValidationError
-
 from lstc.data.story import Story
-from lstc.errors import StoryError, TreviError, first_fault
+from lstc.errors import StoryError
 from lstc.formats.folder import files_in
 from lstc.formats.intake import admit
-from lstc.formats.layout import Layout
-from lstc.formats.stream import STANDARD_INPUT, InputStream, Placed, StreamError, opened
+from lstc.formats.layout import Layout, make_layout
+from lstc.formats.stream import STANDARD_INPUT, InputStream, StreamError, opened
 
 OnError = Callable[[StoryError], None]
 OnSkip = Callable[[str], None]
 """It is told the kind of each item that is not a story, such as "picture"."""
+_Item = Story | StoryError | str
 
 
 def read_stories(
@@ -32,12 +33,14 @@ def read_stories(
     reading goes on. With `labelled`, a story that says nothing of its topics is bad. The other
     keywords are the fields of Layout.
     """
-    reader = _Reader(make_layout(**layout), labelled, on_error, on_skip)
+    settings, refuse = make_layout(**layout), on_error or _raise
     for file in files:
+        found: Iterable[tuple[str | os.PathLike[str], Sequence[str]]] = [(file, ())]
         if os.fspath(file) not in (STANDARD_INPUT, "") and os.path.isdir(file):  # noqa: PTH112
-            yield from reader.folder(Path(file))
-        else:
-            yield from reader.file(file)
+            found = files_in(Path(file), refuse)
+        for path, topics in found:
+            items = _items(partial(opened, path, settings.encoding), settings, topics, labelled)
+            yield from _stories(items, refuse, on_skip)
 
 
 def read_stream(
@@ -48,88 +51,59 @@ def read_stream(
     on_skip: OnSkip | None = None,
 ) -> Iterator[Story]:
     """As `read_stories`, for bytes from elsewhere. `name`, such as a URL, stands in messages."""
-    return _Reader(layout or Layout(), False, on_error, on_skip).stream(stream, name)
+    settings = layout or Layout()
+    items = _items(lambda: nullcontext(InputStream(stream, name, settings.encoding)), settings)
+    return _stories(items, on_error or _raise, on_skip)
 
 
-def make_layout(**settings: Any) -> Layout:
+def _stories(items: Iterable[_Item], on_error: OnError, on_skip: OnSkip | None) -> Iterator[Story]:
+    for item in items:
+        if isinstance(item, Story):
+            yield item
+        elif isinstance(item, StoryError):
+            on_error(item)
+        elif on_skip:
+            on_skip(item)
+
+
+def _items(
+    open_source: Callable[[], AbstractContextManager[InputStream]],
+    layout: Layout,
+    topics: Sequence[str] = (),
+    labelled: bool = False,
+) -> Iterator[_Item]:
+    from lstc.formats import detection  # Late, as the readers bring lxml.
+    from lstc.formats.wire.records import NotAStory
+
     try:
-        return Layout.model_validate(settings)
-    except ValidationError as error:
-        raise TreviError(f"The option {first_fault(error)}.") from None
+        with open_source() as source:
+            for place, record in detection.records(source, layout):
+                if isinstance(record, dict) and record.get("event") == "gap":
+                    yield "gap"  # A subscriber's output can be read again.
+                elif isinstance(record, NotAStory):
+                    yield record.kind
+                else:
+                    yield _story(place, record, topics, labelled)
+    except StoryError as error:  # It has its place, and has ended the file.
+        yield error
 
 
-class _Reader:
-    def __init__(
-        self, layout: Layout, labelled: bool, on_error: OnError | None, on_skip: OnSkip | None
-    ) -> None:
-        self._layout, self._labelled = layout, labelled
-        self._on_error, self._on_skip = on_error, on_skip
-
-    def folder(self, folder: Path) -> Iterator[Story]:
-        path = None
-        for path, topics in files_in(folder, self._refuse):
-            yield from self.file(path, topics)
-        if path is None:
-            self._refuse(StoryError(f"{folder}: the folder has no files; name one that has."))
-
-    def file(self, file: str | os.PathLike[str], topics: Sequence[str] = ()) -> Iterator[Story]:
-        def records() -> Placed:
-            with opened(file, self._layout.encoding) as source:
-                yield from self._records(source)
-
-        return self._stories(records(), topics)
-
-    def stream(self, stream: BinaryIO, name: str) -> Iterator[Story]:
-        def records() -> Placed:
-            yield from self._records(InputStream(stream, name, self._layout.encoding))
-
-        return self._stories(records())
-
-    def _records(self, source: InputStream) -> Placed:
-        """Those that are meant as stories. The readers are imported late, as they bring lxml."""
-        from lstc.formats import detection
-        from lstc.formats.wire.records import NotAStory
-
-        for place, record in detection.records(source, self._layout):
-            if isinstance(record, dict) and record.get("event") == "gap":
-                record = NotAStory("gap")  # A subscriber's output can be read again.
-            if not isinstance(record, NotAStory):
-                yield place, record
-            elif self._on_skip:
-                self._on_skip(record.kind)
-
-    def _stories(self, records: Placed, topics: Sequence[str] = ()) -> Iterator[Story]:
-        while True:
-            try:
-                place, record = next(records)
-            except StopIteration:
-                return
-            except StoryError as error:  # It has its place, and has ended the file.
-                self._refuse(error)
-                return
-            try:
-                story = self._story(record, topics)
-            except StreamError as error:
-                self._refuse(error)
-            except StoryError as error:
-                self._refuse(type(error)(f"{place}: {error}."))
-            else:
-                yield story
-
-    def _story(self, record: object, topics: Sequence[str]) -> Story:
+def _story(place: str, record: object, topics: Sequence[str], labelled: bool) -> _Item:
+    try:
         if isinstance(record, StoryError):
             raise record
         story = admit(record)
         if topics and not story.source_topics:
             story = admit({**story.to_record(), "source_topics": list(topics)})
-        if self._labelled and story.source_topics is None:
+        if labelled and story.source_topics is None:
             raise StoryError(
                 "the story has no labels; give it 'topics', a list that may be empty, "
                 "or name them with --column topics=NAME, or name a folder of one folder a topic"
             )
-        return story
+    except StoryError as error:
+        return error if isinstance(error, StreamError) else type(error)(f"{place}: {error}.")
+    return story
 
-    def _refuse(self, error: StoryError) -> None:
-        if self._on_error is None:
-            raise error from None
-        self._on_error(error)
+
+def _raise(error: StoryError) -> None:
+    raise error from None

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
 from lstc.errors import StoryError
+from lstc.formats.decoding import encoding_of
 from lstc.formats.intake import MAX_STORY_BYTES
 
 _log = logging.getLogger(__name__)
@@ -29,9 +30,10 @@ Placed = Iterator[tuple[str, object]]
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _HEAD_BYTES = 1 << 20
+_PIECE = 1 << 16
+_KEEP_BYTES = "surrogateescape"
 # The start of a line of JSON, past any byte order mark, in UTF-8 or UTF-16.
 _JSON_LINE = re.compile(rb"(?m)^[\0 \t\xbb\xbf\xef\xfe\xff]*\{")
-_FIRST_BEYOND_ASCII = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)|[\x80-\xff]+")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -56,30 +58,33 @@ class InputStream:
 
     @cached_property
     def encoding(self) -> str:
-        sample = None if self.head.isascii() else _FIRST_BEYOND_ASCII.search(self.head)
-        if self._named_encoding or not sample:
-            return self._named_encoding or "utf-8"
-        import ftfy
-
-        return ftfy.guess_bytes(sample[0])[1].removesuffix("-variants")
+        return encoding_of(self.head, self._named_encoding, self.name)
 
     @cached_property
     def beginning(self) -> str:
         """Enough of the text to tell its format by."""
-        text = self.head[: 1 << 16].decode(self.encoding, "replace").removeprefix("\ufeff")
+        text = self.head[:_PIECE].decode(self.encoding, "replace").removeprefix("\ufeff")
         return io.StringIO(text, newline=None).read()
 
     def lines(self) -> Iterator[str]:
         """Each ends in a line feed, however it was saved. An endless one comes in pieces."""
-        if not self._named_encoding and not self.encoding.startswith("utf"):
+        if self.encoding.startswith("sloppy-"):
             _log.info("%s is not UTF-8, so it is read as Windows-1252.", self.name)
-        text = io.TextIOWrapper(self.bytes, self.encoding, errors="surrogateescape")
+        # Files that were joined with cat keep their byte order marks.
+        return (line.removeprefix("\ufeff") or "\n" for line in self._text(by_line=True))
+
+    def pieces(self) -> Iterator[str]:
+        """For markup and teletype, in which a stray byte is nearly always Windows-1252's."""
+        for piece in self._text(by_line=False):
+            yield _UNDECODED.sub(_as_windows_1252, piece)
+
+    def _text(self, by_line: bool) -> Iterator[str]:
+        text = io.TextIOWrapper(self.bytes, self.encoding, _KEEP_BYTES, None if by_line else "")
         try:
-            while line := text.readline(MAX_LINE):
-                # Files that were joined with cat keep their byte order marks.
-                yield line.removeprefix("\ufeff") or "\n"
+            while piece := text.readline(MAX_LINE) if by_line else text.read(_PIECE):
+                yield piece
         except UnicodeError:
-            raise StoryError(f"{self.name}: {self._not_text('file')}.") from None
+            raise StreamError(f"{self.name}: {self._not_text('file')}.") from None
 
     def fault_in(self, text: str, what: str) -> StoryError | None:
         """Bad bytes are found record by record, so that they spoil no other."""
@@ -110,11 +115,6 @@ def opened(file: str | os.PathLike[str], encoding: str | None = None) -> Iterato
         yield InputStream(stream, name, encoding)
 
 
-def read_bytes(file: str | os.PathLike[str]) -> bytes:
-    with opened(file) as source:
-        return source.bytes.read()
-
-
 def read_text(file: str | os.PathLike[str]) -> str:
     with opened(file) as source:
         text = "".join(source.lines())
@@ -125,6 +125,12 @@ def read_text(file: str | os.PathLike[str]) -> str:
 
 def unreadable(name: str, error: OSError) -> StreamError:
     return StreamError(f"{name}: {error.strerror or error}; name a file that you can read.")
+
+
+def _as_windows_1252(stray: re.Match[str]) -> str:
+    import ftfy.bad_codecs  # noqa: F401  # It has a Windows-1252 with no gaps.
+
+    return stray[0].encode(errors=_KEEP_BYTES).decode("sloppy-windows-1252")
 
 
 class _Previewed(io.RawIOBase):

@@ -1,6 +1,5 @@
 """What each format's own rules mean, from its bytes to the subscriber."""
 
-import io
 import itertools
 import time
 
@@ -14,7 +13,7 @@ EMBARGO = "<embargoed>2090-01-01T00:00:00Z</embargoed>"
 
 
 def read(xml):
-    (record,) = xml_items(io.BytesIO(xml.encode()))
+    (record,) = xml_items(iter([xml]))
     return admit(record)
 
 

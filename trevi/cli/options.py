@@ -8,10 +8,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from lstc.data.field_names import field_named
-from lstc.errors import TreviError
-from lstc.formats.layout import InputFormat, Layout, StoryField
-from lstc.formats.reading import make_layout
+from lstc.formats.layout import InputFormat, Layout, make_layout, parse_columns
 
 HomeOption = Annotated[
     Path | None,
@@ -73,23 +70,12 @@ def _layout(
 ) -> Layout:
     return make_layout(
         input_format=input_format,
-        columns=dict(map(_field_and_name, column or ())),
+        columns=parse_columns(column or ()),
         label_separator=label_separator,
         sheet=sheet,
         encoding=encoding,
         time_zone=time_zone,
     )
-
-
-def _field_and_name(option: str) -> tuple[str, str]:
-    given, equals, name = option.partition("=")
-    field = (field_named(given) or "").removeprefix("source_")
-    if not equals or field not in get_args(StoryField):
-        raise TreviError(
-            f"--column takes FIELD=NAME, not {option!r}; "
-            f"the fields are {', '.join(get_args(StoryField))}."
-        )
-    return field, name.strip()
 
 
 def with_layout(command: Callable[..., None]) -> Callable[..., None]:

@@ -11,7 +11,7 @@ from lstc.formats.fields import LABELS, chosen_names, field_of, interpreted, lab
 from lstc.formats.intake import ADDED_BY_RESULTS, as_text
 from lstc.formats.layout import Layout
 from lstc.formats.stream import InputStream, Placed
-from lstc.formats.tables.table import Table, trimmed
+from lstc.formats.tables.table import BrokenRow, Table, trimmed
 
 _log = logging.getLogger(__name__)
 
@@ -40,6 +40,9 @@ def records(source: InputStream, table: Table, layout: Layout, even_rows: bool) 
     """With `even_rows`, a row with fewer or more cells than the header is a broken one."""
     columns = None
     for line, cells in table.rows:
+        if isinstance(cells, BrokenRow):
+            yield f"{source.name}:{line}", StoryError(cells[0])
+            continue
         columns = columns or _Columns(source.name, table.columns, cells, layout)
         if trimmed(cells) == table.columns:
             continue  # Files that were joined keep their headers.

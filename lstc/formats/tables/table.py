@@ -1,5 +1,6 @@
 """Tables as spreadsheets save them: with commas, semicolons or tabs, or as an Excel workbook."""
 
+import collections
 import csv
 import itertools
 import re
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from lstc.data.field_names import plain_name
 from lstc.errors import StoryError
-from lstc.formats.stream import MAX_LINE, InputStream, opened
+from lstc.formats.stream import MAX_LINE, TOO_LONG, InputStream, opened
 from lstc.formats.tables import workbook
 
 Row = tuple[int, list[str]]
@@ -20,8 +21,16 @@ NameOf = Callable[[str], str | None]
 
 _DELIMITERS = "\t;,"
 _HEADER_WITHIN_ROWS = 20
+_BAD_QUOTES = (
+    "a quoted cell does not end properly, so the row is left out, to line {}; "
+    "close its quotation marks, and double any inside it"
+)
 # A lone "#" before a delimiter heads a column of row numbers.
 _COMMENT = re.compile(rf"^ *#(?![{_DELIMITERS}])[^\r\n]*", re.MULTILINE)
+
+
+class BrokenRow(list[str]):
+    """In place of a row's cells, what is wrong with it."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,8 @@ def read_table(path: Path, names: Mapping[str, str], comments: bool = False) -> 
         return ours.get(plain_name(cell))
 
     def tidy(line: int, cells: list[str]) -> Row:
+        if isinstance(cells, BrokenRow):
+            raise StoryError(f"{path}:{line}: {cells[0]}.")
         if source.fault_in("".join(cells), "row"):
             raise StoryError(f"{path}:{line}: the row is not text; save the file in UTF-8.")
         return line, [unicodedata.normalize("NFC", " ".join(it.split())) for it in trimmed(cells)]
@@ -68,7 +79,7 @@ def in_text(
     if comments:
         beginning, lines = without_comments(beginning), map(without_comments, lines)
     delimiter = "\t" if tabs else preview(beginning, name_of)[0]
-    return _headed(_rows(source.name, lines, delimiter), name_of)
+    return _headed(_rows(lines, delimiter), name_of)
 
 
 def preview(beginning: str, name_of: NameOf) -> tuple[str, Table]:
@@ -112,26 +123,51 @@ def with_stand_in(columns: list[str], wanted: str, stand_in: str) -> list[str]:
     return columns if wanted in columns else [wanted if it == stand_in else it for it in columns]
 
 
-def _rows(name: str, lines: Iterator[str], delimiter: str) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    last_line = ""
-    remembered = (last_line := line for line in lines)
-    reader = csv.reader(remembered, delimiter=delimiter, skipinitialspace=True, strict=True)
+def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
+    """A broken row spoils only its own lines, however many its open quotation mark has taken."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE))
+    again: collections.deque[str] = collections.deque()
+    number, width = 1, 2
+
+    def next_line() -> str:
+        return again.popleft() if again else next(lines, "")
+
+    def take(taken: list[str]) -> Iterator[str]:
+        size = 0
+        while line := next_line():
+            taken.append(line)
+            if (size := size + len(line)) >= MAX_LINE:
+                raise OverflowError
+            yield line
+
     while True:
-        line = reader.line_num + 1
+        taken: list[str] = []
+        reader = csv.reader(take(taken), delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
-            cells = next(reader)
+            cells, count = [cell.strip() for cell in next(reader)], len(taken)
+            width = max(width, len(cells))
         except StopIteration:
             return
+        except OverflowError:
+            quotes, count, line = "".join(taken).count('"'), len(taken) - 1, taken[-1]
+            while line and (quotes % 2 or not line.endswith("\n")):
+                count += line.endswith("\n")
+                quotes += (line := next_line()).count('"')
+            count += 1
+            cells = BrokenRow([f"the row, to line {number + count - 1}, is {TOO_LONG}; shorten it"])
         except csv.Error as error:
-            if delimiter != "\t" or reader.line_num > line or "expected after" not in str(error):
-                raise StoryError(
-                    f"{name}:{line}: a quoted cell does not end properly ({error}); "
-                    "close its quotation marks, and double any inside it."
-                ) from error
-            # Most programs quote nothing between tabs, so this text just begins with a quotation.
-            cells = last_line.split("\t")
-        yield line, [cell.strip() for cell in cells]
+            if delimiter == "\t" and len(taken) == 1 and "expected after" in str(error):
+                # Most programs quote nothing between tabs, so this just begins with a quotation.
+                cells, count = [cell.strip() for cell in taken[0].split("\t")], 1
+            else:
+                # Prose has a space after its commas, so the next row is where those have none.
+                count, rest = 1, itertools.chain(taken[1:], iter(next_line, ""))
+                while (line := next(rest, "")) and len(re.split(f"{delimiter}(?! )", line)) < width:
+                    count += 1
+                again.extendleft(reversed([line, *taken[count + 1 :]] if line else []))
+                cells = BrokenRow([_BAD_QUOTES.format(number + count - 1)])
+        yield number, cells
+        number += count
 
 
 def _headed(rows: Iterator[Row], name_of: NameOf) -> Table:

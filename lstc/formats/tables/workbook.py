@@ -1,10 +1,9 @@
 """The sheets of an Excel workbook, with each cell as the text that a CSV would hold."""
 
 import contextlib
-import shutil
-import tempfile
+import io
 import warnings
-import weakref
+import zipfile
 from collections.abc import Iterator
 from datetime import date, datetime, time
 from typing import Any
@@ -15,6 +14,7 @@ from lstc.formats.stream import InputStream
 Rows = Iterator[tuple[int, list[str]]]
 
 _ZIP_MAGIC = b"PK\x03\x04"
+_MAX_GROWTH, _ALWAYS_TAKEN = 100, 50_000_000
 
 
 def is_workbook(head: bytes) -> bool:
@@ -25,15 +25,17 @@ def sheets(source: InputStream, wanted: str | None) -> list[tuple[str, Rows]]:
     """The one that is wanted, or else all that are visible."""
     import openpyxl
 
-    # A zip archive is read from its end, which a pipe or gzip cannot give.
-    copy = tempfile.TemporaryFile()  # noqa: SIM115
-    with contextlib.ExitStack() as on_failure, _explained(source), warnings.catch_warnings():
-        on_failure.callback(copy.close)
-        shutil.copyfileobj(source.bytes, copy)
-        warnings.simplefilter("ignore")  # Of styles and extensions, which hold no text.
-        book = openpyxl.load_workbook(copy, read_only=True, data_only=True, keep_links=False)
-        on_failure.pop_all()
-    weakref.finalize(book, copy.close)
+    packed = source.bytes.read()  # A zip archive is read from its end, which a pipe cannot give.
+    with _explained(source), warnings.catch_warnings(action="ignore"):  # They are about styles.
+        size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(packed)).infolist())
+        if size > max(_ALWAYS_TAKEN, _MAX_GROWTH * len(packed)):
+            raise StoryError(
+                f"{source.name}: the workbook unpacks to {size:,} bytes, over the limit of "
+                f"{_ALWAYS_TAKEN:,} or {_MAX_GROWTH} times its size; save it as CSV."
+            )
+        book = openpyxl.load_workbook(
+            io.BytesIO(packed), read_only=True, data_only=True, keep_links=False
+        )
     if wanted is None:
         chosen = [it for it in book.worksheets if it.sheet_state == "visible"]
     else:

@@ -7,7 +7,9 @@ from datetime import datetime
 from lstc.formats.teletype.embargo_times import CLOCK, WHEN, release_time
 
 _ORDERS = {
-    "canceled": "KILL|ELIMINATION|CANCEL(?:L?ED|LATION)?|WITHDRAWN|WITHDRAWAL|ANNULATION",
+    "canceled": "KILL|ELIMINATION|CANCEL(?:L?ED|LATION)?|WITHDRAWN|WITHDRAWAL|INTREKKING"
+    "|ZUR(?:Ü|UE?)CK(?:ZIEHUNG|GEZOGEN)|ANNULLIER(?:UNG|T)|ANNUL(?:ATION|[ÉE]E?)"
+    "|ANULA(?:CI[ÓO]N|D[AO]|[ÇC][ÃA]O)|ANNULLA(?:MENTO|T[AO])",
     "withheld": "WITHHOLD|WITHHELD",
 }
 ORDER = rf"(?:BULLETIN[ -])?(?:{'|'.join(_ORDERS.values())})(?:[ -]BULLETIN)?"
@@ -45,32 +47,31 @@ def is_note(paragraph: str) -> bool:
     return bool(_NOTE.match(paragraph) or _OPENS_WITH_EMBARGO.match(paragraph))
 
 
-def terms_in(
+def embargo_in(
     slug: str,
     headlines: Sequence[str],
     notes: Sequence[str],
     sent: datetime | None,
     time_zone: str | None,
-) -> tuple[str, str | None]:
-    """The status and the embargo of a Copy. The main headline is the first."""
-    order = _order(slug, headlines[0])
+) -> str | None:
+    """When it ends; empty if that is not clear."""
     places = [(_IN_SLUG, [slug]), (_IN_HEADLINE, headlines), (_IN_NOTE, notes)]
     found = [match for pattern, lines in places for it in lines if (match := pattern.search(it))]
     if not found:
-        return order, None
+        return None
     before = [_IN_SLUG.split(slug)[0], *(_IN_NOTE.split(note)[0] for note in notes)]
     context = " ".join([*before, *re.findall(r"(?i)\badv\d\d", " ".join([slug, *notes]))])
     wordings = (match.string[match.end() :] for match in found)
     release = release_time(wordings, context, sent, time_zone)
-    return order or "embargoed", release.isoformat() if release else ""
+    return release.isoformat() if release else ""
 
 
-def _order(slug: str, headline: str) -> str:
+def order_in(slug: str, headlines: Sequence[str]) -> str:
     """An order stands alone and in capitals, unlike the verb in 'FLOODS KILL 20'."""
     for status, words in _ORDERS.items():
         order = rf"(BULLETIN[ -])?(?:{words})([ -](?:{words}|BULLETIN))*"
         in_slug = rf"(^|[,/(]) *{order} *($|[,/)])"
         in_headline = rf"\W*{order}($|:| ?[-–—] | ?[)=])"
-        if re.search(in_slug, slug) or re.match(in_headline, headline):
+        if re.search(in_slug, slug) or any(re.match(in_headline, it) for it in headlines):
             return status
     return ""

@@ -3,7 +3,7 @@
 import re
 
 from lstc.formats.markup import tidy
-from lstc.formats.teletype.advisories import ORDER, is_note, terms_in
+from lstc.formats.teletype.advisories import ORDER, embargo_in, is_note, order_in
 from lstc.formats.teletype.embargo_times import time_sent
 from lstc.formats.wire.records import WireItem, fingerprint, is_notice
 
@@ -35,7 +35,7 @@ def read(header: str, text: str, trailer: str, time_zone: str | None) -> WireIte
     if not (head := _HEADER.fullmatch(header)):
         return None
     keyword, *versions = _VERSION.split(tidy(head["slug"]))
-    lines, paragraphs = _split(text)
+    lines, paragraphs = _split(_marked(text, keyword))
     slug = ", ".join([keyword, *versions])
     if lines and (re.match("(BC|AM|PM)-", lines[0]) or (keyword and lines[0].startswith(keyword))):
         # The header cuts the keyword at 24 characters; this line has all of it.
@@ -57,7 +57,7 @@ def read(header: str, text: str, trailer: str, time_zone: str | None) -> WireIte
     when = time_sent(sent[2], sent[1][:2], sent[1][3:], sent[3], sent[4]) if sent else None
     headlines = [title, *(line for line in lines if line not in (title, *notes))]
     whole_slug = ", ".join([slug, *(it for it in versions if it not in slug)])
-    status, embargo = terms_in(whole_slug, headlines, notes, when, time_zone)
+    status = order_in(whole_slug, [title])
     # An advisory about a story must not replace it.
     is_aside = re.search(r", *advisory\b", slug, re.I) and not is_notice(status)
     is_named = day and keyword and not (_GENERIC.fullmatch(keyword) or is_aside)
@@ -73,19 +73,25 @@ def read(header: str, text: str, trailer: str, time_zone: str | None) -> WireIte
         version_time=f"{sent[2]}-{sent[1]} {sent[3]} {rank}".strip() if sent else "",
         implied_version=rank,
         status=status,
-        embargo=embargo,
-        meta={
-            "byline": " ".join(bylines),
-            "slug": slug,
-            "urgency": head["priority"],
-            "note": " ".join(notes),
-        },
+        embargo=embargo_in(whole_slug, headlines, notes, when, time_zone),
+        notes=notes,
+        meta={"byline": " ".join(bylines), "slug": slug, "urgency": head["priority"]},
     )
 
 
 def _order_apart(slug: str) -> str:
     """Capitals mark the order in "Mayor-Arrest-KILL", but say nothing in "FISH-KILL"."""
     return re.sub(_ENDS_IN_ORDER % (" " if slug.isupper() else "[ -]"), ", ", slug)
+
+
+def _marked(text: str, keyword: str) -> str:
+    """Where an agency marks no display lines, they are those before the first indented one."""
+    top = re.match(r"\s*?((?:[^\s^<][^\n^<]*\n+){1,6})(?=[\t ]+\S)", text)
+    if not top or top[1].rstrip().rstrip("'\"").endswith((".", "=")):  # That is a paragraph.
+        return text
+    slug = rf"\A((?:BC-|AM-|PM-|{re.escape(keyword or 'BC-')}(?! [a-z])).*)\n"
+    lines = re.sub(r"\+ *\n|\n(?=B[yY] [A-Z]|\(?Eds?\b)|\n\Z", "<\n", top[1])
+    return re.sub(slug, r"\1<\n", lines) + text[top.end() :]
 
 
 def _split(text: str) -> tuple[list[str], list[str]]:

@@ -2,29 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
-from lstc.formats.dates import in_zone
+from lstc.formats.dates import in_zone, zones
 
-_OFFSETS = {
-    "GMT": 0,
-    "UTC": 0,
-    "BST": 1,
-    "CET": 1,
-    "MEZ": 1,
-    "CEST": 2,
-    "MESZ": 2,
-    "EST": -5,
-    "EDT": -4,
-    "CST": -6,
-    "CDT": -5,
-    "MST": -7,
-    "MDT": -6,
-    "PST": -8,
-    "PDT": -7,
-}
-_REGIONS = {"ET": "America/New_York", "CT": "America/Chicago", "PT": "America/Los_Angeles"}
 _MONTHS = (
     *("jan(?:uary?|vier)?", "feb(?:ruary?)?|f[ée]v(?:rier)?", "mar(?:ch|s)?|mär(?:z)?|mrz"),
     *("apr(?:il)?|avr(?:il)?", "ma[yi]", "jun[ei]?|juin", "jul[yi]?|juillet", "aug(?:ust)?|août"),
@@ -36,7 +18,7 @@ _WEEKDAYS = (
     *("thursday|donnerstag|jeudi", "friday|freitag|vendredi", "saturday|samstag|samedi"),
     "sunday|sonntag|dimanche",
 )
-_ZONE, _MONTH, _WEEKDAY = ("|".join(it) for it in ([*_OFFSETS, *_REGIONS], _MONTHS, _WEEKDAYS))
+_ZONE, _MONTH, _WEEKDAY = ("|".join(it) for it in (zones(), _MONTHS, _WEEKDAYS))
 _UNIT = r"[ap]\.?m\b\.?|(?:uhr|hrs|hours|h)\b"
 _YEAR = rf"(?:,? (20\d\d)\b(?! ?(?:{_UNIT}|(?:{_ZONE})\b)))?"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?\b"
@@ -62,20 +44,13 @@ _END = re.compile(r"$|[.;)\]=]|[-–—] |/$")
 _LONG_PAST = timedelta(days=30)
 
 
-def zone_named(name: str) -> tzinfo | None:
-    if (name := name.upper()) in _OFFSETS:
-        return timezone(timedelta(hours=_OFFSETS[name]))
-    return ZoneInfo(_REGIONS[name]) if name in _REGIONS else None
-
-
 def time_sent(year: str, month: str, day: str, clock: str, zone: str) -> datetime | None:
     """Naive if the message names no zone."""
-    if zone and not zone_named(zone):
-        return None
     try:
         sent = date(2000 + int(year) % 100, _month(month), int(day))
-        return datetime.combine(sent, time(int(clock[:2]), int(clock[2:])), zone_named(zone))
-    except ValueError:
+        named = zones()[zone.upper()] if zone else None
+        return datetime.combine(sent, time(int(clock[:2]), int(clock[2:])), named)
+    except (ValueError, KeyError):
         return None
 
 
@@ -140,7 +115,7 @@ def _clock(match: re.Match[str], default: tzinfo | None) -> tuple[timedelta, tzi
     written, unit = match[1].lower(), (match[2] or "").lower()
     digits = {"noon": "1200", "midnight": "2400"}.get(written) or re.sub(r"\D", "", written)
     hour, minute = divmod(int(digits), 100) if len(digits) > 2 else (int(digits), 0)
-    zone = zone_named(match[3]) if match[3] else default
+    zone = zones()[match[3].upper()] if match[3] else default
     if zone is None or minute > 59 or hour > 24:
         raise ValueError("no zone, or no time")
     if unit.startswith(("a", "p")) and hour <= 12:

@@ -3,7 +3,7 @@
 import re
 
 from lstc.formats.markup import tidy
-from lstc.formats.teletype.advisories import is_note, terms_in
+from lstc.formats.teletype.advisories import embargo_in, is_note, order_in
 from lstc.formats.teletype.embargo_times import time_sent
 from lstc.formats.wire.records import WireItem, fingerprint
 
@@ -17,6 +17,9 @@ _END_OF_COPY = re.compile(
     r"|(Die )?folgenden? Informationen sind nicht zur Ver\w+ bestimmt|not for publication\W*$)",
     re.I | re.M,
 )
+# A line above the headline that gives its version or kind: "2ND LEAD", "(Zusammenfassung 1530)".
+_LABEL = re.compile(r"[^a-z]{2,30}|\(.*\)|(?i:(\d+\w\w )?(lead|roundup|update|writethru)( \d+)?)")
+_BYLINE = re.compile(r"(By|Von|Par|Por|Di) (our |unser|[A-ZÀ-Þ]\S* (\w+ )?[A-ZÀ-Þ])")
 
 
 def read(header: str, text: str, trailer: str, time_zone: str | None) -> WireItem | None:
@@ -35,12 +38,13 @@ def read(header: str, text: str, trailer: str, time_zone: str | None) -> WireIte
     headline = marked if len(marked) == 1 and marked[0] == paragraphs[0] else []
     paragraphs = [it for it in paragraphs if it in headline or it.rstrip("= ") not in notes]
     has_headline = len(paragraphs) > 1 or any(it.endswith("=") for it in paragraphs)
-    title = paragraphs.pop(0).rstrip("= ") if has_headline else ""
+    heading = paragraphs.pop(0) if has_headline else ""
+    written = next((it for it in blocks if tidy(it) == heading), "").rstrip("= ")
+    labels, title, byline = _headline([it for it in map(tidy, written.split("\n")) if it])
     slug, sent = tidy(head["slug"]), _SENT.search(trailer)
     day = " ".join(sent.group(1, 4, 5)) if sent else ""
     advice = [*notes, *map(tidy, notebook.splitlines())]
     when = time_sent(sent[5], sent[4], sent[1], sent[2], sent[3] or "") if sent else None
-    status, embargo = terms_in(slug, [title], advice, when, time_zone)
     return WireItem(
         source=f"iptc-7901 {day}".strip(),
         id=head["id"],
@@ -49,7 +53,15 @@ def read(header: str, text: str, trailer: str, time_zone: str | None) -> WireIte
         title=title,
         body="\n\n".join(paragraphs),
         topics=[head["category"]],
-        status=status,
-        embargo=embargo,
-        meta={"slug": slug, "urgency": head["priority"], "note": " ".join(notes)},
+        status=order_in(slug, [*labels, title, heading]),
+        embargo=embargo_in(slug, [heading.rstrip("= "), title], advice, when, time_zone),
+        notes=notes,
+        meta={"byline": byline, "slug": slug, "urgency": head["priority"]},
     )
+
+
+def _headline(lines: list[str]) -> tuple[list[str], str, str]:
+    """The labels above it, the headline, which may be wrapped, and the byline below it."""
+    end = next((at for at, line in enumerate(lines) if at and _BYLINE.match(line)), len(lines))
+    start = next((at for at, line in enumerate(lines[:end]) if not _LABEL.fullmatch(line)), 0)
+    return lines[:start], " ".join(lines[start:end]), " ".join(lines[end:])

@@ -3,13 +3,13 @@
 import json
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from lstc.data.story import primary_language
 from lstc.data.taxonomy import Concept, Taxonomy, fold
 from lstc.errors import TreviError
-from lstc.formats.stream import read_bytes, read_text
+from lstc.formats.stream import opened, read_text
 from lstc.formats.tables.table import Table, read_table, with_stand_in
 
 _log = logging.getLogger(__name__)
@@ -55,6 +55,7 @@ def _from_iptc_json(path: Path, language: str) -> dict[str, Concept]:
                 definition=_in_language(concept.get("definition", {}), language),
                 uri=concept["uri"],
                 parents=[codes.get(parent, parent) for parent in concept.get("broader", ())],
+                subject_codes=_subject_codes(concept.get("exactMatch", ())),
                 retired=bool(concept.get("retired")),
             )
             for concept in listed
@@ -71,7 +72,8 @@ def _from_skos(path: Path, language: str) -> dict[str, Concept]:
     from rdflib import OWL, RDF, SKOS, Graph, Literal, URIRef
     from rdflib.term import Node
 
-    syntax, content = _SKOS_SYNTAXES[path.suffix.lower()], read_bytes(path)
+    with opened(path) as source:
+        syntax, content = _SKOS_SYNTAXES[path.suffix.lower()], source.bytes.read()
     try:
         graph = Graph().parse(data=content, format=syntax)
     except Exception as error:  # Each of rdflib's parsers has errors of its own.
@@ -94,6 +96,7 @@ def _from_skos(path: Path, language: str) -> dict[str, Concept]:
             definition=text(node, SKOS.definition) or text(node, SKOS.scopeNote),
             uri=str(node),
             parents=sorted(map(code, parents)),
+            subject_codes=_subject_codes(graph.objects(node, SKOS.exactMatch)),
             retired=deprecated or (node, URIRef(_RETIRED), None) in graph,
         )
 
@@ -159,6 +162,10 @@ def _unheaded_columns(path: Path, table: Table) -> list[str]:
     raise TreviError(
         f"{path} does not say which column is which; add a header such as 'topic,parent'."
     )
+
+
+def _subject_codes(matches: Iterable[object]) -> list[str]:
+    return sorted(uri[-8:] for uri in map(str, matches) if "/newscodes/subjectcode/" in uri)
 
 
 def _in_language(labels: Mapping[str, str], language: str) -> str | None:

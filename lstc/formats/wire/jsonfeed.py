@@ -6,7 +6,7 @@ from typing import Any
 from lstc.data.story import WireRules
 from lstc.errors import StoryError
 from lstc.formats.dates import as_version, last_written
-from lstc.formats.markup import plain, text_of
+from lstc.formats.markup import plain, text_of, title_text
 from lstc.formats.wire.records import Item, WireItem, feed_source, to_item, topic
 from lstc.formats.wire.values import first, listed, text
 
@@ -25,7 +25,7 @@ def items(feed: dict[str, Any]) -> Iterator[Item]:
 
 
 def _item(entry: dict[str, Any], source: str, language: str) -> Item:
-    title = first(entry, "title")
+    title = title_text(first(entry, "title"))
     body = text_of(text(entry.get("content_html"))) or plain(text(entry.get("content_text")))
     body = body or first(entry, "summary")
     is_media = not (title or body) and (entry.get("image") or entry.get("attachments"))

@@ -2,20 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from lstc.errors import StoryError
-from lstc.formats.markup import Element, attribute, field, find, find_all, language_in
-from lstc.formats.wire import nitf
-from lstc.formats.wire.records import (
-    Item,
-    WireItem,
-    is_notice,
-    issuer,
-    status_of,
-    strictest,
-    to_item,
-    topic,
-)
+from lstc.formats.markup import Element
+from lstc.formats.wire import nitf, records
+from lstc.formats.wire.elements import field, fields, find, find_all, language_in
+from lstc.formats.wire.records import Item, WireItem, is_notice, status_of, strictest, topic
 
 _BODY_ROLES = {"body", "main", "maintext", "mainbody", "article", "story", "text", "principal"}
 _OTHER_ROLES = re.compile(
@@ -28,7 +21,7 @@ def items(item: Element) -> Iterator[Item]:
     naming, management = find(item, "Identification/NewsIdentifier"), find(item, "NewsManagement")
     revision = field(naming, "RevisionId")
     identifier, shared = _identifiers(naming, revision)
-    status = _formal(management, "Status")
+    status, embargo = _terms(management)
     if is_notice(instruction := _formal(management, "Instruction")) and not is_notice(status):
         status = instruction
     if find(item, "Update") is not None and not is_notice(status):
@@ -42,13 +35,12 @@ def items(item: Element) -> Iterator[Item]:
     # The lines nearest to the text are its own; others may be a picture's.
     scopes = [*(parts[0].iterancestors("{*}NewsComponent") if parts else ()), *_components(item)]
 
-    def nearest(path: str) -> str:
-        return next(filter(None, (field(scope, path) for scope in scopes)), "")
+    def nearest(*paths: str) -> str:
+        return next(filter(None, (field(scope, *paths) for scope in scopes)), "")
 
-    languages = (_formal(scope, "DescriptiveMetadata/Language") for scope in scopes)
-    yield to_item(
+    yield records.to_item(
         WireItem(
-            source=issuer(identifier) or field(naming, "ProviderId") or "newsml",
+            source=records.issuer(identifier) or field(naming, "ProviderId") or "newsml",
             id=identifier,
             shared_id=shared,
             kind="text" if parts else _kind(item),
@@ -57,21 +49,24 @@ def items(item: Element) -> Iterator[Item]:
             topics=_topics(item),
             version=revision,
             status=status,
-            embargo=strictest([_embargo(management), *map(nitf.embargo, parts)]),
-            language=next(filter(None, languages), "") or language_in((parts or [item])[0]),
+            embargo=strictest([embargo, *map(nitf.embargo, parts)]),
+            language=nearest("DescriptiveMetadata/Language@FormalName")
+            or language_in((parts or [item])[0]),
             published=field(management, "ThisRevisionCreated"),
+            notes=dict.fromkeys(_notes(scopes)),
+            copyright=nearest("NewsLines/CopyrightLine", "RightsMetadata/Copyright"),
+            usage_terms=[nearest("NewsLines/RightsLine"), nearest("RightsMetadata/UsageRights")],
             meta={
                 "byline": nearest("NewsLines/ByLine"),
                 "slug": nearest("NewsLines/SlugLine") or field(item, "Identification/NameLabel"),
                 "urgency": _formal(management, "Urgency"),
-                "note": _note(scopes),
             },
         )
     )
 
 
 def _formal(element: Element | None, path: str) -> str:
-    return attribute(find(element, path), "FormalName")
+    return field(element, f"{path}@FormalName")
 
 
 def _identifiers(naming: Element | None, revision: str) -> tuple[str, str]:
@@ -84,11 +79,20 @@ def _identifiers(naming: Element | None, revision: str) -> tuple[str, str]:
     return public, re.sub(rf":{ending}[AUN]?$", "", public)
 
 
-def _embargo(management: Element | None) -> str | None:
-    for change in find_all(management, "StatusWillChange"):
-        if status_of(_formal(change, "FutureStatus")) == "usable":
-            return field(change, "DateAndTime")
-    return None
+def _terms(management: Element | None) -> tuple[str, str | None]:
+    """The status and the embargo. Each change takes effect at its time, so the last decides."""
+    status = _formal(management, "Status")
+    changes = {
+        field(it, "DateAndTime"): _formal(it, "FutureStatus")
+        for it in find_all(management, "StatusWillChange")
+    }
+    last = strictest(changes)
+    if last is not None and status_of(changes[last]) != "usable" and not is_notice(status):
+        if records.end_of(last) <= datetime.now(UTC):
+            return changes[last], None
+        if records.end_of(last) == records.NEVER:
+            return status, last  # Which is in doubt, and so lets nothing out.
+    return status, strictest(time for time, it in changes.items() if status_of(it) == "usable")
 
 
 def _components(parent: Element) -> Iterator[Element]:
@@ -105,7 +109,7 @@ def _role(component: Element) -> str:
 def _medium(content: Element) -> str:
     mime_type = _formal(content, "MimeType").lower()
     by_type = "text" if mime_type.endswith("xml") else mime_type.partition("/")[0]
-    medium = _formal(content, "MediaType").lower() or by_type or "text"
+    medium = _formal(content, "MediaType").lower().replace("complexdata", "") or by_type or "text"
     return _KINDS.get(medium, medium)
 
 
@@ -123,7 +127,7 @@ def _text_parts(item: Element) -> list[Element]:
             parts[component] = first
     chosen = [it for it in parts if _role(it) in _BODY_ROLES] or [*parts][:1]
     parent = chosen[0].getparent() if chosen else None
-    if attribute(parent, "EquivalentsList") == "yes":
+    if field(parent, "@EquivalentsList") == "yes":
         return [parts[chosen[0]]]
     leads = [it for it in parts if _role(it) == "lead" and it not in chosen]
     return [parts[it] for it in (*leads, *chosen) if it.getparent() is parent]
@@ -136,7 +140,7 @@ def _kind(item: Element) -> str:
         return other
     if find(item, "TopicSet") is not None:
         return "concept"
-    links = (find(part, tag) for part in _components(item) for tag in ("NewsItemRef", "NewsItem"))
+    links = (find(part, "NewsItemRef", "NewsItem") for part in _components(item))
     return "package" if any(link is not None for link in links) else "text"
 
 
@@ -144,14 +148,13 @@ def _topics(item: Element) -> Iterator[str]:
     for component in _components(item):
         for code in find_all(component, "DescriptiveMetadata/SubjectCode"):
             subjects = code.iterchildren("{*}Subject", "{*}SubjectMatter", "{*}SubjectDetail")
-            yield from (topic([attribute(subject, "FormalName")]) for subject in subjects)
+            yield from (
+                topic(fields(it, "@FormalName"), "", it.get("Scheme", "")) for it in subjects
+            )
 
 
-def _note(scopes: list[Element]) -> str:
-    notes = (
-        field(line, "NewsLineText")
-        for scope in scopes
-        for line in find_all(scope, "NewsLines/NewsLine")
-        if re.search("advisory|note", _formal(line, "NewsLineType"), re.I)
-    )
-    return " ".join(dict.fromkeys(notes))
+def _notes(scopes: list[Element]) -> Iterator[str]:
+    for scope in scopes:
+        for line in find_all(scope, "NewsLines/NewsLine"):
+            if re.search("advisory|note", _formal(line, "NewsLineType"), re.I):
+                yield field(line, "NewsLineText")

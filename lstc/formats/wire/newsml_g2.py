@@ -1,74 +1,72 @@
 """NewsML-G2."""
 
-import base64
 from collections.abc import Iterator
 
 from lstc.data.story import WireRules
-from lstc.formats.markup import (
-    Element,
-    any_text,
-    attribute,
-    content,
-    field,
-    find,
-    find_all,
-    language_in,
-    line,
-    name,
-)
+from lstc.formats.markup import Element, any_text, content, from_base64, line, name
 from lstc.formats.wire import nitf
-from lstc.formats.wire.records import Item, WireItem, issuer, last_part, strictest, to_item, topic
+from lstc.formats.wire.elements import field, fields, find, find_all, language_in
+from lstc.formats.wire.records import (
+    Item,
+    WireItem,
+    issuer,
+    kind_of,
+    last_part,
+    strictest,
+    to_item,
+    topic,
+)
 
 ITEMS = ("newsItem", "packageItem", "conceptItem", "knowledgeItem", "planningItem", "catalogItem")
+_OWNERS = ("Notice", "Holder", "Holder@literal")
 _NAMED_THINGS = {"person", "organisation", "geoarea", "poi", "object", "event"}
 
 
 def items(item: Element) -> Iterator[Item]:
     about, management = find(item, "contentMeta"), find(item, "itemMeta")
-    guid, inline = attribute(item, "guid"), find(item, "contentSet/inlineXML")
-    title, body = _headline(about) or nitf.headline(inline), _body(item)
-    status = find(management, "pubStatus")
+    guid, inline = field(item, "@guid"), find(item, "contentSet/inlineXML")
     embargo = strictest([_embargo(item), nitf.embargo(inline), *map(_embargo, _packages(item))])
+    status = _code(find(management, "pubStatus")) or field(management, "pubStatus")
+    for restricted in item.findall("*/*[@pubconstraint]") if name(item) == "newsItem" else ():
+        restricted.clear()
+    title, body = _headline(about) or nitf.headline(inline), _body(item)
+    # Providers choose their own alias for the scheme: ninat:text, icls:text.
+    kind = kind_of(last_part(_code(find(management, "itemClass"))).lower(), body)
     yield to_item(
         WireItem(
             source=issuer(guid) or _code(find(management, "provider")) or "newsml-g2",
             id=guid,
-            kind=_kind(item, body),
+            kind=kind if name(item) == "newsItem" else name(item).removesuffix("Item"),
             title=title or ("" if body else field(management, "title")),
-            body=body or ("" if title else field(about, "description")),
+            body=body,
+            summary=field(about, "description"),
             topics=map(_topic, find_all(about, "subject")),
-            version=attribute(item, "version"),
+            version=field(item, "@version"),
             implied_version="1",
-            status=_code(status) or line(status),
+            status=status,
             embargo=embargo,
             rules=WireRules(lifts_embargo=embargo is None or None),
-            language=attribute(find(about, "language"), "tag") or language_in(item),
+            language=field(about, "language@tag") or language_in(item),
             published=field(management, "versionCreated"),
+            notes=_notes(item),
+            copyright=field(item, *(f"rightsInfo/copyright{it}" for it in _OWNERS)),
+            usage_terms=fields(item, "rightsInfo/usageTerms", "rightsInfo/link@href"),
             meta={
                 "byline": field(about, "by"),
                 "slug": field(about, "slugline"),
                 "urgency": field(about, "urgency"),
-                "note": " ".join(filter(None, _notes(item))),
             },
         )
     )
 
 
 def _code(element: Element | None) -> str:
-    return attribute(element, "qcode", "uri", "literal")
-
-
-def _kind(item: Element, body: str) -> str:
-    if name(item) != "newsItem":
-        return name(item).removesuffix("Item")
-    # Providers choose their own alias for the scheme: ninat:text, icls:text.
-    kind = last_part(_code(find(item, "itemMeta/itemClass"))).lower() or "text"
-    return "text" if kind == "composite" and body else kind
+    return field(element, "@qcode", "@uri", "@literal")
 
 
 def _headline(about: Element | None) -> str:
     def is_secondary(headline: Element) -> bool:
-        return last_part(attribute(headline, "role")).lower() not in ("", "main", "headline")
+        return last_part(field(headline, "@role")).lower() not in ("", "main", "headline")
 
     headlines = sorted(find_all(about, "headline"), key=is_secondary)
     return next(filter(None, map(line, headlines)), "")
@@ -84,19 +82,15 @@ def _body(item: Element) -> str:
 
 
 def _inline_data(data: Element) -> str:
-    media_type = attribute(data, "contenttype") or "text/plain"
+    media_type = field(data, "@contenttype") or "text/plain"
     if not (media_type.startswith("text/") or media_type.endswith("xml")):
         return ""
-    if "base64" not in attribute(data, "encoding", "encodinguri").lower():
-        return content(data)
-    try:
-        return any_text(base64.b64decode(data.text or "").decode())
-    except ValueError:
-        return ""
+    is_encoded = "base64" in field(data, "@encoding", "@encodinguri").lower()
+    return any_text(from_base64(data.text)) if is_encoded else content(data)
 
 
 def _notes(item: Element) -> list[str]:
-    return [line(it) for tag in ("edNote", "ednote") for it in find_all(item, f"itemMeta/{tag}")]
+    return [line(it) for it in find_all(item, "itemMeta/edNote", "itemMeta/ednote")]
 
 
 def _packages(item: Element) -> list[Element]:
@@ -104,10 +98,10 @@ def _packages(item: Element) -> list[Element]:
     others = [it for it in find_all(item.getparent(), "packageItem") if it is not item]
     found = [item]
     for held in found:
-        guid = attribute(held, "guid")
+        guid = field(held, "@guid")
         for package in others:
-            named = {attribute(it, "residref", "guidref") for it in find_all(package, ".//itemRef")}
-            if package not in found and (guid in named or not any(named)):
+            named = set(fields(package, ".//itemRef@residref", ".//itemRef@guidref"))
+            if package not in found and (guid in named or not named):
                 found.append(package)
     return found[1:]
 
@@ -122,7 +116,7 @@ def _embargo(item: Element) -> str | None:
 
 
 def _topic(subject: Element) -> str:
-    if last_part(attribute(subject, "type", "typeuri")).lower() in _NAMED_THINGS:
+    if last_part(field(subject, "@type", "@typeuri")).lower() in _NAMED_THINGS:
         return ""
     concepts = [subject, *find_all(subject, "sameAs")]
     return topic(map(_code, concepts), field(subject, "name"))

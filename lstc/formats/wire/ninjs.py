@@ -7,12 +7,23 @@ from typing import Any
 from lstc.data.result import CREATOR
 from lstc.formats.dates import as_version
 from lstc.formats.markup import any_text, plain, text_of
-from lstc.formats.wire.records import Item, WireItem, is_notice, issuer, status_of, to_item, topic
+from lstc.formats.wire.records import (
+    Item,
+    WireItem,
+    is_notice,
+    issuer,
+    kind_of,
+    status_of,
+    to_item,
+    topic,
+)
 from lstc.formats.wire.values import first, listed, lowered, text
 
 _EMBARGOES = ("embargoeduntil", "embargoed")
 _MARKS = {"versioncreated", "firstcreated", "headline", "slugline", "renditions", "associations"}
 _TYPES = {"text", "audio", "video", "picture", "graphic", "composite", "component"}
+_DIARY = {"event", "planning"}
+_SUMMARIES = ("", "main", "summary", "abstract", "description")
 _PLAIN_TYPES = ("text", "text/plain")
 _PLAIN_KEYS = {"body", "text", "content", "topics", "source_topics", "labels", "status", "embargo"}
 
@@ -28,7 +39,7 @@ def claims(document: dict[str, Any]) -> bool:
     if any("value" in it for key in ("headlines", "bodies") for it in _objects(news.get(key))):
         return True
     is_marked = any(key in _MARKS or key.startswith("body_") for key in news)
-    return is_named and (is_marked or first(news, "type") in _TYPES)
+    return is_named and (is_marked or first(news, "type") in _TYPES | _DIARY)
 
 
 def items(document: dict[str, Any]) -> Iterator[Item]:
@@ -41,26 +52,28 @@ def items(document: dict[str, Any]) -> Iterator[Item]:
             # The package's embargo covers what it holds, unless that has its own.
             inherited = {} if _embargo(member) else {key: news.get(key) for key in _EMBARGOES}
             inner = _copy({"language": copy.language} | member | inherited)
-            if inner.body and is_notice(copy.status) and status_of(inner.status) != "canceled":
+            has_text = inner.body or (inner.summary and not inner.title)
+            if has_text and is_notice(copy.status) and status_of(inner.status) != "canceled":
                 inner = replace(inner, status=copy.status)
-            if inner.body or is_notice(inner.status):  # The rest are only references.
+            if has_text or is_notice(inner.status):  # The rest are only references.
                 yield to_item(inner)
 
 
 def _copy(news: dict[str, Any]) -> WireItem:
     identifier, kind = first(news, "uri", "guid"), first(news, "type").lower()
     title, body = _title(news), _rendition(news, "bodies", "body")
-    if kind in ("composite", "component"):
-        kind = "text" if body else "package"
-    elif not kind:
-        kind = "media" if news.get("renditions") and not body else "text"
+    if kind in ("composite", "component") or (not kind and news.get("renditions")):
+        kind = "package" if kind else "media"
+    # Under a headline, one with a role of its own may be a caption or a teaser.
+    summary = _rendition(news, "descriptions", "description", _SUMMARIES if title else ())
     subjects = _objects(news.get("subjects") or news.get("subject"), bare="name")
     return WireItem(
         source=issuer(identifier) or "ninjs",
         id=identifier,
-        kind=kind,
+        kind=kind_of(kind, body),
         title=title,
-        body=body or ("" if title else _rendition(news, "descriptions", "description")),
+        body=body,
+        summary=summary,
         topics=[_topic(it) for it in subjects if it.get("creator") != CREATOR],
         version=first(news, "version"),
         version_time=as_version(first(news, "versioncreated")),
@@ -68,11 +81,13 @@ def _copy(news: dict[str, Any]) -> WireItem:
         embargo=_embargo(news),
         language=first(news, "language"),
         published=first(news, "versioncreated"),
+        notes=[first(news, "ednote")],
+        copyright=first(news, "copyrightnotice", "copyrightholder"),
+        usage_terms=[first(news, "usageterms")],
         meta={
             "byline": first(news, "by", "byline"),
             "slug": first(news, "slugline"),
             "urgency": first(news, "urgency"),
-            "note": first(news, "ednote"),
         },
     )
 
@@ -89,12 +104,15 @@ def _title(news: dict[str, Any]) -> str:
     return " ".join(next(filter(None, titles), "").split())
 
 
-def _rendition(news: dict[str, Any], plural: str, singular: str) -> str:
+def _rendition(
+    news: dict[str, Any], plural: str, singular: str, roles: tuple[str, ...] = ()
+) -> str:
     """One of the forms of a text: the main one, else the longest, as others may be teasers."""
     forms = _objects(news.get(plural), bare="value")
     for key, value in news.items():
         if key.partition("_")[0] == singular:
             forms.append({"contenttype": key.partition("_")[2], "value": value})
+    forms = [it for it in forms if not roles or first(it, "role").lower() in roles]
     texts = [(form, words) for form in forms if (words := _value(form))]
     return max(texts, key=lambda it: (*_merits(it[0]), len(it[1])), default=({}, ""))[1]
 
@@ -124,4 +142,4 @@ def _embargo(news: dict[str, Any]) -> str | None:
 
 def _topic(subject: dict[str, Any]) -> str:
     codes = (first(subject, key) for key in ("uri", "qcode", "code", "literal"))
-    return topic(codes, first(subject, "name"))
+    return topic(codes, first(subject, "name"), first(subject, "scheme"))

@@ -6,60 +6,55 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from lstc.formats.dates import in_zone, moment
-from lstc.formats.markup import (
-    Element,
-    attribute,
-    content,
-    field,
-    find,
-    find_all,
-    language_in,
-    line,
-    text_in,
-)
+from lstc.formats.markup import Element, content, line, text_in
+from lstc.formats.wire.elements import field, fields, find, find_all, language_in
 from lstc.formats.wire.records import Item, WireItem, is_notice, status_of, to_item, topic
+
+_LIMITS = ("type", "limitations", "geography", "startdate", "enddate")
 
 
 def items(nitf: Element) -> Iterator[Item]:
     docdata = find(nitf, "head/docdata")
-    doc_id, series = find(docdata, "doc-id"), find(docdata, "du-key")
-    identifier, key = attribute(doc_id, "id-string"), attribute(series, "key")
-    source = attribute(doc_id, "regsrc") or "nitf"
-    # A document can also withdraw another one.
-    other = attribute(docdata, "management-doc-idref")
-    if other and is_notice(
-        fate := attribute(docdata, "management-idref-status", "management-status")
-    ):
+    identifier, key = field(docdata, "doc-id@id-string"), field(docdata, "du-key@key")
+    source, status = field(docdata, "doc-id@regsrc") or "nitf", field(docdata, "@management-status")
+    # A document can also withdraw another one, or put it under an embargo.
+    other = field(docdata, "@management-doc-idref")
+    fate = field(docdata, "@management-idref-status") or (status if is_notice(status) else "")
+    if other and status_of(fate) != "usable":
         yield to_item(
             WireItem(source=source, id=other, shared_id=_shared_id(other, key), status=fate)
         )
-        if not identifier and is_notice(attribute(docdata, "management-status")):
+        if not identifier and is_notice(status):
             return  # It is only the notice.
-    title, text, status = headline(nitf), body(nitf), attribute(docdata, "management-status")
+    text = body(nitf)
     media = None if text else find(nitf, ".//media")
-    kind = "text" if media is None else attribute(media, "media-type") or "media"
-    issued = attribute(find(docdata, "date.issue"), "norm")
-    notes = [attribute(it, "info") for it in find_all(docdata, "ed-msg")]
-    notes += map(line, find_all(nitf, ".//note"))
+    kind = "text" if media is None else field(media, "@media-type") or "media"
+    notes = (it for it in find_all(nitf, ".//note") if it.get("type") != "npa")  # Not publishable
     yield to_item(
         WireItem(
             source=source,
             id=identifier,
             shared_id=_shared_id(identifier, key),
             kind="picture" if kind == "image" else kind,
-            title=title,
+            title=headline(nitf),
             body=text,
+            summary=field(nitf, "body/body.head/abstract"),
             topics=_topics(nitf),
-            version=attribute(series, "version"),
+            version=field(docdata, "du-key@version"),
             status=status,
             embargo=embargo(nitf),
-            language=attribute(nitf, "baselang") or language_in(nitf),
-            published=issued or attribute(find(nitf, "head/pubdata"), "date.publication"),
+            language=field(nitf, "@baselang") or language_in(nitf),
+            published=field(nitf, "head/docdata/date.issue@norm", "head/pubdata@date.publication"),
+            notes=[*fields(docdata, "ed-msg@info"), *map(line, notes)],
+            copyright=" ".join(fields(docdata, "doc.copyright@year", "doc.copyright@holder")),
+            usage_terms=[
+                *fields(docdata, *(f"doc.rights@{it}" for it in _LIMITS)),
+                *fields(nitf, "body/body.head/rights"),
+            ],
             meta={
-                "link": attribute(find(nitf, "head/pubdata"), "ex-ref"),
+                "link": field(nitf, "head/pubdata@ex-ref"),
                 "byline": field(nitf, "body/body.head/byline"),
-                "urgency": attribute(find(docdata, "urgency"), "ed-urg"),
-                "note": " ".join(filter(None, notes)),
+                "urgency": field(docdata, "urgency@ed-urg"),
             },
         )
     )
@@ -79,9 +74,9 @@ def body(holder: Element | None) -> str:
 def embargo(holder: Element | None) -> str | None:
     """Of the NITF in an element."""
     docdata = find(holder, ".//head/docdata")
-    release = attribute(find(docdata, "date.release"), "norm")
-    read, issued = moment(release), moment(attribute(find(docdata, "date.issue"), "norm"))
-    is_usable = status_of(attribute(docdata, "management-status")) == "usable"
+    release = field(docdata, "date.release@norm")
+    read, issued = moment(release), moment(field(docdata, "date.issue@norm"))
+    is_usable = status_of(field(docdata, "@management-status")) == "usable"
     # Some systems copy the time of issue here for every story. With no zone, that says "now".
     if read and not read.tzinfo and read == issued and is_usable:
         return release if read.replace(tzinfo=UTC) > datetime.now(UTC) else None
@@ -91,7 +86,7 @@ def embargo(holder: Element | None) -> str | None:
 def set_zone(holder: Element, zone: str) -> None:
     """Give a zone to the times of release that name none."""
     for release in find_all(holder, ".//docdata/date.release"):
-        written = attribute(release, "norm")
+        written = field(release, "@norm")
         if "T" in written and (read := moment(written)) and not read.tzinfo:
             release.set("norm", in_zone(read, ZoneInfo(zone)).isoformat())
 
@@ -103,7 +98,7 @@ def _shared_id(identifier: str, key: str) -> str:
 
 def _topics(nitf: Element) -> Iterator[str]:
     for subject in find_all(nitf, "head/tobject/tobject.subject"):
-        names = (f"tobject.subject.{level}" for level in ("detail", "matter", "type", "code"))
-        yield topic([attribute(subject, "tobject.subject.refnum")], attribute(subject, *names))
+        names = (f"@tobject.subject.{level}" for level in ("detail", "matter", "type", "code"))
+        yield topic(fields(subject, "@tobject.subject.refnum"), field(subject, *names))
     for classifier in find_all(nitf, "head/docdata/identified-content/classifier"):
-        yield line(classifier) or attribute(classifier, "value")
+        yield field(classifier, ".", "@value")

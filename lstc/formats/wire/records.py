@@ -1,13 +1,14 @@
 """What every format shares: how its status, embargo, subjects and ids become ours."""
 
 import hashlib
+import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any, TypeAlias
 
-from lstc.data.story import WireRules
+from lstc.data.story import COPYRIGHT, USAGE_TERMS, WireRules
 from lstc.errors import StoryError
 from lstc.formats.dates import moment, timestamp
 from lstc.formats.markup import without_headline
@@ -23,8 +24,17 @@ _IPTC_CODE = re.compile(
     r"(?:medtop:|subj:|https?://cv\.iptc\.org/newscodes/(?:mediatopic|subjectcode)/)?"
     r"((?:0[1-9]|1[0-7])\d{6}|200\d{5})"
 )
+_IPTC_SCHEME = re.compile(r"(?i)^$|iptc|^(medtop|media.?topics?|subj|subject.?codes?)$")
+_MEDIA = re.compile(
+    "audio|video|picture|photo|image|graphic|animat|interactive|event|planning|concept"
+)
+_NOT_PUBLIC = re.compile(
+    r"(?i)(not (intended )?for publication|nicht zur ver\w+)(?!.*\b(before|until|vor|bis)\b)"
+)
 _ISSUER = re.compile(r"(?:urn:newsml:|tag:|https?://(?:[^/@]*@)?(?:www\.)?)([^/:,?#]+)", re.I)
 _MAX_META_LENGTH = 2_000
+_COMPARED_ITEMS = 500
+NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +57,8 @@ class WireItem:
     kind: str = "text"
     title: str = ""
     body: str = ""
+    summary: str = ""
+    """It stands in for a missing body. A notice's only describes the story that is gone."""
     topics: Iterable[str] = ()
     version: str = ""
     implied_version: str = ""
@@ -58,6 +70,10 @@ class WireItem:
     """Empty for an embargo that is declared without a time."""
     language: str = ""
     published: str = ""
+    notes: Iterable[str] = ()
+    """To editors."""
+    copyright: str = ""
+    usage_terms: Iterable[str] = ()
     meta: dict[str, str] = field(default_factory=dict)
     rules: WireRules = field(default_factory=WireRules)
 
@@ -84,11 +100,16 @@ def last_part(code: str) -> str:
     return re.split("[/:#]", code.rstrip("/"))[-1]
 
 
-def topic(codes: Iterable[str], name: str = "") -> str:
+def kind_of(stated: str, body: str) -> str:
+    """A provider's own word for an item that has a text makes it no less a story."""
+    return "text" if not stated or (body and not _MEDIA.search(stated)) else stated
+
+
+def topic(codes: Iterable[str], name: str = "", scheme: str = "") -> str:
     """IPTC's code for a subject; else its name, which says more than a provider's own code."""
     given = [code for code in codes if code]
     for code in given:
-        if match := _IPTC_CODE.fullmatch(code):
+        if (match := _IPTC_CODE.fullmatch(code)) and (":" in code or _IPTC_SCHEME.search(scheme)):
             # Media Topics kept the numbers of the seventeen top Subject Codes, and no others.
             is_media_topic = match[1].startswith("2") or match[1].endswith("000000")
             return f"{'medtop' if is_media_topic else 'subj'}:{match[1]}"
@@ -111,18 +132,29 @@ def feed_source(address: str, site: str, title: str) -> str:
     return (public if address else f"{public} {title}".strip())[:500] or "feed"
 
 
-def id_by_link(link: str, title: str, body: str) -> str:
-    """For an item with no id. Many may link to one page, such as that of a town's alerts."""
-    return f"{link} {fingerprint(title or body)}" if link else ""
+def told_apart(items: Iterator[Item]) -> Iterator[Item]:
+    """Some feeds give one id to many stories. Versions of one story share a link, title or text."""
+    while batch := list(itertools.islice(items, _COMPARED_ITEMS)):
+        namesakes: dict[str, list[dict[str, Any]]] = {}
+        for item in batch:
+            if isinstance(item, dict) and "id" in item and "shared_id" not in item:
+                namesakes.setdefault(item["id"], []).append(item)
+        for identifier, records in namesakes.items():
+            links = [it.get("meta", {}).get("link") or it["title"] for it in records]
+            titles, bodies = ({it[key] for it in records if it[key]} for key in ("title", "body"))
+            if len(set(filter(None, links))) > 1 and len(titles) != 1 and len(bodies) != 1:
+                for record, link in zip(records, links, strict=True):
+                    record["shared_id"] = f"{identifier} {fingerprint(link)}"
+        yield from batch
 
 
 def strictest(embargoes: Iterable[str | None]) -> str | None:
     """The one that ends last. One whose end is not known outlasts all the others."""
+    return max((it for it in embargoes if it is not None), key=end_of, default=None)
 
-    def end(written: str) -> datetime:
-        return moment(_release(written)) or datetime.max.replace(tzinfo=UTC)
 
-    return max((it for it in embargoes if it is not None), key=end, default=None)
+def end_of(embargo: str) -> datetime:
+    return moment(_release(embargo)) or NEVER
 
 
 def fingerprint(text: str) -> str:
@@ -131,8 +163,15 @@ def fingerprint(text: str) -> str:
 
 def _record(copy: WireItem) -> dict[str, Any]:
     status, embargo = _terms(copy)
-    meta = {"published": timestamp(copy.published), **copy.meta}
+    meta = {
+        "published": timestamp(copy.published),
+        **copy.meta,
+        "note": " ".join(it for it in copy.notes if it and not _NOT_PUBLIC.search(it)),
+        COPYRIGHT: copy.copyright,
+        USAGE_TERMS: " ".join(filter(None, copy.usage_terms)),
+    }
     assumed = copy.implied_version if status == "usable" else ""
+    summary = "" if copy.title and is_notice(copy.status) else copy.summary
     record = {
         "id": copy.id,
         "shared_id": copy.shared_id if copy.shared_id != copy.id else "",
@@ -145,7 +184,7 @@ def _record(copy: WireItem) -> dict[str, Any]:
     }
     text = {
         "title": copy.title,
-        "body": without_headline(copy.body, copy.title),
+        "body": without_headline(copy.body or summary, copy.title),
         "source_topics": list(dict.fromkeys(filter(None, copy.topics))),
         "meta": {key: value[:_MAX_META_LENGTH] for key, value in meta.items() if value},
     }

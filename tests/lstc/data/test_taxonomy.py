@@ -135,3 +135,22 @@ def test_comparison_with_a_flat_model_is_the_same_either_way(corpus, model, tmp_
 
     with pytest.raises(ModelError, match="different taxonomies"):
         lstc.evaluate(nested, stories, against=lstc.train(stories, separator="/", inference="rds"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.json", '{"conceptSet": [{"uri": "urn:farms", "exactMatch": ["%s"]}]}'),
+        (
+            "t.ttl",
+            "@prefix s: <http://www.w3.org/2004/02/skos/core#> . "
+            "<urn:farms> a s:Concept; s:exactMatch <%s> .",
+        ),
+    ],
+)
+def test_subject_code_means_the_topic_that_matches_it_exactly(tmp_path, name, content):
+    uri = "http://cv.iptc.org/newscodes/subjectcode/04001000"
+    (path := tmp_path / name).write_text(content % uri)
+    assert read_taxonomy(path, "en").topics_for(["subj:04001000", "04001000", uri]) == ["urn:farms"]
+    path.write_text(content.replace("exact", "close") % uri)
+    assert read_taxonomy(path, "en").topics_for(["subj:04001000"]) == ["subj:04001000"]

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import re
 import zipfile
 from datetime import UTC, datetime
 
@@ -9,7 +10,7 @@ import pytest
 
 from lstc import Story, StoryError, TreviError, read_stories
 from lstc.formats import jsontext
-from lstc.formats.layout import Layout
+from lstc.formats.layout import Layout, parse_columns
 from lstc.formats.reading import read_stream
 
 RECORDS = [
@@ -164,7 +165,7 @@ def test_large_file_gives_its_first_story_before_it_is_all_read(name, monkeypatc
         ("piped", "copy,desk\nA,x", "among 'copy', 'desk'; name it with --column body="),
         ("a.csv", "text,tags\nA, B,x", "a.csv:2: the row should have 2 cells, and has 3"),
         ("a.csv", "text,tags\nA", "a.csv:2: the row should have 2 cells, and has 1"),
-        ("a.csv", 'text,tags\n"A,x\nB,y', "a.csv:2: a quoted cell does not end"),
+        ("a.csv", 'text,tags\n"A,x\nB, y', "a.csv:2: a quoted cell does not end"),
         ("a.csv", "text,Text\nA,B", "two columns"),
         ("a.csv", "id,text\n1.23457E+11,A", "rounded the id"),
         ("a.csv", "text,tags\nA,#N/A", "error #N/A"),
@@ -369,3 +370,38 @@ def test_layout_survives_json_and_refuses_what_it_does_not_know():
     assert Layout.model_validate_json(layout.model_dump_json()) == layout
     with pytest.raises(TreviError, match="'shet'"):
         list(read_stories("a.xlsx", shet="News"))
+
+
+@pytest.mark.parametrize("after", ["", "3,C,c\n", '3,C,"c, c"\n4,D,d\n'])
+@pytest.mark.parametrize(
+    "bad", ['2,B,"open', '2,"B" said,b', '2,B,"A 5" disk,\nit is, or, was"', '2,B,"a\n\nb, c, d']
+)
+def test_badly_quoted_row_spoils_no_other(read, bad, after):
+    stories, (error,) = read("a.csv", f"id,title,body\n1,A,a\n{bad}\n{after}")
+    assert [story.id for story in stories] == ["1", *(row[0] for row in after.splitlines())]
+    assert error.startswith("a.csv:3: a quoted cell does not end")
+    assert f"to line {2 + len(bad.splitlines())};" in error
+
+
+@pytest.mark.parametrize(
+    ("cell", "part"), [("{}", "x"), ('"{}"', "x"), ('"{}"', '\n9,y,""z""')], ids=list("abc")
+)
+def test_huge_cell_is_refused_by_its_limit_and_spoils_no_other_row(read, cell, part):
+    huge = cell.format(part.ljust(1_000, "x") * 9_000)
+    stories, errors = read("a.csv", f"id,title,body\n1,A,a\n2,B,{huge}\n3,C,c\n4,,\n")
+    assert [story.id for story in stories] == ["1", "3"]
+    assert re.match("a.csv:3: .* limit of 500,000 bytes", errors[0])
+    assert errors[1].startswith(f"a.csv:{4 + len(huge.splitlines())}: the story has no text")
+
+
+def test_workbook_that_unpacks_past_the_limit_is_refused_unread(read):
+    with zipfile.ZipFile(content := io.BytesIO(workbook(News=ROWS)), "a") as archive:
+        archive.writestr("xl/worksheets/sheet2.xml", bytes(51_000_000), zipfile.ZIP_DEFLATED, 1)
+    stories, (error,) = read("a.xlsx", content.getvalue())
+    assert (stories, "over the limit of 50,000,000" in error) == ([], True)
+
+
+def test_column_options_take_any_name_of_a_field():
+    assert parse_columns(["Headline= A=B ", "status="]) == {"title": "A=B", "status": ""}
+    with pytest.raises(TreviError, match="takes FIELD=NAME, not 'bdy=A'"):
+        parse_columns(["bdy=A"])

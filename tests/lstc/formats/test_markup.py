@@ -32,3 +32,32 @@ def test_page_gives_its_article():
 def test_page_with_no_article_gives_all_but_its_furniture():
     page = "<title>Oil</title><form><p>It fell.</p></form><footer>Us</footer>Again."
     assert html_record(page) == {"title": "Oil", "body": "It fell.\n\nAgain."}
+
+
+@pytest.mark.parametrize("tag", ["<font size=2>", "<div>", "<blockquote><b>"])
+def test_text_after_thousands_of_open_tags_is_kept(tag):
+    page = html_record(f"<h1>List</h1><script>a<b</script>{f'{tag}Name<br>' * 2_100}<p>End")
+    assert page == {"title": "List", "body": "Name\n\n" * 2_100 + "End"}
+
+
+@pytest.mark.parametrize("wrap", ["{}", "<p>{}</p>"])
+def test_entity_with_no_semicolon_is_one_only_where_it_stands_alone(wrap):
+    text = "a?b=1&copy=2&region=3&notes, Arts&centre"
+    assert text_of(wrap.format(f"{text} &copy 2030")) == f"{text} © 2030"
+
+
+STORY = "<h1>Oil</h1><p>It fell by a tenth in a week, and may fall further.</p>"
+TEASER = "<article><h3><a href=/>Soup</a></h3>Leek.</article>"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        f"<main>{STORY}</main><article>Soup</article>",
+        f"{TEASER}<main>{STORY}</main>",
+        f"<main>{STORY}{TEASER}</main>",
+        f"<div>{STORY}</div>{TEASER}",
+    ],
+)
+def test_teaser_is_not_the_pages_story(page):
+    assert html_record(f"<title>Oil | Site</title>{page}") == html_record(STORY)

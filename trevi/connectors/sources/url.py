@@ -10,6 +10,7 @@ from typing import BinaryIO
 import httpx
 
 from lstc.errors import TreviError
+from lstc.formats.decoding import codec_for
 from trevi.connectors.http import open_client, retry_after, shown
 from trevi.protocol.retry import retry
 
@@ -89,7 +90,7 @@ class Poller:
 
 def in_utf8(content: bytes, charset: str | None) -> bytes:
     """The charset that HTTP states holds for a document that cannot say its own."""
-    if charset and not _DECLARES_ENCODING.match(content):
-        with contextlib.suppress(LookupError, ValueError):  # Servers often state a wrong one.
-            return content.decode(charset).encode()
+    if charset and (codec := codec_for(charset)) and not _DECLARES_ENCODING.match(content):
+        with contextlib.suppress(ValueError):  # Servers often state a wrong one.
+            return content.decode(codec).encode()
     return content

@@ -13,8 +13,8 @@ from fastapi import Depends, HTTPException, Query, Request
 
 from lstc.data.story import Story
 from lstc.errors import StoryError
-from lstc.formats.layout import InputFormat, Layout
-from lstc.formats.reading import make_layout, read_stream
+from lstc.formats.layout import InputFormat, Layout, make_layout, parse_columns
+from lstc.formats.reading import read_stream
 from trevi.connectors.sources.feeder import with_defaults
 from trevi.connectors.sources.url import in_utf8
 from trevi.desk.web.guard import MAX_UPLOAD_BYTES, check_size
@@ -93,7 +93,7 @@ async def _upload(
         raise HTTPException(415, "Send the body gzipped, or not compressed at all.")
     layout = make_layout(
         input_format=input_format,
-        columns={field: name for field, _, name in (it.partition("=") for it in column)},
+        columns=parse_columns((it if "=" in it else f"{it}=" for it in column), "?column="),
         label_separator=label_separator,
         sheet=sheet,
         encoding=encoding,

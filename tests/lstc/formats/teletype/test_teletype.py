@@ -25,8 +25,8 @@ def iptc(slug="Wheat/", day="31", headline="Blé rises", notes=""):
 
 
 def test_teletype_is_told_by_its_first_bytes():
-    assert all(is_teletype(message.encode()[:32]) for message in (anpa(), iptc()))
-    assert not any(map(is_teletype, [b"", b"a0001 text", b"\x01\x00\x00\x00", b"<rss>"]))
+    assert all(is_teletype(message[:32]) for message in (anpa(), iptc()))
+    assert not any(map(is_teletype, ["", "a0001 text", "\0\x01\0\0", "<rss>"]))
 
 
 def test_anpa_text_is_clean_and_notes_are_apart():
@@ -156,3 +156,41 @@ def test_anpa_withhold_is_ordered_by_its_time():
 def test_iptc_embargo_above_the_headline_is_no_part_of_it():
     (story,) = teletype(iptc(headline="(Embargo 1800 GMT)\r\nWheat rises"))
     assert (story.title, story.embargo.hour) == ("Wheat rises", 18)
+
+
+@pytest.mark.parametrize(
+    "word", ["ZURÜCKZIEHUNG", "ZURUECKZIEHUNG", "ANNULLIERUNG", "ANULACIÓN", "ANNULLAMENTO"]
+)
+def test_kill_in_other_languages(word):
+    kills = [iptc(headline=f"{word} - Blé"), iptc(headline=f"{word}\r\nBlé"), iptc(f"A/{word}/")]
+    assert {it.status for it in teletype(*kills)} == {"canceled"}
+    assert teletype(iptc(headline=f"{word} DES FLUGS"))[0].status == "usable"
+
+
+@pytest.mark.parametrize(
+    "headline",
+    [
+        "3RD LEAD\r\nWheat rises\r\nagain",
+        "URGENT\r\n1st Lead\r\nWheat rises again\r\nBy Ann Lee, acme",
+        "(Zusammenfassung 1530)\r\nWheat rises again\r\nVon Ann Lee und\r\nJo Kim",
+    ],
+)
+def test_iptc_lines_around_the_headline_are_no_part_of_it(headline):
+    assert teletype(iptc(headline=headline))[0].title == "Wheat rises again"
+
+
+@pytest.mark.parametrize("headline", ["Wheat must rise\r\nBy Monday", "WHEAT\r\nRISES"])
+def test_iptc_wrapped_headline_stays_whole(headline):
+    assert teletype(iptc(headline=headline))[0].title == " ".join(headline.split())
+
+
+@pytest.mark.parametrize("lines", ["Wheat rises+\r\n", "Wheat\r\nrises\r\nBy Ann Lee\r\n"])
+def test_anpa_display_lines_need_no_marks(lines):
+    story, marked = teletype(anpa(lines=lines).replace("^BC-Wheat,42<", "BC-Wheat"), anpa())
+    assert (story.title, story.body) == (marked.title, marked.body)
+    assert identity(story) == identity(marked)
+
+
+def test_anpa_paragraph_that_is_not_indented_is_no_headline():
+    (story,) = teletype(anpa(lines="").replace("^BC-Wheat,42<", "It rose\r\nagain."))
+    assert (story.title, story.body[:14]) == ("", "It rose again.")

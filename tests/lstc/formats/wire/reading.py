@@ -2,15 +2,19 @@
 
 import io
 
+from lstc.errors import StoryError
 from lstc.formats.intake import admit
+from lstc.formats.stream import InputStream
 from lstc.formats.teletype.messages import teletype_items
 from lstc.formats.wire.documents import json_items, xml_items
 
 
-def xml(content, **options):
-    return admitted(
-        xml_items(io.BytesIO(content.encode() if isinstance(content, str) else content), **options)
-    )
+def xml(content, encoding=None, time_zone=None):
+    stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    try:
+        return admitted(xml_items(InputStream(stream, "a.xml", encoding).pieces(), time_zone))
+    except StoryError as error:
+        return [error]
 
 
 def parsed(document):
@@ -18,7 +22,7 @@ def parsed(document):
 
 
 def teletype(*messages, time_zone=None):
-    return admitted(teletype_items("".join(messages).encode("cp1252"), time_zone))
+    return admitted(teletype_items("".join(messages), time_zone))
 
 
 def admitted(items):

@@ -1,5 +1,9 @@
 """RSS, Atom and JSON Feed."""
 
+import re
+
+import pytest
+
 from lstc.data.story import digest, identity
 from lstc.errors import StoryError
 from lstc.formats.wire.records import NotAStory
@@ -107,3 +111,89 @@ def test_description_is_html_only_if_it_has_a_known_tag():
     for text in ("If x <y and z > 2", "If a <b and c > 2", "Mail <a@x.example> now"):
         assert body(text) == text
     assert body('Up<img src="a.png"> <B>fast</B>') == "Up fast"
+
+
+def poll(*items):
+    parts = (
+        f"<item><guid>1</guid><link>{link}</link><title>{title}</title>"
+        f"<description>{text}</description></item>"
+        for link, title, text in items
+    )
+    return [identity(it) for it in xml(f"<rss><channel>{''.join(parts)}</channel></rss>")]
+
+
+@pytest.mark.parametrize("links", ["abc", ["", "", ""]])
+def test_stories_with_one_guid_stay_apart_from_poll_to_poll(links):
+    a, b, c = zip(links, "ABC", "xyz", strict=True)
+    assert len(set(poll(a, b, c))) == 3
+    assert poll(a, b)[1] == poll(b, c)[0]
+
+
+@pytest.mark.parametrize("later", [("a", "B", "y"), ("b", "A", "y"), ("b", "B", "x")])
+def test_versions_of_a_story_in_one_file_keep_their_guid(later):
+    assert poll(("a", "A", "x"), later) == poll(later) * 2
+
+
+def test_atom_and_json_feed_stories_with_one_id_are_apart():
+    entry = '<entry><id>1</id><link href="{0}"/><title>{0}</title></entry>'
+    feed = {"version": "jsonfeed.org/version/1"}
+    feed["items"] = [{"id": 1, "url": it, "title": it} for it in "ab"]
+    for stories in (atom("".join(map(entry.format, "ab"))), parsed(feed)):
+        assert len(set(map(identity, stories))) == 2
+
+
+@pytest.mark.parametrize(
+    "post",
+    [
+        *(f"<status>{it}</status>" for it in ("draft", "pending", "private", "future", "trash")),
+        "<status>publish</status><post_password>secret</post_password>",
+        "<status>publish</status><post_type>nav_menu_item</post_type>",
+    ],
+)
+def test_only_a_blogs_public_posts_are_stories(post):
+    def exported(fields):
+        namespace = 'xmlns="http://wordpress.org/export/1.1/"'
+        return rss(ITEM + re.sub(r"<(\w+)>", rf"<\1 {namespace}>", fields))
+
+    assert isinstance(exported(post), NotAStory)
+    assert exported("<status>publish</status><post_password></post_password>").title == "Wheat"
+    assert rss(f"{ITEM}<m:status>draft</m:status>").title == "Wheat"
+
+
+@pytest.mark.parametrize("around", ["{}", "<m:group>{}</m:group>", "<m:content>{}</m:content>"])
+def test_media_description_is_the_text_where_there_is_no_other(around):
+    media = around.format("<m:description>It rose.</m:description>")
+    assert rss(ITEM + media).body == "It rose."
+    assert rss(f"{ITEM}{media}<description>Own</description>").body == "Own"
+    assert atom(f'<entry xmlns:m="urn:m"><id>1</id>{media}</entry>')[0].body == "It rose."
+
+
+@pytest.mark.parametrize(
+    "title", ["<h2>Wheat</h2><div>up</div>", "Wheat<br>up", '<img src="a"/>Wheat <u>up</u>']
+)
+def test_plain_markup_leaves_a_title(title):
+    assert rss(f"<title><![CDATA[{title}]]></title>").title == "Wheat up"
+    assert atom(f"<entry><title><![CDATA[{title}]]></title></entry>")[0].title == "Wheat up"
+
+
+def test_atom_in_base64():
+    (story,) = atom(
+        '<entry><title mode="base64">QmzDqQ==</title>'
+        '<summary type="text/html" mode="base64">PHA+VXA8\n L3A+</summary></entry>'
+    )
+    assert (story.title, story.body) == ("Blé", "Up")
+
+
+def test_relative_link_is_resolved_and_as_an_id_stays_as_written():
+    (story,) = atom(
+        '<entry xml:base="https://a.example/x/y/"><title>A</title>'
+        '<link xml:base="../z/" href="1.html"/></entry>'
+    )
+    assert (story.id, story.meta["link"]) == ("1.html", "https://a.example/x/z/1.html")
+    story = rss(f"{ITEM}<link>/1</link>", before="<link>https://a.example/x</link>")
+    assert story.meta["link"] == "https://a.example/1"
+
+
+def test_number_in_a_feeds_own_scheme_is_no_iptc_code():
+    story = rss(f'{ITEM}<category domain="https://a.example">15000000</category>')
+    assert story.source_topics == ["15000000"]

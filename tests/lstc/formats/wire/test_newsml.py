@@ -177,3 +177,83 @@ def test_g2_package_embargo_covers_its_items(named, is_held):
     <groupSet><group><itemRef residref="{named}"/></group></groupSet></packageItem>"""
     before, _, after = xml(f"<newsMessage><itemSet>{g2()}{package}{g2()}</itemSet></newsMessage>")
     assert bool(before.embargo) == bool(after.embargo) == is_held
+
+
+def will_change(changes):
+    return "".join(
+        f'<StatusWillChange><FutureStatus FormalName="{status}"/>'
+        f"<DateAndTime>{year}0131T090000Z</DateAndTime></StatusWillChange>"
+        for status, year in map(str.split, changes.split(","))
+    )
+
+
+@pytest.mark.parametrize(
+    ("now", "changes", "status", "year"),
+    [
+        ("Embargoed", "Usable 2001, Embargoed 2002, Usable 2090", "usable", 2090),
+        ("Embargoed", "Usable 2090, Withheld 2002, Usable 2001", "usable", 2090),
+        ("Embargoed", "Usable 2001, Embargoed 2002", "withheld", None),
+        ("Usable", "Withheld 2002", "withheld", None),
+        ("Usable", "Canceled 2002", "canceled", None),
+        ("Usable", "Canceled 2090", "usable", None),
+        ("Canceled", "Withheld 2002", "canceled", None),
+    ],
+)
+def test_newsml_status_changes_take_effect_in_order_of_time(now, changes, status, year):
+    (story,) = xml(newsml(now, will_change(changes)))
+    assert (story.status, story.embargo and story.embargo.year) == (status, year)
+
+
+def test_newsml_change_at_an_unreadable_time_is_refused():
+    assert isinstance(xml(newsml("Usable", will_change("Withheld soon")))[0], StoryError)
+
+
+def test_newsml_complex_data_is_what_its_mime_type_says():
+    def read(mime_type):
+        medium = f'ComplexData"/><MimeType FormalName="{mime_type}'
+        return xml(newsml(component=part("Main", "<p>It rose.</p>", medium)))[0]
+
+    assert read("application/xhtml+xml").body == "It rose."
+    assert read("application/pdf") == NotAStory("data")
+
+
+def test_nitf_can_put_another_document_under_embargo():
+    notice, advisory = xml(nitf('management-doc-idref="0" management-idref-status="embargoed"'))
+    assert (notice.id, notice.status, advisory.status) == ("0", "withheld", "usable")
+    own = xml(nitf('management-doc-idref="0" management-status="embargoed"'))
+    assert [it.id for it in own] == ["1"]
+
+
+def test_what_is_not_for_publication_is_left_out():
+    private = 'pubconstraint="p:nonpublic">Secret'
+    notes = f"<edNote>Public</edNote><edNote {private}</edNote><edNote>NOT FOR PUBLICATION</edNote>"
+    assert xml(g2(notes, about=f"<by {private}</by>"))[0].meta == {"note": "Public"}
+    assert xml(g2(f"<embargoed/><edNote {private}</edNote>"))[0].status == "withheld"
+    notes = '<note type="npa"><p>Secret</p></note><note type="pa"><p>Public</p></note><p>A</p>'
+    assert xml(nitf(content=notes))[0].meta == {"note": "Public"}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        g2().replace(
+            "<itemMeta>",
+            "<rightsInfo><copyrightNotice>Acme</copyrightNotice><usageTerms>No</usageTerms>"
+            "<usageTerms>radio</usageTerms></rightsInfo><itemMeta>",
+        ),
+        newsml().replace(
+            "</NewsLines>",
+            "<CopyrightLine>Acme</CopyrightLine><RightsLine>No radio</RightsLine></NewsLines>",
+        ),
+        nitf(docdata='<doc.copyright holder="Acme"/><doc.rights limitations="No radio"/>'),
+    ],
+    ids=["g2", "newsml", "nitf"],
+)
+def test_rights_travel_with_the_story(document):
+    assert xml(document)[0].meta == {"iptc:copyrightNotice": "Acme", "iptc:usageTerms": "No radio"}
+
+
+def test_header_of_inline_xhtml_is_not_body():
+    page = "<html><body><header><time>Noon</time><h1>Oil</h1></header><p>It rose.</p></body></html>"
+    (story,) = xml(g2(content=f"<inlineXML>{page}</inlineXML>").replace("Wheat", ""))
+    assert (story.title, story.body) == ("Oil", "It rose.")

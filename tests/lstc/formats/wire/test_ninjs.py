@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lstc.data.story import identity
+from lstc.data.story import digest, identity
 from lstc.errors import StoryError
 from lstc.formats.wire.documents import json_items
 from lstc.formats.wire.records import NotAStory
@@ -129,3 +129,30 @@ VALUES = st.recursive(
 def test_values_of_the_wrong_type_raise_nothing(fields):
     list(json_items(fields | {"uri": URI, "pubstatus": "usable"}))
     list(json_items(fields | {"version": "https://jsonfeed.org/version/1"}))
+
+
+def test_providers_own_type_is_a_story_if_it_has_a_body():
+    assert one(type="Article", body_text="It rose.").body == "It rose."
+    assert one(type="widget") == NotAStory("widget")
+    for kind in ("event", "planning", "photo"):
+        assert one(type=kind, body_text="At noon.") == NotAStory(kind)
+    assert parsed({"uri": URI, "type": "planning", "title": "A"}) == [NotAStory("planning")]
+
+
+def test_description_stands_in_for_a_body_unless_it_has_another_role():
+    assert one(description_html="<p>Up</p>").body == "Up"
+    assert one(descriptions=[{"value": "Up"}]).body == "Up"
+    assert one(description_text="Up", body_text="It rose.").body == "It rose."
+    assert one(descriptions=[{"role": "caption", "value": "A field"}]).body == ""
+
+
+def test_code_counts_only_in_its_scheme():
+    schemes = ["http://cv.iptc.org/newscodes/subjectcode/", "https://a.example/subjects/"]
+    subjects = [{"scheme": it, "code": "04000000", "name": "Farms"} for it in schemes]
+    assert one(subject=subjects).source_topics == ["medtop:04000000", "Farms"]
+
+
+def test_rights_travel_with_the_story_and_leave_its_digest_alone():
+    story = one(copyrightNotice="© Acme", usageTerms="No radio")
+    assert story.meta == {"iptc:copyrightNotice": "© Acme", "iptc:usageTerms": "No radio"}
+    assert digest(story) == digest(one())

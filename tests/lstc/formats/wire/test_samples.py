@@ -3,21 +3,12 @@
 import json
 from datetime import datetime
 
+from lstc import read_stories
 from lstc.data.story import identity
-from lstc.formats.intake import admit
-from lstc.formats.teletype.messages import is_teletype, teletype_items
-from lstc.formats.wire.documents import json_items, xml_items
-from lstc.formats.wire.records import NotAStory
 
 
 def stories(path):
-    content = path.read_bytes()
-    with path.open("rb") as stream:
-        if is_teletype(content[:64]):
-            items = teletype_items(content)
-        else:
-            items = json_items(json.loads(content)) if path.suffix == ".json" else xml_items(stream)
-        return [admit(item) for item in items if not isinstance(item, NotAStory)]
+    return list(read_stories(path))
 
 
 def test_every_sample_gives_its_expected_stories(data):
@@ -38,3 +29,22 @@ def test_kill_names_the_story_that_it_kills(data):
     folder = data / "wire" / "newsml-g2"
     (story,), (kill,) = (stories(folder / f"reuters-{it}.xml") for it in ("corrected", "kill"))
     assert identity(story) == identity(kill)
+
+
+def test_files_of_kinds_that_readers_often_misread(data):
+    for case in json.loads((data / "inputs" / "expected.json").read_text()):
+        file, errors = case["file"], []
+        found = list(read_stories(data / "inputs" / file, on_error=errors.append))
+        assert bool(errors) == bool(case.get("exit")), (file, errors)
+        assert len(set(map(identity, found))) == len(found), file
+        for story, wanted in zip(found, case["stories"], strict=True):
+            record = json.dumps(story.to_record(), ensure_ascii=False)
+            for key, value in wanted.items():
+                where, _, test = key.partition("_")
+                if test:
+                    text = story.body if where == "body" else record
+                    for phrase in [value] if isinstance(value, str) else value:
+                        assert (phrase in text) == (test == "contains"), (file, phrase)
+                else:
+                    value = datetime.fromisoformat(value) if key == "embargo" else value
+                    assert getattr(story, key) == value, file
