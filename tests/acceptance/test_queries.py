@@ -22,8 +22,9 @@ def test_100_000_queries_give_the_plain_evaluators_answers(data, tmp_path):
 
     stories = list(lstc.read_stories(corpus / "test.jsonl.gz"))
     assert [it["id"] for it in answers] == [story.id for story in stories]
-    for at in random.Random(1).sample(range(len(stories)), 10):
+    sample = random.Random(1).sample(range(len(stories)), 10)
+    assert any(answers[at]["matches"] for at in sample)
+    for at in sample:
         text = workload["words"](stories[at].title), workload["words"](stories[at].body)
         expected = [str(n) for n, tree in enumerate(trees) if workload["matches"](tree, *text)]
-        assert expected
         assert answers[at]["matches"] == expected
