@@ -22,15 +22,13 @@ _BY_SUFFIX: dict[str, InputFormat] = {
 }
 _MAY_BE_EMPTY = ("", ".jsonl", ".ndjson")
 _FOREIGN = {
-    b"\xd0\xcf\x11\xe0": "an old or encrypted Office file; save it as .xlsx or CSV",
-    b"%PDF-": "a PDF; save its text",
-    b"{\\rtf": "rich text; save it as plain text",
-    b"PAR1": "Parquet; save it as JSON Lines or CSV",
-    b"\xfd7zXZ": "compressed with xz; unpack it",
-    b"BZh9": "compressed with bzip2; unpack it",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it",
+    rb"\xd0\xcf\x11\xe0": "an old or encrypted Office file; save it as .xlsx or CSV",
+    rb"%PDF-": "a PDF; save its text",
+    rb"\{\\rtf": "rich text; save it as plain text",
+    rb"PAR1": "Parquet; save it as JSON Lines or CSV",
+    rb"\xfd7zXZ|BZh9|\x28\xb5\x2f\xfd": "compressed with xz, bzip2 or zstd; unpack it",
+    rb"(?s).{257}ustar": "a tar archive; unpack it, and name the folder",
 }
-_TAR_MAGIC_AT = 257
 
 _PROLOGUE = r"(?:[\s\ufeff]|<\?[^>]*>|<!--(?s:.*?)-->)*+"
 _HTML = re.compile(rf"(?i){_PROLOGUE}<(?:!doctype\s+html|html|head|body|article|div|h1|p)[\s>]")
@@ -83,7 +81,9 @@ def _format_of(source: InputStream, layout: Layout, name_of: table.NameOf) -> In
     """None for a picture, a sound or a video."""
     if _medium(source):
         return None
-    _refuse_foreign(source)
+    for magic, what in _FOREIGN.items():
+        if re.match(magic, source.head):
+            raise StoryError(f"{source.name}: this is {what}.")
     if workbook.is_workbook(source.head):
         return "xlsx"
     named, text = _BY_SUFFIX.get(source.suffix), source.beginning
@@ -104,14 +104,6 @@ def _format_of(source: InputStream, layout: Layout, name_of: table.NameOf) -> In
 def _medium(source: InputStream) -> str:
     kind = mimetypes.types_map.get(source.suffix, "").partition("/")[0]
     return {"image": "picture", "audio": "audio", "video": "video"}.get(kind, "")
-
-
-def _refuse_foreign(source: InputStream) -> None:
-    for magic, what in _FOREIGN.items():
-        if source.head.startswith(magic):
-            raise StoryError(f"{source.name}: this is {what}.")
-    if source.head.startswith(b"ustar", _TAR_MAGIC_AT):
-        raise StoryError(f"{source.name}: this is a tar archive; unpack it, and name the folder.")
 
 
 def _is_table(text: str, name_of: table.NameOf) -> bool:

@@ -11,6 +11,7 @@ from lstc.formats.stream import MAX_LINE, TOO_LONG, InputStream, Placed
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
 _CHUNK = 1 << 16
+_LARGE = object()
 _TOO_DEEP = "the JSON is nested too deeply or has too long a number; simplify it"
 
 
@@ -20,29 +21,14 @@ class Slice(dict[str, object]):
 
 def records(source: InputStream) -> Placed:
     """A bad line of JSON Lines spoils only itself. Any other JSON ends at its first fault."""
-    lines = source.lines()
-    first = _up_to_text(lines)
-    opening = "".join(first).strip()
-    one_a_line = not opening.startswith(("[", "{")) or _is_object(opening)
+    lines, ahead = itertools.tee(source.lines())
+    filled = filter(None, map(str.strip, ahead))
+    opening = next(filled, "")
+    one_a_line = not opening.startswith(("[", "{")) or isinstance(_parsed(opening), dict)
     if not one_a_line and opening.startswith("{") and not opening.endswith(("[", "{")):
-        second = _up_to_text(lines)  # It tells a bad first line from the start of a document.
-        first += second
-        one_a_line = _is_object("".join(second))
-    lines = itertools.chain(first, lines)
+        # The second line tells a bad first one from the start of a document.
+        one_a_line = isinstance(_parsed(next(filled, "")), dict)
     return _by_line(source, lines) if one_a_line else _Document(source, lines).records()
-
-
-def _up_to_text(lines: Iterator[str]) -> list[str]:
-    taken = []
-    for line in lines:
-        taken.append(line)
-        if line.strip():
-            break
-    return taken
-
-
-def _is_object(line: str) -> bool:
-    return isinstance(_parsed(line.strip()), dict)
 
 
 def _by_line(source: InputStream, lines: Iterator[str]) -> Placed:
@@ -79,12 +65,13 @@ class _Document:
 
     def records(self) -> Placed:
         while opening := self._peek():
+            place = self._place()
             if opening == "[":
                 yield from self._elements()
-            elif self._is_large_object():
+            elif (value := self._value(may_be_large=opening == "{")) is _LARGE:
                 yield from self._members()
             else:
-                yield self._place(), self._value()
+                yield place, value
 
     def _elements(self) -> Placed:
         for number in self._parts("[", "]"):
@@ -97,27 +84,16 @@ class _Document:
         for _ in self._parts("{", "}"):
             key = str(self._value())
             self._take(":")
-            if (is_array := self._peek() == "[") or self._is_large_object():
+            is_array = (opening := self._peek()) == "["
+            if is_array or (value := self._value(may_be_large=opening == "{")) is _LARGE:
                 for within, part in self._elements() if is_array else self._members():
                     sliced = True
                     whole = Slice({**members, key: [part] if is_array else part})
                     yield within, part if isinstance(part, StoryError) else whole
             else:
-                members[key] = self._value()
+                members[key] = value
         if not sliced:
             yield place, StoryError(f"the object is {TOO_LONG}; put the stories in an array")
-
-    def _is_large_object(self) -> bool:
-        while self._peek() == "{":
-            try:
-                _DECODER.raw_decode(self._text, self._at)
-            except (RecursionError, ValueError):
-                if len(self._text) - self._at >= MAX_LINE:
-                    return True
-                if self._read_more():
-                    continue
-            break
-        return False
 
     def _parts(self, opening: str, closing: str) -> Iterator[int]:
         """Stops at each part between the brackets, for the caller to read it."""
@@ -130,12 +106,15 @@ class _Document:
             if self._take(",", closing) == closing:
                 return
 
-    def _value(self) -> object:
+    def _value(self, may_be_large: bool = False) -> object:
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
-                if len(self._text) - self._at < MAX_LINE and self._read_more():
+                is_large = len(self._text) - self._at >= MAX_LINE
+                if is_large and may_be_large:
+                    return _LARGE
+                if not is_large and self._read_more():
                     continue
                 self._line += self._text.count("\n", self._at, error.pos)
                 raise self._broken(_cause(error)) from None

@@ -10,13 +10,13 @@ from lxml import etree
 
 from lstc.errors import StoryError
 from lstc.formats.markup import Element, name
-from lstc.formats.wire import feeds, jsonfeed, newsml1, newsml_g2, ninjs, nitf
-from lstc.formats.wire.elements import find
-from lstc.formats.wire.records import Item, told_apart
+from lstc.formats.wire import feeds, newsml1, newsml_g2, ninjs, nitf
+from lstc.formats.wire.lookups import find, text
+from lstc.formats.wire.records import Item, Read, to_item, told_apart
 from lstc.formats.wire.repair import repaired
 
 # For each root: its reader, and the elements that are its items.
-_FORMATS: dict[str, tuple[Callable[[Element], Iterator[Item]], tuple[str, ...]]] = {
+_FORMATS: dict[str, tuple[Callable[[Element], Iterator[Read]], tuple[str, ...]]] = {
     **dict.fromkeys(["newsMessage", *newsml_g2.ITEMS], (newsml_g2.items, newsml_g2.ITEMS)),
     **dict.fromkeys(["NewsML", "NewsItem"], (newsml1.items, ("NewsItem",))),
     "nitf": (nitf.items, ("nitf",)),
@@ -36,9 +36,9 @@ def json_items(document: object) -> Iterator[Item] | None:
     """The items of a ninjs object or a JSON Feed; None for anything else."""
     if not isinstance(document, dict):
         return None
-    if jsonfeed.claims(document):
-        return told_apart(jsonfeed.items(document))
-    return ninjs.items(document) if ninjs.claims(document) else None
+    if "jsonfeed.org/version/" in text(document.get("version")):
+        return told_apart(map(to_item, feeds.json_items(document)))
+    return map(to_item, ninjs.items(document)) if ninjs.claims(document) else None
 
 
 def xml_items(pieces: Iterator[str], time_zone: str | None = None) -> Iterator[Item]:
@@ -78,7 +78,7 @@ def _items(root: Element, events: Iterator[Any], time_zone: str | None) -> Itera
 
 def _read(element: Element) -> Iterator[Item]:
     read, _ = _FORMATS[name(element.getroottree().getroot())]
-    yield from read(element)
+    yield from map(to_item, read(element))
     if name(element) == "packageItem":
         return  # Its embargo covers items that are still to come.
     element.clear()
@@ -101,9 +101,9 @@ def _events(pieces: Iterator[str]) -> Iterator[tuple[str, Any]]:
     first = _UP_TO_DECLARATION.sub(lambda it: "\n" * it[0].count("\n"), next(pieces, ""))
     last: list[Any] = []
     try:
-        for text in repaired(itertools.chain([first], pieces)):
+        for piece in repaired(itertools.chain([first], pieces)):
             try:
-                parser.feed(text.encode())
+                parser.feed(piece.encode())
             finally:
                 last = [*parser.read_events()]
             yield from map(_with_namespace, last)

@@ -1,4 +1,4 @@
-"""RSS 0.9x to 2.0, and Atom 0.3 and 1.0 with deleted entries (RFC 6721) and drafts (RFC 5023)."""
+"""RSS 0.9x to 2.0, JSON Feed, and Atom with its tombstones (RFC 6721) and drafts (RFC 5023)."""
 
 import re
 from collections.abc import Iterator
@@ -6,21 +6,13 @@ from typing import Any
 from urllib.parse import urljoin
 
 from lstc.data.story import WireRules
+from lstc.errors import StoryError
 from lstc.formats import markup
 from lstc.formats.dates import as_version, last_written
 from lstc.formats.markup import Element, line, name
 from lstc.formats.wire import nitf
-from lstc.formats.wire.elements import field, find, find_all, language_in
-from lstc.formats.wire.records import (
-    Item,
-    NotAStory,
-    WireItem,
-    feed_source,
-    fingerprint,
-    issuer,
-    to_item,
-    topic,
-)
+from lstc.formats.wire.lookups import field, find, find_all, first, language_in, listed, text
+from lstc.formats.wire.records import NotAStory, Read, WireItem, fingerprint, issuer, topic
 
 ENTRIES = ("entry", "deleted-entry")
 
@@ -32,7 +24,7 @@ _DESCRIPTIONS = ("description", "group/description", "content/description", "sum
 _BLOG_EXPORT = re.compile(r"\{(wp|.*wordpress\.org/export/.*|.*/blogger/2018)\}(\w+)")
 
 
-def rss_items(item: Element) -> Iterator[Item]:
+def rss_items(item: Element) -> Iterator[Read]:
     parent = item.getparent()
     channel = parent if name(parent) == "channel" else find(parent, "channel")
     title, link = _title(_own(item, "title")), line(_own(item, "link"))
@@ -42,79 +34,106 @@ def rss_items(item: Element) -> Iterator[Item]:
     is_media = not (title or body) and find(item, "enclosure", "content") is not None
     identifier, site = field(item, "guid", _ABOUT), line(_own(channel, "link"))
     address = _link(channel, "self") or field(channel, _ABOUT)
-    yield _unpublished(item) or to_item(
-        WireItem(
-            source=feed_source(address, site, line(_own(channel, "title"))),
-            id=identifier or link,
-            # Many items with no id may link to one page, such as that of a town's alerts.
-            shared_id=f"{link} {fingerprint(title or body)}" if link and not identifier else "",
-            kind="media" if is_media else "text",
-            title=title,
-            topics=(
-                topic([_title(it)], scheme=it.get("domain", ""))
-                for it in item.iterchildren("{*}category", "{*}subject")
-            ),
-            language=field(item, "language") or field(channel, "language") or language_in(item),
-            meta={"link": _absolute(link, item, site), "byline": field(item, "creator", "author")},
-            **_in_common(item, body, field(item, "pubDate", "date")),
-        )
+    yield _unpublished(item) or WireItem(
+        source=_source(address, site, line(_own(channel, "title"))),
+        id=identifier or link,
+        # Many items with no id may link to one page, such as that of a town's alerts.
+        shared_id=f"{link} {fingerprint(title or body)}" if link and not identifier else "",
+        kind="media" if is_media else "text",
+        title=title,
+        topics=(
+            topic([_title(it)], scheme=it.get("domain", ""))
+            for it in item.iterchildren("{*}category", "{*}subject")
+        ),
+        language=field(item, "language") or field(channel, "language") or language_in(item),
+        meta={"link": _absolute(link, item, site), "byline": field(item, "creator", "author")},
+        **_in_common(item, body, field(item, "pubDate", "date")),
     )
 
 
-def atom_items(entry: Element) -> Iterator[Item]:
+def atom_items(entry: Element) -> Iterator[Read]:
     feed, link = entry.getparent(), _link(entry, "alternate")
     identifier, site = field(entry, "id", "@ref") or link, _link(feed, "alternate")
     source = issuer(identifier) or "feed"
     if feed is not None:
-        source = feed_source(field(feed, "id") or _link(feed, "self"), site, field(feed, "title"))
+        source = _source(field(feed, "id") or _link(feed, "self"), site, field(feed, "title"))
     if name(entry) == "deleted-entry":
-        yield to_item(_tombstone(source, identifier, field(entry, "@when")))
+        # A newer entry undoes it (RFC 6721, section 3). With no time to compare, it is final.
+        when = field(entry, "@when")
+        dates = _dates(when, "", revocable=True) if as_version(when) else {}
+        yield WireItem(source=source, id=identifier, status="canceled", **dates)
         return
-    text = _own(entry, "content")
-    body = _text(text) or _text(_own(entry, "summary"))
-    medium = field(text, "@type").partition("/")[0]
-    yield _unpublished(entry) or to_item(
-        WireItem(
-            source=source,
-            id=identifier,
-            kind={"image": "picture", "audio": "audio", "video": "video"}.get(medium, "text"),
-            title=" ".join(_text(_own(entry, "title")).split()),
-            topics=(
-                topic([field(it, "@term")], field(it, "@label"), field(it, "@scheme"))
-                for it in find_all(entry, "category")
-            ),
-            language=language_in(entry if text is None else text),
-            meta={
-                "link": _absolute(link, next(_links(entry, "alternate"), entry), site),
-                "byline": ", ".join(map(line, find_all(entry, "author/name"))),
-            },
-            **_in_common(entry, body, field(entry, "published", "issued")),
-        )
+    content = _own(entry, "content")
+    body = _text(content) or _text(_own(entry, "summary"))
+    medium = field(content, "@type").partition("/")[0]
+    yield _unpublished(entry) or WireItem(
+        source=source,
+        id=identifier,
+        kind={"image": "picture", "audio": "audio", "video": "video"}.get(medium, "text"),
+        title=" ".join(_text(_own(entry, "title")).split()),
+        topics=(
+            topic([field(it, "@term")], field(it, "@label"), field(it, "@scheme"))
+            for it in find_all(entry, "category")
+        ),
+        language=language_in(entry if content is None else content),
+        meta={
+            "link": _absolute(link, next(_links(entry, "alternate"), entry), site),
+            "byline": ", ".join(map(line, find_all(entry, "author/name"))),
+        },
+        **_in_common(entry, body, field(entry, "published", "issued")),
     )
+
+
+def json_items(feed: dict[str, Any]) -> Iterator[Read]:
+    source = _source(*(first(feed, key) for key in ("feed_url", "home_page_url", "title")))
+    for entry in listed(feed.get("items")):
+        if not isinstance(entry, dict):
+            yield StoryError(f"the feed has the item {entry!r:.40}; make each item an object")
+            continue
+        title = markup.title_text(first(entry, "title"))
+        body = markup.text_of(text(entry.get("content_html")))
+        body = body or markup.plain(text(entry.get("content_text"))) or first(entry, "summary")
+        is_media = not (title or body) and (entry.get("image") or entry.get("attachments"))
+        authors = listed(entry.get("authors") or entry.get("author"))
+        names = (first(author, "name") for author in authors if isinstance(author, dict))
+        yield WireItem(
+            source=source,
+            id=first(entry, "id", "url"),
+            kind="media" if is_media else "text",
+            title=title,
+            body=body,
+            topics=(topic([text(tag).strip()]) for tag in listed(entry.get("tags"))),
+            language=first(entry, "language") or first(feed, "language"),
+            meta={"link": first(entry, "url"), "byline": ", ".join(filter(None, names))},
+            **_dates(first(entry, "date_modified"), first(entry, "date_published")),
+        )
+
+
+def _source(address: str, site: str, title: str) -> str:
+    """A name for a feed: its own address, or else its site's with its title."""
+    named = address or site
+    # A private feed's address holds its key, which subscribers must not see.
+    public = re.sub(r"(?<=//)[^/@]*@|\?.*", "", named)
+    if public != named:
+        public += f"#{fingerprint(named)}"
+    return (public if address else f"{public} {title}".strip())[:500] or "feed"
 
 
 def _in_common(item: Element, body: str, published: str) -> dict[str, Any]:
     """What RSS and Atom say alike. For an embargo, both borrow PRISM's or Dublin Core's."""
-    updated = field(item, "updated", "modified")
     start = re.search(r"start\s*=\s*([^;]*)", field(item, "valid"))
     return {
         "body": body or next(filter(None, map(_html, find_all(item, *_DESCRIPTIONS))), ""),
-        "version_time": as_version(updated),
-        "rules": WireRules(dated=last_written(updated, published)),
         "status": "withheld" if field(item, "control/draft") == "yes" else "",
         "embargo": field(item, "embargoDate") or (start[1].strip() if start else None),
-        "published": published,
+        **_dates(field(item, "updated", "modified"), published),
         "copyright": field(item, "rights", "copyright"),
     }
 
 
-def _tombstone(source: str, identifier: str, when: str) -> WireItem:
-    """A newer entry undoes it (RFC 6721, section 3). With no time to compare, it is final."""
-    version = as_version(when)
-    rules = WireRules(dated=last_written(when, ""), revocable=True) if version else WireRules()
-    return WireItem(
-        source=source, id=identifier, status="canceled", version_time=version, rules=rules
-    )
+def _dates(updated: str, published: str, revocable: bool | None = None) -> dict[str, Any]:
+    rules = WireRules(dated=last_written(updated, published), revocable=revocable)
+    return {"version_time": as_version(updated), "published": published, "rules": rules}
 
 
 def _unpublished(item: Element) -> NotAStory | None:
@@ -162,9 +181,8 @@ def _text(element: Element | None) -> str:
     """Of an Atom text construct."""
     if element is None or len(element):
         return nitf.body(element)
-    text, kind = element.text or "", field(element, "@type").lower()
-    if element.get("mode") == "base64":
-        text = markup.from_base64(text)
+    kind, is_encoded = field(element, "@type").lower(), element.get("mode") == "base64"
+    text = markup.from_base64(element.text) if is_encoded else element.text or ""
     if "html" in kind:
         return markup.text_of(text)
     if not kind:  # Many feeds forget to say that it is HTML.

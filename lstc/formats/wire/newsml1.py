@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from lstc.errors import StoryError
 from lstc.formats.markup import Element
 from lstc.formats.wire import nitf, records
-from lstc.formats.wire.elements import field, fields, find, find_all, language_in
-from lstc.formats.wire.records import Item, WireItem, is_notice, status_of, strictest, topic
+from lstc.formats.wire.lookups import field, fields, find, find_all, language_in
+from lstc.formats.wire.records import Read, WireItem, is_notice, status_of, strictest, topic
 
 _BODY_ROLES = {"body", "main", "maintext", "mainbody", "article", "story", "text", "principal"}
 _OTHER_ROLES = re.compile(
@@ -17,7 +17,7 @@ _OTHER_ROLES = re.compile(
 _KINDS = {"photo": "picture", "image": "picture", "application": "data"}
 
 
-def items(item: Element) -> Iterator[Item]:
+def items(item: Element) -> Iterator[Read]:
     naming, management = find(item, "Identification/NewsIdentifier"), find(item, "NewsManagement")
     revision = field(naming, "RevisionId")
     identifier, shared = _identifiers(naming, revision)
@@ -38,30 +38,28 @@ def items(item: Element) -> Iterator[Item]:
     def nearest(*paths: str) -> str:
         return next(filter(None, (field(scope, *paths) for scope in scopes)), "")
 
-    yield records.to_item(
-        WireItem(
-            source=records.issuer(identifier) or field(naming, "ProviderId") or "newsml",
-            id=identifier,
-            shared_id=shared,
-            kind="text" if parts else _kind(item),
-            title=nearest("NewsLines/HeadLine") or nitf.headline(parts[0] if parts else None),
-            body=body,
-            topics=_topics(item),
-            version=revision,
-            status=status,
-            embargo=strictest([embargo, *map(nitf.embargo, parts)]),
-            language=nearest("DescriptiveMetadata/Language@FormalName")
-            or language_in((parts or [item])[0]),
-            published=field(management, "ThisRevisionCreated"),
-            notes=dict.fromkeys(_notes(scopes)),
-            copyright=nearest("NewsLines/CopyrightLine", "RightsMetadata/Copyright"),
-            usage_terms=[nearest("NewsLines/RightsLine"), nearest("RightsMetadata/UsageRights")],
-            meta={
-                "byline": nearest("NewsLines/ByLine"),
-                "slug": nearest("NewsLines/SlugLine") or field(item, "Identification/NameLabel"),
-                "urgency": _formal(management, "Urgency"),
-            },
-        )
+    yield WireItem(
+        source=records.issuer(identifier) or field(naming, "ProviderId") or "newsml",
+        id=identifier,
+        shared_id=shared,
+        kind="text" if parts else _kind(item),
+        title=nearest("NewsLines/HeadLine") or nitf.headline(parts[0] if parts else None),
+        body=body,
+        topics=_topics(item),
+        version=revision,
+        status=status,
+        embargo=strictest([embargo, *map(nitf.embargo, parts)]),
+        language=nearest("DescriptiveMetadata/Language@FormalName")
+        or language_in((parts or [item])[0]),
+        published=field(management, "ThisRevisionCreated"),
+        notes=dict.fromkeys(_notes(scopes)),
+        copyright=nearest("NewsLines/CopyrightLine", "RightsMetadata/Copyright"),
+        usage_terms=[nearest("NewsLines/RightsLine"), nearest("RightsMetadata/UsageRights")],
+        meta={
+            "byline": nearest("NewsLines/ByLine"),
+            "slug": nearest("NewsLines/SlugLine") or field(item, "Identification/NameLabel"),
+            "urgency": _formal(management, "Urgency"),
+        },
     )
 
 

@@ -5,24 +5,15 @@ from collections.abc import Iterator
 from lstc.data.story import WireRules
 from lstc.formats.markup import Element, any_text, content, from_base64, line, name
 from lstc.formats.wire import nitf
-from lstc.formats.wire.elements import field, fields, find, find_all, language_in
-from lstc.formats.wire.records import (
-    Item,
-    WireItem,
-    issuer,
-    kind_of,
-    last_part,
-    strictest,
-    to_item,
-    topic,
-)
+from lstc.formats.wire.lookups import field, fields, find, find_all, language_in
+from lstc.formats.wire.records import Read, WireItem, issuer, kind_of, last_part, strictest, topic
 
 ITEMS = ("newsItem", "packageItem", "conceptItem", "knowledgeItem", "planningItem", "catalogItem")
 _OWNERS = ("Notice", "Holder", "Holder@literal")
 _NAMED_THINGS = {"person", "organisation", "geoarea", "poi", "object", "event"}
 
 
-def items(item: Element) -> Iterator[Item]:
+def items(item: Element) -> Iterator[Read]:
     about, management = find(item, "contentMeta"), find(item, "itemMeta")
     guid, inline = field(item, "@guid"), find(item, "contentSet/inlineXML")
     embargo = strictest([_embargo(item), nitf.embargo(inline), *map(_embargo, _packages(item))])
@@ -32,31 +23,29 @@ def items(item: Element) -> Iterator[Item]:
     title, body = _headline(about) or nitf.headline(inline), _body(item)
     # Providers choose their own alias for the scheme: ninat:text, icls:text.
     kind = kind_of(last_part(_code(find(management, "itemClass"))).lower(), body)
-    yield to_item(
-        WireItem(
-            source=issuer(guid) or _code(find(management, "provider")) or "newsml-g2",
-            id=guid,
-            kind=kind if name(item) == "newsItem" else name(item).removesuffix("Item"),
-            title=title or ("" if body else field(management, "title")),
-            body=body,
-            summary=field(about, "description"),
-            topics=map(_topic, find_all(about, "subject")),
-            version=field(item, "@version"),
-            implied_version="1",
-            status=status,
-            embargo=embargo,
-            rules=WireRules(lifts_embargo=embargo is None or None),
-            language=field(about, "language@tag") or language_in(item),
-            published=field(management, "versionCreated"),
-            notes=_notes(item),
-            copyright=field(item, *(f"rightsInfo/copyright{it}" for it in _OWNERS)),
-            usage_terms=fields(item, "rightsInfo/usageTerms", "rightsInfo/link@href"),
-            meta={
-                "byline": field(about, "by"),
-                "slug": field(about, "slugline"),
-                "urgency": field(about, "urgency"),
-            },
-        )
+    yield WireItem(
+        source=issuer(guid) or _code(find(management, "provider")) or "newsml-g2",
+        id=guid,
+        kind=kind if name(item) == "newsItem" else name(item).removesuffix("Item"),
+        title=title or ("" if body else field(management, "title")),
+        body=body,
+        summary=field(about, "description"),
+        topics=map(_topic, find_all(about, "subject")),
+        version=field(item, "@version"),
+        implied_version="1",
+        status=status,
+        embargo=embargo,
+        rules=WireRules(lifts_embargo=embargo is None or None),
+        language=field(about, "language@tag") or language_in(item),
+        published=field(management, "versionCreated"),
+        notes=_notes(item),
+        copyright=field(item, *(f"rightsInfo/copyright{it}" for it in _OWNERS)),
+        usage_terms=fields(item, "rightsInfo/usageTerms", "rightsInfo/link@href"),
+        meta={
+            "byline": field(about, "by"),
+            "slug": field(about, "slugline"),
+            "urgency": field(about, "urgency"),
+        },
     )
 
 

@@ -7,17 +7,8 @@ from typing import Any
 from lstc.data.result import CREATOR
 from lstc.formats.dates import as_version
 from lstc.formats.markup import any_text, plain, text_of
-from lstc.formats.wire.records import (
-    Item,
-    WireItem,
-    is_notice,
-    issuer,
-    kind_of,
-    status_of,
-    to_item,
-    topic,
-)
-from lstc.formats.wire.values import first, listed, lowered, text
+from lstc.formats.wire.lookups import first, listed, text
+from lstc.formats.wire.records import Read, WireItem, is_notice, issuer, kind_of, status_of, topic
 
 _EMBARGOES = ("embargoeduntil", "embargoed")
 _MARKS = {"versioncreated", "firstcreated", "headline", "slugline", "renditions", "associations"}
@@ -30,7 +21,7 @@ _PLAIN_KEYS = {"body", "text", "content", "topics", "source_topics", "labels", "
 
 def claims(document: dict[str, Any]) -> bool:
     """A plain record may well have a 'headline', a 'uri' or a 'type', so one sign is too few."""
-    news = lowered(document)
+    (news,) = _objects(document)
     is_named = bool(first(news, "uri", "guid"))
     if is_named and news.keys() & {"pubstatus", *_EMBARGOES}:
         return True  # As a plain record, a kill or an embargoed story would go out.
@@ -42,10 +33,10 @@ def claims(document: dict[str, Any]) -> bool:
     return is_named and (is_marked or first(news, "type") in _TYPES | _DIARY)
 
 
-def items(document: dict[str, Any]) -> Iterator[Item]:
-    news = lowered(document)
+def items(document: dict[str, Any]) -> Iterator[Read]:
+    (news,) = _objects(document)
     copy = _copy(news)
-    yield to_item(copy)
+    yield copy
     if copy.kind == "package":
         members = news.get("associations")
         for member in _objects([*members.values()] if isinstance(members, dict) else members):
@@ -56,7 +47,7 @@ def items(document: dict[str, Any]) -> Iterator[Item]:
             if has_text and is_notice(copy.status) and status_of(inner.status) != "canceled":
                 inner = replace(inner, status=copy.status)
             if has_text or is_notice(inner.status):  # The rest are only references.
-                yield to_item(inner)
+                yield inner
 
 
 def _copy(news: dict[str, Any]) -> WireItem:
@@ -65,7 +56,7 @@ def _copy(news: dict[str, Any]) -> WireItem:
     if kind in ("composite", "component") or (not kind and news.get("renditions")):
         kind = "package" if kind else "media"
     # Under a headline, one with a role of its own may be a caption or a teaser.
-    summary = _rendition(news, "descriptions", "description", _SUMMARIES if title else ())
+    summary = _rendition(news, "descriptions", "description", *(_SUMMARIES if title else ()))
     subjects = _objects(news.get("subjects") or news.get("subject"), bare="name")
     return WireItem(
         source=issuer(identifier) or "ninjs",
@@ -94,7 +85,8 @@ def _copy(news: dict[str, Any]) -> WireItem:
 
 def _objects(value: object, bare: str = "") -> list[dict[str, Any]]:
     """With `bare`, a value that should have been an object is taken as that key of one."""
-    return [lowered(it) if isinstance(it, dict) else {bare: it} for it in listed(value)]
+    objects = (it if isinstance(it, dict) else {bare: it} for it in listed(value))
+    return [{str(key).lower(): item for key, item in it.items()} for it in objects]
 
 
 def _title(news: dict[str, Any]) -> str:
@@ -104,24 +96,20 @@ def _title(news: dict[str, Any]) -> str:
     return " ".join(next(filter(None, titles), "").split())
 
 
-def _rendition(
-    news: dict[str, Any], plural: str, singular: str, roles: tuple[str, ...] = ()
-) -> str:
+def _rendition(news: dict[str, Any], plural: str, singular: str, *roles: str) -> str:
     """One of the forms of a text: the main one, else the longest, as others may be teasers."""
     forms = _objects(news.get(plural), bare="value")
     for key, value in news.items():
         if key.partition("_")[0] == singular:
             forms.append({"contenttype": key.partition("_")[2], "value": value})
-    forms = [it for it in forms if not roles or first(it, "role").lower() in roles]
-    texts = [(form, words) for form in forms if (words := _value(form))]
-    return max(texts, key=lambda it: (*_merits(it[0]), len(it[1])), default=({}, ""))[1]
-
-
-def _merits(form: dict[str, Any]) -> tuple[bool, bool]:
-    """A provider's own XML mixes the text with metadata, so it is the last resort."""
-    media_type = first(form, "contenttype").lower()
-    is_familiar = "html" in media_type or media_type in ("", *_PLAIN_TYPES)
-    return first(form, "role") == "main", is_familiar
+    texts = []
+    for form in forms:
+        role, media_type = first(form, "role"), first(form, "contenttype").lower()
+        # A provider's own XML mixes the text with metadata, so it is the last resort.
+        is_familiar = "html" in media_type or media_type in ("", *_PLAIN_TYPES)
+        if (words := _value(form)) and (not roles or role.lower() in roles):
+            texts.append(((role == "main", is_familiar, len(words)), words))
+    return max(texts, key=lambda it: it[0], default=((), ""))[1]
 
 
 def _value(form: dict[str, Any]) -> str:

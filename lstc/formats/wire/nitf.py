@@ -7,13 +7,13 @@ from zoneinfo import ZoneInfo
 
 from lstc.formats.dates import in_zone, moment
 from lstc.formats.markup import Element, content, line, text_in
-from lstc.formats.wire.elements import field, fields, find, find_all, language_in
-from lstc.formats.wire.records import Item, WireItem, is_notice, status_of, to_item, topic
+from lstc.formats.wire.lookups import field, fields, find, find_all, language_in
+from lstc.formats.wire.records import Read, WireItem, is_notice, status_of, topic
 
 _LIMITS = ("type", "limitations", "geography", "startdate", "enddate")
 
 
-def items(nitf: Element) -> Iterator[Item]:
+def items(nitf: Element) -> Iterator[Read]:
     docdata = find(nitf, "head/docdata")
     identifier, key = field(docdata, "doc-id@id-string"), field(docdata, "du-key@key")
     source, status = field(docdata, "doc-id@regsrc") or "nitf", field(docdata, "@management-status")
@@ -21,42 +21,38 @@ def items(nitf: Element) -> Iterator[Item]:
     other = field(docdata, "@management-doc-idref")
     fate = field(docdata, "@management-idref-status") or (status if is_notice(status) else "")
     if other and status_of(fate) != "usable":
-        yield to_item(
-            WireItem(source=source, id=other, shared_id=_shared_id(other, key), status=fate)
-        )
+        yield WireItem(source=source, id=other, shared_id=_shared_id(other, key), status=fate)
         if not identifier and is_notice(status):
             return  # It is only the notice.
     text = body(nitf)
     media = None if text else find(nitf, ".//media")
     kind = "text" if media is None else field(media, "@media-type") or "media"
     notes = (it for it in find_all(nitf, ".//note") if it.get("type") != "npa")  # Not publishable
-    yield to_item(
-        WireItem(
-            source=source,
-            id=identifier,
-            shared_id=_shared_id(identifier, key),
-            kind="picture" if kind == "image" else kind,
-            title=headline(nitf),
-            body=text,
-            summary=field(nitf, "body/body.head/abstract"),
-            topics=_topics(nitf),
-            version=field(docdata, "du-key@version"),
-            status=status,
-            embargo=embargo(nitf),
-            language=field(nitf, "@baselang") or language_in(nitf),
-            published=field(nitf, "head/docdata/date.issue@norm", "head/pubdata@date.publication"),
-            notes=[*fields(docdata, "ed-msg@info"), *map(line, notes)],
-            copyright=" ".join(fields(docdata, "doc.copyright@year", "doc.copyright@holder")),
-            usage_terms=[
-                *fields(docdata, *(f"doc.rights@{it}" for it in _LIMITS)),
-                *fields(nitf, "body/body.head/rights"),
-            ],
-            meta={
-                "link": field(nitf, "head/pubdata@ex-ref"),
-                "byline": field(nitf, "body/body.head/byline"),
-                "urgency": field(docdata, "urgency@ed-urg"),
-            },
-        )
+    yield WireItem(
+        source=source,
+        id=identifier,
+        shared_id=_shared_id(identifier, key),
+        kind="picture" if kind == "image" else kind,
+        title=headline(nitf),
+        body=text,
+        summary=field(nitf, "body/body.head/abstract"),
+        topics=_topics(nitf),
+        version=field(docdata, "du-key@version"),
+        status=status,
+        embargo=embargo(nitf),
+        language=field(nitf, "@baselang") or language_in(nitf),
+        published=field(nitf, "head/docdata/date.issue@norm", "head/pubdata@date.publication"),
+        notes=[*fields(docdata, "ed-msg@info"), *map(line, notes)],
+        copyright=" ".join(fields(docdata, "doc.copyright@year", "doc.copyright@holder")),
+        usage_terms=[
+            *fields(docdata, *(f"doc.rights@{it}" for it in _LIMITS)),
+            *fields(nitf, "body/body.head/rights"),
+        ],
+        meta={
+            "link": field(nitf, "head/pubdata@ex-ref"),
+            "byline": field(nitf, "body/body.head/byline"),
+            "urgency": field(docdata, "urgency@ed-urg"),
+        },
     )
 
 

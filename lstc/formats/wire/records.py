@@ -78,7 +78,13 @@ class WireItem:
     rules: WireRules = field(default_factory=WireRules)
 
 
-def to_item(copy: WireItem) -> Item:
+Read: TypeAlias = WireItem | NotAStory | StoryError
+"""What a format's reader gives."""
+
+
+def to_item(copy: Read) -> Item:
+    if not isinstance(copy, WireItem):
+        return copy
     if copy.kind != "text" and not is_notice(copy.status):
         return NotAStory(copy.kind)
     try:
@@ -122,16 +128,6 @@ def issuer(identifier: str) -> str:
     return match[1].lower() if match else ""
 
 
-def feed_source(address: str, site: str, title: str) -> str:
-    """A name for a feed: its own address, or else its site's with its title."""
-    named = address or site
-    # A private feed's address holds its key, which subscribers must not see.
-    public = re.sub(r"(?<=//)[^/@]*@|\?.*", "", named)
-    if public != named:
-        public += f"#{fingerprint(named)}"
-    return (public if address else f"{public} {title}".strip())[:500] or "feed"
-
-
 def told_apart(items: Iterator[Item]) -> Iterator[Item]:
     """Some feeds give one id to many stories. Versions of one story share a link, title or text."""
     while batch := list(itertools.islice(items, _COMPARED_ITEMS)):
@@ -154,7 +150,14 @@ def strictest(embargoes: Iterable[str | None]) -> str | None:
 
 
 def end_of(embargo: str) -> datetime:
-    return moment(_release(embargo)) or NEVER
+    """A time with no zone will do once it has passed in every zone, as in an archive."""
+    read = moment(embargo)
+    if read is None or read.tzinfo:
+        return read or NEVER
+    latest = read.replace(tzinfo=_LAST_ZONE)
+    if ":" not in embargo and "T" not in embargo.upper():  # A bare date may mean any hour of it.
+        latest = latest.replace(hour=23, minute=59, second=59)
+    return latest if latest < datetime.now(UTC) else NEVER
 
 
 def fingerprint(text: str) -> str:
@@ -202,7 +205,7 @@ def _terms(copy: WireItem) -> tuple[str, str]:
         raise StoryError(
             f"the status is {copy.status!r:.40}; make it usable, embargoed, withheld or canceled"
         )
-    release = _release(copy.embargo or "")
+    release = "" if (end := end_of(copy.embargo or "")) is NEVER else end.isoformat()
     if is_notice(status):
         return status, release
     if release or (status == "usable" and copy.embargo is None):
@@ -215,16 +218,3 @@ def _terms(copy: WireItem) -> tuple[str, str]:
     if not copy.id:
         raise StoryError("the story is embargoed with no time; give one, or feed it when released")
     return "withheld", ""
-
-
-def _release(written: str) -> str:
-    """A time with no zone will do once it has passed in every zone, as in an archive."""
-    read = moment(written)
-    if read is None:
-        return ""
-    if read.tzinfo:
-        return read.isoformat()
-    latest = read.replace(tzinfo=_LAST_ZONE)
-    if ":" not in written and "T" not in written.upper():  # A bare date may mean any hour of it.
-        latest = latest.replace(hour=23, minute=59, second=59)
-    return latest.isoformat() if latest < datetime.now(UTC) else ""

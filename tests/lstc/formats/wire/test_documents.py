@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lstc.errors import StoryError
+from lstc import Story, StoryError
 from lstc.formats.reading import read_stream
 from lstc.formats.wire.repair import repaired
 from tests.lstc.formats.wire.reading import xml
@@ -178,3 +178,9 @@ def test_what_comes_before_the_feed_is_no_part_of_it(name, before):
     declaration = "" if "?xml" in before else '<?xml version="1.0"?>'
     content = feed("Caf&eacute;", prologue=before + declaration).encode()
     assert [it.title for it in read_stream(io.BytesIO(content), name)] == ["Café"]
+
+
+def test_many_undeclared_prefixes_hide_no_cut():
+    whole = feed(*["A<m:b/>"] * 150)
+    assert {type(it) for it in xml(whole)} == {Story}
+    assert isinstance(xml(whole[:-6])[-1], StoryError)

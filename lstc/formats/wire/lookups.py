@@ -1,6 +1,7 @@
-"""Look-ups in XML that ignore namespaces."""
+"""Look-ups in XML, in any namespace, and in JSON, where any value may be of any type."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from lstc.formats.markup import Element, line, tidy
 
@@ -35,3 +36,16 @@ def language_in(element: Element) -> str:
     """xml:lang is inherited."""
     tags = (tidy(it.get(_XML_LANG, "")) for it in (element, *element.iterancestors()))
     return next(filter(None, tags), "")
+
+
+def text(value: object) -> str:
+    return str(value) if isinstance(value, str | int | float) and value is not False else ""
+
+
+def first(parent: dict[str, Any], *keys: str) -> str:
+    """The first of these keys that has a value, on one line."""
+    return next(filter(None, (tidy(text(parent.get(key))) for key in keys)), "")
+
+
+def listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
