@@ -1,5 +1,6 @@
 """Messages as bytes: one msgpack map a frame."""
 
+import io
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,9 +10,11 @@ from pydantic import ValidationError
 from lstc.data.value import Int64
 from trevi.protocol.errors import RefusedError, first_fault
 from trevi.protocol.message import Reply, Request, Value
+from trevi.protocol.steps import Steps, run_to_end
 
 VERSION = 1
 MAX_FRAME_BYTES = 32 * 2**20
+_DECODED_AT_ONCE_BYTES = 2**20
 NO_ID = 0
 """On a reply to a request whose id could not be read, and on probes."""
 
@@ -56,14 +59,43 @@ class Envelope(Value, frozen=True):
 
 
 def decode(frame: bytes) -> Envelope:
+    return run_to_end(decoding(frame))
+
+
+def decoding(frame: bytes) -> Steps[Envelope]:
     try:
-        content = msgpack.unpackb(frame)
-    except ValueError as error:
+        if len(frame) <= _DECODED_AT_ONCE_BYTES:
+            content = msgpack.unpackb(frame)
+        else:
+            unpacker = msgpack.Unpacker(io.BytesIO(frame), max_buffer_size=len(frame))
+            content = yield from _unpacking(unpacker, frame, depth=3)  # Envelope, params, a list.
+            if unpacker.tell() != len(frame):
+                raise ValueError("more follows it")
+    except (ValueError, msgpack.UnpackException) as error:
         cause = str(error) or type(error).__name__
         raise RefusedError(
             "malformed", f"The frame is not one msgpack map with string keys ({cause:.100})."
         ) from None
     return _checked(Envelope, content)
+
+
+def _unpacking(unpacker: msgpack.Unpacker, frame: bytes, depth: int) -> Steps[Any]:
+    """The next value, with a step for each item of its outer maps and arrays."""
+    yield
+    marker = frame[unpacker.tell() : unpacker.tell() + 1]
+    if depth and (b"\x90" <= marker <= b"\x9f" or marker in (b"\xdc", b"\xdd")):
+        items = []
+        for _ in range(unpacker.read_array_header()):
+            items.append((yield from _unpacking(unpacker, frame, depth - 1)))
+        return items
+    if depth and (b"\x80" <= marker <= b"\x8f" or marker in (b"\xde", b"\xdf")):
+        entries = {}
+        for _ in range(unpacker.read_map_header()):
+            if not isinstance(key := unpacker.unpack(), str | bytes):
+                raise ValueError("a key is not text")
+            entries[key] = yield from _unpacking(unpacker, frame, depth - 1)
+        return entries
+    return unpacker.unpack()
 
 
 def check_size(size: int, limit: int = MAX_FRAME_BYTES) -> None:

@@ -223,10 +223,20 @@ class DeliveryStatus(Value, frozen=True):
     embargoed: int
     parked: int
     subscriptions: list[SubscriptionStatus]
+    clock: str | None = None
+    """Why the server's clock is in doubt, so that embargoes and retention are held."""
+    damaged: list[str] | None = None
+    """The first few of the rows that were found damaged."""
 
 
 class GetDeliveryStatus(Request[DeliveryStatus], frozen=True):
     server, method, roles = "delivery", "status", ("admin",)
+
+
+class ConfirmClock(Request[Done], frozen=True):
+    """The server's clock is right, however it has jumped."""
+
+    server, method, roles = "delivery", "confirm_clock", ("admin",)
 
 
 class BackUpDelivery(BackUp, frozen=True):
@@ -247,5 +257,6 @@ REQUESTS = (
     ListCorrections,
     Unsubscribe,
     GetDeliveryStatus,
+    ConfirmClock,
     BackUpDelivery,
 )

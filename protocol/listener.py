@@ -13,6 +13,7 @@ from trevi.protocol import codec
 from trevi.protocol.errors import RefusedError, TreviError
 from trevi.protocol.keys import Authorizer, KeyPair
 from trevi.protocol.message import Done, Request, Role, Value
+from trevi.protocol.steps import Steps
 
 _log = logging.getLogger(__name__)
 _ZAP_DOMAIN = "trevi"
@@ -81,12 +82,16 @@ class Listener:
             ) from error
         self.address = socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
-    def receive(self, timeout: float) -> Call | None:
-        """The next request, if a well-formed and permitted one comes. Others are refused here."""
+    def receive(self, timeout: float) -> tuple[Peer, Steps[Call | None]] | None:
+        """Who sent the next message, if one comes, and the work of reading it."""
         if not self._socket.poll(max(0, round(1000 * timeout))):
             return None
         route, *frames = self._socket.recv_multipart(copy=False)
         peer = Peer(route.bytes, str(frames[0].get("User-Id")))
+        return peer, self._reading(peer, frames)
+
+    def _reading(self, peer: Peer, frames: list[zmq.Frame]) -> Steps[Call | None]:
+        """The request, if it is well-formed and permitted. Others are refused here."""
         number = codec.NO_ID
         try:
             if len(frames) != 1:
@@ -94,7 +99,7 @@ class Listener:
             only_subscribes = self._roles(peer) == {"subscribe"}
             limit = _MAX_SUBSCRIBER_BYTES if only_subscribes else codec.MAX_FRAME_BYTES
             codec.check_size(len(frames[0]), limit)
-            envelope = codec.decode(frames[0].bytes)
+            envelope = yield from codec.decoding(frames[0].bytes)
             number = envelope.id
             request = envelope.request(self._methods)
             return Call(peer, self.authorise(peer, request), number, request)

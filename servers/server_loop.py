@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Generator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +11,12 @@ from trevi.protocol.backup import BackedUp, BackUp
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.listener import Call, Listener, Peer, refusal_for
 from trevi.protocol.message import LongPoll, Reply, Request, Role, Value
+from trevi.protocol.steps import Steps, run_to_end
 from trevi.servers.backup import Copier
 
 _log = logging.getLogger(__name__)
 _TICK_S = 0.25
+_SLICE_S = 0.002
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,13 +28,20 @@ class Caller:
 
 
 class Server:
-    """An object whose methods are its messages: `method(request, caller)` returns the reply."""
+    """An object whose methods are its messages: `method(request, caller)` returns the reply.
+
+    A method that may take long returns `Steps`, and other requests are answered between them.
+    """
 
     def __init__(self, database: Path) -> None:
         self._copier = Copier(database)
 
     def answer(self, request: Request[Reply], caller: Caller) -> Reply | None:
-        reply: Reply | None = getattr(self, request.method)(request, caller)
+        return run_to_end(self.answering(request, caller))
+
+    def answering(self, request: Request[Reply], caller: Caller) -> Steps[Reply | None]:
+        outcome = getattr(self, request.method)(request, caller)
+        reply: Reply | None = (yield from outcome) if isinstance(outcome, Generator) else outcome
         return reply
 
     def call(self, request: Request[Reply]) -> Reply:
@@ -49,8 +58,8 @@ class Server:
         """While this stays equal, a waiting call is not tried again before its wait ends."""
         return object()
 
-    def tick(self) -> None:
-        """Do what has fallen due."""
+    def tick(self) -> float | None:
+        """Do a slice of what has fallen due. If more is left, return the seconds to pause."""
 
     def watched(self) -> Collection[Peer]:
         """The peers whose departure matters."""
@@ -66,71 +75,105 @@ class Loop:
         self._listener = listener
         # Oldest first, so that idle workers take turns.
         self._waiting: dict[Peer, tuple[Call, float]] = {}
+        # Requests that needed more than one slice. They take turns too.
+        self._unfinished: dict[Peer, Steps[None]] = {}
         self._news: object = None
         self._last_trouble = ""
 
     def run(self, stopping: Callable[[], bool]) -> None:
         _log.info("Listening on %s.", self._listener.address)
-        next_tick = 0.0
+        next_tick = next_round = next_slice = 0.0
         while not stopping():
-            if call := self._listener.receive(next_tick - time.monotonic()):
-                self._take(call)
+            idle_s = 0 if self._unfinished else min(next_tick, next_round) - time.monotonic()
+            if arrival := self._listener.receive(idle_s):
+                self._take(*arrival)
+            # New requests go first, but may not starve the long ones.
+            if self._unfinished and (not arrival or time.monotonic() >= next_slice):
+                peer = next(iter(self._unfinished))
+                self._work(peer, self._unfinished.pop(peer))
+                next_slice = time.monotonic() + _SLICE_S
+            if time.monotonic() >= next_round:
+                self._look_round()
+                next_round = time.monotonic() + _TICK_S
             if time.monotonic() >= next_tick:
-                self._tick()
-                next_tick = time.monotonic() + _TICK_S
+                pause_s = self._tick()
+                next_tick = time.monotonic() + pause_s
 
-    def _take(self, call: Call) -> None:
-        wait = call.request.wait if isinstance(call.request, LongPoll) else 0
-        if earlier := self._waiting.pop(call.peer, None):
-            self._attempt(earlier[0], can_wait=False)
-        is_answered = self._attempt(call, can_wait=wait > 0)
-        self._wake()  # Even one that waits may have made work for others.
-        if not is_answered:
-            self._waiting[call.peer] = call, time.monotonic() + wait
+    def _take(self, peer: Peer, reading: Steps[Call | None]) -> None:
+        # A peer's requests are answered in order, even if it does not wait for the replies.
+        if steps := self._unfinished.pop(peer, None):
+            run_to_end(steps)
+        if earlier := self._waiting.pop(peer, None):
+            run_to_end(self._attempt(earlier[0], due=0))
+        self._work(peer, self._serve(reading))
 
-    def _tick(self) -> None:
-        for peer in list(self._server.watched()):
+    def _serve(self, reading: Steps[Call | None]) -> Steps[None]:
+        if call := (yield from reading):
+            wait = call.request.wait if isinstance(call.request, LongPoll) else 0
+            yield from self._attempt(call, due=time.monotonic() + wait)
+
+    def _work(self, peer: Peer, steps: Steps[None]) -> None:
+        self._slice(peer, steps)
+        self._wake(but=peer)  # Even one that waits may have made work for others.
+
+    def _slice(self, peer: Peer, steps: Steps[None]) -> None:
+        end = time.monotonic() + _SLICE_S
+        for _ in steps:
+            if time.monotonic() >= end:
+                self._unfinished[peer] = steps
+                return
+
+    def _look_round(self) -> None:
+        """Drop the work of those who have gone, and end the waits that have run out."""
+        for peer in {*self._server.watched(), *self._unfinished}:
             if not self._listener.probe(peer):
                 self._waiting.pop(peer, None)
+                self._unfinished.pop(peer, None)
                 self._server.departed(peer)
-        try:
-            self._server.tick()
-        except sqlite3.Error as error:
-            self._storage_failed(error)
         now = time.monotonic()
         self._try_again([peer for peer, (_, due) in self._waiting.items() if due <= now])
-        self._wake()
 
-    def _wake(self) -> None:
+    def _tick(self) -> float:
+        pause_s = None
+        try:
+            pause_s = self._server.tick()
+        except sqlite3.Error as error:
+            self._storage_failed(error)
+        self._wake()
+        return pause_s or _TICK_S
+
+    def _wake(self, but: Peer | None = None) -> None:
         """Only on news: to try every waiting call after every request would be quadratic."""
         if (news := self._server.news()) != self._news:
             self._news = news
-            self._try_again(list(self._waiting))
+            self._try_again([peer for peer in self._waiting if peer != but])
 
     def _try_again(self, peers: list[Peer]) -> None:
         for peer in peers:
-            call, due = self._waiting[peer]
-            if self._attempt(call, can_wait=time.monotonic() < due):
-                del self._waiting[peer]
+            self._slice(peer, self._attempt(*self._waiting.pop(peer)))
 
-    def _attempt(self, call: Call, can_wait: bool) -> bool:
-        """Reply to the call and return True, unless the server has nothing to say yet."""
+    def _attempt(self, call: Call, due: float) -> Steps[None]:
+        """Reply to the call, or keep it until it is due if the server has nothing to say yet."""
         reply: Value | RefusedError | None
+        caller = Caller(call.peer, call.roles, can_wait=time.monotonic() < due)
         try:
-            reply = self._server.answer(call.request, Caller(call.peer, call.roles, can_wait))
+            reply = yield from self._server.answering(call.request, caller)
             if reply is None:
-                return False
+                self._waiting[call.peer] = call, due
+                return
             self._listener.authorise(call.peer, call.request)  # It may have waited.
-        except sqlite3.OperationalError as error:
+        except sqlite3.Error as error:  # Never `internal`, which workers count against a story.
             reply = self._storage_failed(error)
         except Exception as error:
             reply = refusal_for(error)
         if not self._listener.reply(call.peer, call.number, reply):
             self._server.departed(call.peer)
-        return True
 
     def _storage_failed(self, error: sqlite3.Error) -> RefusedError:
-        message = f"The server cannot use its database ({error}); check its disk for free space."
+        message = (
+            f"The server cannot use its database ({error}); "
+            "check its disk for free space, and run `trevi check`."
+        )
         if message != self._last_trouble:
             _log.error("%s", message)
         self._last_trouble = message

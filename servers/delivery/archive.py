@@ -9,41 +9,37 @@ from dataclasses import asdict
 
 from lstc.data.correction import TopicEdits
 from lstc.data.result import Result
-from lstc.data.story import Story, digest, identity
-from lstc.data.value import pack, unpack
+from lstc.data.story import Story, digest, identity, story_fields
 from trevi.protocol.delivery import Stamped
-from trevi.servers.database import path_of
+from trevi.protocol.errors import RefusedError
+from trevi.servers.database import path_of, shrink
 from trevi.servers.delivery.correctable import correctable, the_one_meant
 from trevi.servers.delivery.correction_store import CorrectionStore
-from trevi.servers.delivery.matching import Matcher, Tags
-from trevi.servers.delivery.retention import Retention, gap
+from trevi.servers.delivery.damage import DamageReports
+from trevi.servers.delivery.erasure import Eraser
+from trevi.servers.delivery.log_reader import LogReader
+from trevi.servers.delivery.matching import Tags
+from trevi.servers.delivery.retention import Retention
 from trevi.servers.delivery.rules import Ruling, Standing, judge, release, without_text
+from trevi.servers.stored import DamagedRowError, prepare_for_stories, seal, unseal
 from trevi.servers.tracing import trace
 
 _log = logging.getLogger(__name__)
-# One pull holds the server for a bounded time, however little its filter passes.
-_MAX_SCANNED = 2_000
-_MAX_PAGE_BYTES = 4 * 2**20
-_MAX_RELEASED = 500
-_MAX_TRIMMED = 2_000
-# Text that was later killed or withheld is never shown again.
-_IS_SHOWN = (
-    "(status != 'usable' OR NOT EXISTS ("
-    "SELECT 1 FROM events WHERE story = it.story AND seq > it.seq AND status != 'usable'))"
-)
+_MAX_TRIMMED = 500
 
 
 class Archive:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db, self.path = database, path_of(database)
+        prepare_for_stories(database)
         self.log_id: str = database.execute("SELECT id FROM log").fetchone()[0]
-        self.corrections = CorrectionStore(database)
+        self.damage = DamageReports(database)
+        self.corrections = CorrectionStore(database, self.damage)
+        self.reader = LogReader(database, self.damage)
+        self.eraser = Eraser(database)
 
     def tail(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
-
-    def horizon(self) -> int:
-        return int(self._db.execute("SELECT horizon FROM log").fetchone()[0])
 
     def released_at(self, seq: int) -> float:
         query = "SELECT released_at FROM events WHERE seq = ?"
@@ -52,38 +48,41 @@ class Archive:
     def count_held(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM held").fetchone()[0])
 
-    def file(self, arrivals: Iterable[Stamped], now: float) -> None:
-        """Commit the results together, leaving out repeats."""
+    def file(self, arrivals: Iterable[Stamped], now: float, surely: float) -> None:
+        """Commit the results together, leaving out repeats. Embargoes go by the time `surely`."""
         outcomes: dict[str, list[str]] = defaultdict(list)
         with self._db:
             for arrival in arrivals:
-                outcomes[self._file(arrival, now)].append(arrival.result.id)
+                outcomes[self._file(arrival, now, surely)].append(arrival.result.id)
         for outcome, story_ids in outcomes.items():
             trace(outcome, story_ids)
 
-    def due(self, now: float) -> list[tuple[str, str]]:
+    def due(self, now: float, skip: int, limit: int) -> list[tuple[str, str]]:
         """The stories whose embargo has ended."""
         query = (
             "SELECT source, id FROM held JOIN stories USING (story) "
-            "WHERE release_at <= ? ORDER BY release_at LIMIT ?"
+            "WHERE release_at <= ? ORDER BY release_at LIMIT ? OFFSET ?"
         )
-        return self._db.execute(query, (now, _MAX_RELEASED)).fetchall()
+        return self._db.execute(query, (now, limit, skip)).fetchall()
 
     def release_held(self, stories: Iterable[tuple[str, str]], now: float) -> None:
-        query = "SELECT result FROM held JOIN stories USING (story) WHERE source = ? AND id = ?"
+        query = (
+            "DELETE FROM held WHERE story = "
+            "(SELECT story FROM stories WHERE source = ? AND id = ?) RETURNING story, result"
+        )
         story_ids = []
         with self._db:
             for story in stories:
-                result = unpack(Result, self._db.execute(query, story).fetchone()[0])
-                self._carry_out(release(self._standing(result), result), result, now)
-                story_ids.append(result.id)
+                for result in self._sound_held(self._db.execute(query, story).fetchall()):
+                    self._carry_out(release(self._standing(result), result), result, now)
+                    story_ids.append(result.id)
         trace("Released", story_ids)
 
     def give_back_held(self) -> list[Story]:
         """Forget the embargoed copy, so that it can be fed again."""
         with self._db:
-            rows = self._db.execute("DELETE FROM held RETURNING result").fetchall()
-            held = [unpack(Story, packed) for (packed,) in rows]
+            rows = self._db.execute("DELETE FROM held RETURNING story, result").fetchall()
+            held = [Story(**story_fields(result)) for result in self._sound_held(rows)]
             self._db.executemany("DELETE FROM digests WHERE digest = ?", zip(map(digest, held)))
         return held
 
@@ -102,12 +101,19 @@ class Archive:
             "LEFT JOIN corrections USING (story) WHERE story = ? ORDER BY seq DESC LIMIT 1",
             (story,),
         ).fetchone()
-        latest = unpack(Result, packed).model_copy(update={"seq": seq}) if packed else None
+        try:
+            latest = unseal(Result, packed).model_copy(update={"seq": seq}) if packed else None
+        except DamagedRowError:
+            self.reader.event(seq)  # Which reports it.
+            raise RefusedError(
+                "invalid", f"The story {story_id!r:.100} is damaged in the archive; feed it again."
+            ) from None
         return story, correctable(story_id, Standing(*standing), latest)
 
     def correct(self, story: int, latest: Result, decision: TopicEdits, now: float) -> Result:
         """Store the decision and, if it changes the result, release a retag."""
-        earlier = self.corrections.decision(story)
+        with self._db:
+            earlier = self.corrections.decision(story)
         if (decision := earlier.then(decision)) == earlier:
             return latest
         with self._db:
@@ -118,8 +124,11 @@ class Archive:
         trace("Corrected", [corrected.id])
         return corrected
 
-    def trim(self, retention: Retention, now: float) -> None:
-        """Remove the oldest stories' text. Kills and withholds stay, without theirs."""
+    def trim(self, retention: Retention, now: float) -> bool:
+        """Remove some of the oldest stories' text, and return whether there was any to remove.
+
+        Kills and withholds stay, without theirs.
+        """
         horizon, stored = self._db.execute("SELECT horizon, size FROM log").fetchone()
         oldest = self._db.execute(
             "SELECT seq, released_at, length(result) FROM events JOIN results USING (seq) "
@@ -129,60 +138,35 @@ class Archive:
         with contextlib.closing(oldest):
             cut = retention.expired(oldest, stored, now)
         if cut is None:
-            return
+            return False
+        stretch, within = (horizon, cut[0]), "seq > ? AND seq <= ?"
+        query = f"SELECT seq FROM events WHERE {within} AND status != 'usable'"
+        notices = [
+            (seq, seal(without_text(self.reader.event(seq))))
+            for (seq,) in self._db.execute(query, stretch).fetchall()
+        ]
         with self._db:
-            query = "DELETE FROM results WHERE seq > ? AND seq <= ? RETURNING seq, result"
-            for seq, packed in self._db.execute(query, (horizon, cut[0])).fetchall():
-                if (result := unpack(Result, packed)).status != "usable":
-                    row = seq, pack(without_text(result))
-                    self._db.execute("INSERT INTO results VALUES (?, ?)", row)
+            self._db.execute(f"DELETE FROM results WHERE {within}", stretch)
+            self._db.executemany("INSERT INTO results VALUES (?, ?)", notices)
+            self._db.execute("DELETE FROM damage WHERE kind = 'result' AND key <= ?", cut[:1])
             self._db.execute("UPDATE log SET horizon = ?, size = ?", cut)
-        self._db.executescript("PRAGMA incremental_vacuum")
+        return True
 
-    def read(self, after: int, matcher: Matcher, limit: int) -> tuple[list[Result], int]:
-        """The next events that pass, and the last seq that was looked at."""
-        if after < (horizon := self.horizon()):
-            query = (
-                "SELECT seq, story, TRUE FROM events "
-                "WHERE status != 'usable' AND seq > ? AND seq < ? ORDER BY seq LIMIT ?"
-            )
-            notices = self._db.execute(query, (after, horizon, _MAX_SCANNED)).fetchall()
-            return (
-                self._page(notices, after, matcher, limit) if notices else ([gap(horizon)], horizon)
-            )
-        rows = self._db.execute(
-            f"SELECT seq, story, {_IS_SHOWN} FROM events AS it WHERE seq > ? ORDER BY seq LIMIT ?",
-            (after, _MAX_SCANNED),
-        )
-        with contextlib.closing(rows):
-            return self._page(rows, after, matcher, limit)
+    def shrink(self) -> bool:
+        return shrink(self._db)
 
-    def is_withdrawn(self, seq: int) -> bool:
-        query = f"SELECT 1 FROM events AS it WHERE seq = ? AND NOT {_IS_SHOWN}"
-        return self._db.execute(query, (seq,)).fetchone() is not None
+    def _sound_held(self, rows: list[tuple[int, bytes]]) -> Iterator[Result]:
+        for story, stored in rows:
+            if result := self.damage.read(Result, stored, "held", story, story):
+                yield result
 
-    def _page(
-        self, rows: Iterable[tuple[int, int, bool]], after: int, matcher: Matcher, limit: int
-    ) -> tuple[list[Result], int]:
-        events: list[Result] = []
-        seq, size = after, 0
-        for seq, story, visible in rows:
-            if visible and matcher.passes(self._versions(story, seq)):
-                query = "SELECT result FROM results WHERE seq = ?"
-                (packed,) = self._db.execute(query, (seq,)).fetchone()
-                events.append(unpack(Result, packed).model_copy(update={"seq": seq}))
-                size += len(packed)
-                if len(events) == limit or size > _MAX_PAGE_BYTES:
-                    break
-        return events, seq
-
-    def _file(self, arrival: Stamped, now: float) -> str:
+    def _file(self, arrival: Stamped, now: float, surely: float) -> str:
         """Say what became of it."""
         if not self._remember(result := arrival.result):
             if result.status == "withheld" and self._standing(result).status == "usable":
                 _log.warning("A repeated withhold left %r live; raise its version.", result.id)
             return "Dropped as a repeat"
-        self._carry_out(ruling := judge(self._standing(result), arrival, now), result, now)
+        self._carry_out(ruling := judge(self._standing(result), arrival, surely), result, now)
         if ruling.release or ruling.hold:
             return "Released" if ruling.release else "Held under embargo"
         return "Withheld" if ruling.supersedes else "Dropped as outdated or killed"
@@ -191,14 +175,6 @@ class Archive:
         """Whether it is new."""
         query = "INSERT OR IGNORE INTO digests VALUES (?)"
         return bool(self._db.execute(query, (digest(result),)).rowcount)
-
-    def _versions(self, story: int, up_to: int) -> Iterator[Tags]:
-        """Notices are none: they have no tags, so every exclusion would pass them."""
-        query = (
-            "SELECT DISTINCT tags FROM events WHERE story = ? AND seq <= ? AND status = 'usable'"
-        )
-        for (packed,) in self._db.execute(query, (story, up_to)).fetchall():
-            yield unpack(Tags, packed)
 
     def _standing(self, result: Result) -> Standing:
         row = self._db.execute(
@@ -213,7 +189,7 @@ class Archive:
         ((story,),) = self._db.execute(
             "INSERT INTO stories VALUES "
             "(NULL, :source, :id, :version, :stamp, :status, :embargo, :released, "
-            ":dated, :revocable) ON CONFLICT (source, id) DO UPDATE SET "
+            ":dated, :revocable, NULL) ON CONFLICT (source, id) DO UPDATE SET "
             "(version, stamp, status, embargo, released, dated, revocable) = "
             "(:version, :stamp, :status, :embargo, :released, :dated, :revocable) RETURNING story",
             {"source": source, "id": shared_id, **asdict(ruling.standing)},
@@ -222,16 +198,22 @@ class Archive:
             self._db.execute("INSERT OR IGNORE INTO version_ids VALUES (?, ?)", (result.id, story))
         if ruling.supersedes:
             self._db.execute("DELETE FROM held WHERE story = ?", (story,))
+            query = "UPDATE stories SET digest = ? WHERE story = ?"
+            self._db.execute(query, (digest(result), story))
+            self.damage.superseded(story)
         if ruling.hold:
-            row = story, ruling.standing.embargo, pack(ruling.hold)
+            row = story, ruling.standing.embargo, seal(ruling.hold)
             self._db.execute("INSERT INTO held VALUES (?, ?, ?)", row)
-        if ruling.release:
-            self._remember(ruling.release)  # A notice may go out without its text, and come back.
-            self._append(story, self.corrections.follow(story, ruling.release), now)
+        if event := ruling.release:
+            if event.status == "canceled":
+                event = self.eraser.condemn(story, event)
+            if event.status != "usable":
+                self._remember(event)  # A notice may go out without its text, and come back.
+            self._append(story, self.corrections.follow(story, event), now)
 
     def _append(self, story: int, result: Result, now: float) -> int | None:
         """Add an event to the log, and return its seq."""
-        event, packed = (story, now, result.status, pack(Tags.of(result))), pack(result)
+        event, packed = (story, now, result.status, seal(Tags.of(result))), seal(result)
         seq = self._db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", event).lastrowid
         self._db.execute("INSERT INTO results VALUES (?, ?)", (seq, packed))
         if result.status == "usable":

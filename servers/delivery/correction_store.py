@@ -6,41 +6,50 @@ import sqlite3
 from lstc.data.correction import Correction, TopicEdits
 from lstc.data.result import Result
 from lstc.data.story import Story, story_fields
-from lstc.data.value import pack, unpack
+from trevi.servers.delivery.damage import DamageReports
 from trevi.servers.delivery.rules import without_text
+from trevi.servers.stored import DamagedRowError, seal, unseal
 
-_MAX_PAGE_BYTES = 4 * 2**20
+_MAX_PAGE_BYTES = 2**20
 
 
 class CorrectionStore:
-    """It commits nothing: a change here belongs to the transaction of the event that tells it."""
+    """A change here belongs to the transaction of the event that tells it."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._db = database
+    def __init__(self, database: sqlite3.Connection, damage: DamageReports) -> None:
+        self._db, self._damage = database, damage
 
     def decision(self, story: int) -> TopicEdits:
         query = "SELECT decision FROM corrections WHERE story = ?"
         row = self._db.execute(query, (story,)).fetchone()
-        return TopicEdits.model_validate_json(row[0]) if row else TopicEdits()
+        try:
+            return TopicEdits.model_validate_json(row[0]) if row else TopicEdits()
+        except ValueError:
+            self._damage.report("correction", story, story)
+            return TopicEdits()
 
     def put(self, story: int, decision: TopicEdits, corrected: Result) -> None:
         topics = json.dumps([topic.topic for topic in corrected.topics])
-        row = story, decision.model_dump_json(), topics, pack(corrected)
+        row = story, decision.model_dump_json(), topics, seal(corrected)
         self._db.execute("REPLACE INTO corrections VALUES (?, ?, ?, ?)", row)
+        self._damage.corrected(story)
 
     def follow(self, story: int, release: Result) -> Result:
         """A version as it should go out. It replaces the text that is kept; a notice erases it."""
-        if (decision := self.decision(story)) == TopicEdits():
-            return release
-        if release.status == "usable":
+        if release.status != "usable":
+            kept = without_text(release)
+        elif (decision := self.decision(story)) != TopicEdits():
             release = kept = decision.applied_to(release)
         else:
-            kept = without_text(release)
-        self._db.execute("UPDATE corrections SET result = ? WHERE story = ?", (pack(kept), story))
+            return release
+        self._db.execute("UPDATE corrections SET result = ? WHERE story = ?", (seal(kept), story))
         return release
 
     def added_topics(self) -> list[str]:
-        query = "SELECT DISTINCT key FROM corrections, json_each(decision, '$.add') ORDER BY key"
+        query = (
+            "SELECT DISTINCT key FROM corrections, "
+            "json_each(iif(json_valid(decision), decision, '{}'), '$.add') ORDER BY key"
+        )
         return [topic for (topic,) in self._db.execute(query)]
 
     def page(self, after: int) -> dict[int, Correction]:
@@ -50,12 +59,16 @@ class CorrectionStore:
         size = 0
         while size < _MAX_PAGE_BYTES and (row := self._db.execute(query, (after,)).fetchone()):
             after, decision, topics, packed = row
-            result = unpack(Result, packed)
-            page[after] = Correction(
-                story=Story(**story_fields(result)),
-                model=result.model,
-                topics=json.loads(topics),
-                added=list(TopicEdits.model_validate_json(decision).add),
-            )
-            size += len(packed) + len(decision)
+            try:
+                result = unseal(Result, packed)
+                page[after] = Correction(
+                    story=Story(**story_fields(result)),
+                    model=result.model,
+                    topics=json.loads(topics),
+                    added=list(TopicEdits.model_validate_json(decision).add),
+                )
+                size += len(packed) + len(decision)
+            except (DamagedRowError, ValueError):
+                with self._db:
+                    self._damage.report("correction", after, after)
         return page

@@ -2,10 +2,7 @@
 
 import sqlite3
 
-from lstc.data.result import Result
-from lstc.data.value import unpack
 from trevi.protocol.delivery import Refused
-from trevi.servers.delivery.retention import gap
 
 _A_PAGE = 1_000
 
@@ -38,16 +35,10 @@ class DeadLetters:
         with self._db:
             return self._db.execute(query, (story_id,)).rowcount
 
-    def next_due(self, name: str) -> Result | None:
-        row = self._db.execute(
-            "SELECT seq, result FROM set_aside LEFT JOIN results USING (seq) "
-            "WHERE name = ? AND due ORDER BY seq LIMIT 1",
-            (name,),
-        ).fetchone()
-        if row is None:
-            return None
-        seq, packed = row
-        return unpack(Result, packed).model_copy(update={"seq": seq}) if packed else gap(seq)
+    def next_due(self, name: str) -> int | None:
+        query = "SELECT min(seq) FROM set_aside WHERE name = ? AND due"
+        seq: int | None = self._db.execute(query, (name,)).fetchone()[0]
+        return seq
 
     def listed(self, after: int) -> list[Refused]:
         rows = self._db.execute(

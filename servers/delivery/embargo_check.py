@@ -21,14 +21,16 @@ class EmbargoCheck:
         self._asking: Future[list[Identity]] | None = None
         self._trouble = ""
 
-    def cleared(self, due: list[Identity]) -> list[Identity]:
-        """Those of the stories that are due, and that the parser server has just cleared."""
+    def cleared(self, due: list[Identity]) -> list[Identity] | None:
+        """Those of the stories that the parser server has just cleared; None while it is asked."""
         if self._asking is None:
-            self._asking = self._thread.submit(self._ask, due) if due else None
+            if not due:
+                return []
+            self._asking = self._thread.submit(self._ask, due)
         elif self._asking.done():
             answer, self._asking = set(self._asking.result()), None
             return [story for story in due if story in answer]
-        return []
+        return None
 
     def _ask(self, due: list[Identity]) -> list[Identity]:
         try:

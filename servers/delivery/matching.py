@@ -1,13 +1,23 @@
 """Which events a subscriber's filter passes."""
 
+import functools
+import hashlib
 from collections.abc import Iterable
 
 from lstc.data.result import Entity, Result, Topic
-from lstc.data.spelling import name_pieces, with_initials_joined, without_legal_form
+from lstc.data.spelling import (
+    ARTICLES,
+    LEGAL_SUFFIXES,
+    name_pieces,
+    with_initials_joined,
+    without_legal_form,
+)
 from lstc.data.value import Value
 from trevi.protocol.delivery import Filter
 
 _TOPIC_KEY, _NAME_KEY = "topic {}", "name {}"
+_HASHED = "0h"
+_LEGAL_FORMS = ARTICLES | LEGAL_SUFFIXES
 
 
 class Tags(Value, frozen=True):
@@ -15,11 +25,28 @@ class Tags(Value, frozen=True):
 
     topics: list[Topic] = []
     entities: list[Entity] = []
+    is_hashed: bool | None = None
 
     @classmethod
     def of(cls, result: Result) -> "Tags":
         topics = [topic.model_copy(update={"evidence": []}) for topic in result.topics]
         return cls(topics=topics, entities=result.entities)
+
+    def hashed(self) -> "Tags":
+        """For a killed story: filters match them as before, but no name can be read."""
+        if self.is_hashed:
+            return self
+        entities = [
+            Entity(
+                text=_hashed(it.text),
+                type=it.type,
+                name=it.name and _hashed(it.name),
+                other_ids=[_hashed(name) for name in (it.id, *(it.other_ids or ())) if name],
+                aliases=list(map(_hashed, it.aliases or ())),
+            )
+            for it in self.entities
+        ]
+        return Tags(topics=self.topics, entities=entities, is_hashed=True)
 
     def index_keys(self) -> set[str]:
         """What an index should file this version under. See `Matcher.needs`."""
@@ -38,18 +65,19 @@ class Matcher:
 
     def __init__(self, wanted: Filter) -> None:
         self._topics, self._not_topics = _folded(wanted.topics), _folded(wanted.not_topics)
-        self._entities, self._not_entities = _spaced(wanted.entities), _spaced(wanted.not_entities)
+        self._entities, self._not_entities = _Names(wanted.entities), _Names(wanted.not_entities)
         self._min_score = wanted.min_score or 0
-        self._passes_all = not any(vars(self).values())
+        self.passes_all = not any(_meaning(wanted))
 
     def passes(self, versions: Iterable[Tags]) -> bool:
         """Whether any version so far matches: who got a story gets its correction too."""
-        return self._passes_all or any(map(self._matches, list(versions) or [Tags()]))
+        return self.passes_all or any(map(self._matches, list(versions) or [Tags()]))
 
     def needs(self) -> list[list[list[str]]]:
         """For each condition, its alternatives; a story that passes has all the keys of one."""
         topics = [[_TOPIC_KEY.format(topic)] for topic in self._topics]
-        names = [list(map(_NAME_KEY.format, name.split())) for name in _bare(self._entities)]
+        bare = self._entities.bare | self._entities.hashed.bare
+        names = [list(map(_NAME_KEY.format, name.split())) for name in bare]
         return [condition for condition in (topics, names) if condition and all(condition)]
 
     def _matches(self, tags: Tags) -> bool:
@@ -57,34 +85,54 @@ class Matcher:
         return (
             (bool(sure) or not self._min_score)
             and (not self._topics or _has_topic(sure, self._topics))
-            and (not self._entities or _has_entity(tags.entities, self._entities))
+            and (not self._entities.spaced or self._entities.are_in(tags))
             and not (self._not_topics and _has_topic(tags.topics, self._not_topics))
-            and not (self._not_entities and _has_entity(tags.entities, self._not_entities))
+            and not (self._not_entities.spaced and self._not_entities.are_in(tags))
         )
 
 
 def same_filter(one: Filter, other: Filter) -> bool:
-    return vars(Matcher(one)) == vars(Matcher(other))
+    return one == other or _meaning(one) == _meaning(other)
+
+
+def _meaning(it: Filter) -> tuple[object, ...]:
+    topics, names = (it.topics, it.not_topics), (it.entities, it.not_entities)
+    return *map(_folded, topics), *map(_spaced, names), it.min_score or 0
 
 
 def _has_topic(topics: list[Topic], wanted: frozenset[str]) -> bool:
     return any(wanted & _folded([topic.topic, topic.label]) for topic in topics)
 
 
-def _has_entity(entities: list[Entity], wanted: frozenset[str]) -> bool:
-    """Cataloguing a name only adds ways to ask for it, so that no subscriber loses stories."""
-    wanted_bare = _bare(wanted)
-    for entity in entities:
+class _Names:
+    """A filter's names. To look for them costs the same however many they are."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.spaced = _spaced(names)
+        self.bare = _bare(self.spaced)
+        self._lengths = {len(name.split()) for name in self.spaced}
+
+    @functools.cached_property
+    def hashed(self) -> "_Names":
+        return _Names(map(_hashed, self.spaced))
+
+    def are_in(self, tags: Tags) -> bool:
+        return any(map((self.hashed if tags.is_hashed else self)._match, tags.entities))
+
+    def _match(self, entity: Entity) -> bool:
+        """Cataloguing a name only adds ways to ask for it, so that no subscriber loses stories."""
         # As written, a name has vague edges: "The Cargill Inc".
-        if any(name in text for text in _spaced([entity.text]) for name in wanted):
-            return True
-        if entity.name:
-            names = _spaced([entity.text, entity.name, *(entity.aliases or ())])
-            ids = _spaced([entity.id, *(entity.other_ids or ())])
-            # Only one side may drop its legal form: "Merck KGaA" is not "Merck Inc".
-            if wanted & (names | _bare(names) | ids) or wanted_bare & names:
-                return True
-    return False
+        words = _with_spaces(entity.text.casefold()).split()
+        for length in self._lengths:
+            for start in range(len(words) - length + 1):
+                if f" {' '.join(words[start : start + length])} " in self.spaced:
+                    return True
+        if not entity.name:
+            return False
+        names = _spaced([entity.text, entity.name, *(entity.aliases or ())])
+        ids = _spaced([entity.id, *(entity.other_ids or ())])
+        # Only one side may drop its legal form: "Merck KGaA" is not "Merck Inc".
+        return bool(self.spaced & (names | _bare(names) | ids) or self.bare & names)
 
 
 def _folded(words: Iterable[str | None]) -> frozenset[str]:
@@ -93,7 +141,22 @@ def _folded(words: Iterable[str | None]) -> frozenset[str]:
 
 def _spaced(names: Iterable[str | None]) -> frozenset[str]:
     """Each as its words with a space on both sides, so that only whole words match."""
-    return frozenset(f" {' '.join(_words(name)) or name} " for name in _folded(names))
+    return frozenset(map(_with_spaces, _folded(names)))
+
+
+@functools.lru_cache(maxsize=20_000)
+def _with_spaces(name: str) -> str:
+    return f" {' '.join(_words(name)) or name} "
+
+
+def _hashed(name: str) -> str:
+    """Word by word, so that a part of a name still matches. Legal forms give nothing away."""
+    return " ".join(
+        word
+        if word in _LEGAL_FORMS
+        else _HASHED + hashlib.blake2s(word.encode(), digest_size=8).hexdigest()
+        for word in _with_spaces(name.casefold()).split()
+    )
 
 
 def _words(name: str) -> list[str]:

@@ -1,11 +1,11 @@
 """Put the delivery server together on its store."""
 
 import contextlib
-import time
 from collections.abc import Iterator
 
 from trevi.protocol.proxy import Servers
 from trevi.servers.delivery.archive import Archive
+from trevi.servers.delivery.clock_guard import ClockGuard, system_clocks
 from trevi.servers.delivery.embargo_check import EmbargoCheck
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.delivery.schema import MIGRATIONS
@@ -17,7 +17,8 @@ from trevi.servers.store import Store, open_store
 @contextlib.contextmanager
 def open_delivery(store: Store, servers: Servers, retention: Retention) -> Iterator[DeliveryServer]:
     with open_store(store, MIGRATIONS) as database:
+        archive, clock = Archive(database), ClockGuard(database, system_clocks())
         cleared = EmbargoCheck(servers).cleared
-        yield DeliveryServer(
-            Archive(database), SubscriptionStore(database), time.time, retention, cleared
-        )
+        yield DeliveryServer(archive, SubscriptionStore(database), clock, retention, cleared)
+        while archive.eraser.erase_some():  # A stopped home holds no killed text.
+            pass

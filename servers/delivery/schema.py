@@ -82,4 +82,24 @@ MIGRATIONS = (
     ALTER TABLE stories ADD COLUMN dated REAL;
     ALTER TABLE stories ADD COLUMN revocable INTEGER NOT NULL DEFAULT FALSE
     """,
+    """
+    -- That of the latest version. If its text is damaged, feeding it again is no repeat.
+    ALTER TABLE stories ADD COLUMN digest TEXT;
+
+    -- Rows that were found damaged. `key` is the row's own, in the table that `kind` stands for.
+    CREATE TABLE damage (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        kind TEXT NOT NULL,
+        key INTEGER NOT NULL,
+        story INTEGER NOT NULL,
+        UNIQUE (story, kind, key)
+    );
+
+    -- Killed stories' events whose text is still to be erased.
+    CREATE TABLE erasures (seq INTEGER PRIMARY KEY REFERENCES events);
+    INSERT INTO erasures SELECT seq FROM events
+    WHERE status = 'usable' AND story IN (SELECT story FROM stories WHERE status = 'canceled');
+
+    ALTER TABLE log ADD COLUMN clock BLOB
+    """,
 )

@@ -1,16 +1,17 @@
 """The delivery server's methods."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from lstc.data.correction import TopicEdits
 from trevi.protocol import delivery as messages
 from trevi.protocol.delivery import Claim, Cursor, Filter, Page, Subscribed
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.message import Done
+from trevi.protocol.steps import Steps
 from trevi.servers.delivery.archive import Archive
+from trevi.servers.delivery.clock_guard import ClockGuard
+from trevi.servers.delivery.damage import SUBSCRIPTION, describe
 from trevi.servers.delivery.embargo_check import Identity
-from trevi.servers.delivery.matching import Matcher
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.delivery.subscription_store import SubscriptionStore
 from trevi.servers.delivery.subscriptions import (
@@ -21,15 +22,19 @@ from trevi.servers.delivery.subscriptions import (
 )
 from trevi.servers.server_loop import Caller, Server
 
+_RELEASED_A_SLICE = 100
+_PAUSE_S = 0.003  # Between two slices of a chore, so that requests get their turn.
+_DAMAGE_SHOWN = 10
+
 
 class DeliveryServer(Server):
     def __init__(
         self,
         archive: Archive,
         register: SubscriptionStore,
-        clock: Callable[[], float],
+        clock: ClockGuard,
         retention: Retention | None = None,
-        cleared: Callable[[list[Identity]], list[Identity]] = list,
+        cleared: Callable[[list[Identity]], list[Identity] | None] = list,
     ) -> None:
         super().__init__(archive.path)
         self._archive = archive
@@ -37,10 +42,12 @@ class DeliveryServer(Server):
         self._clock = clock
         self._retention = retention or Retention()
         self._cleared = cleared
+        self._not_cleared = 0
         self._tail = archive.tail()
 
     def deliver(self, request: messages.Deliver, caller: Caller) -> Done:
-        self._archive.file(request.results, self._clock())
+        now = self._clock.now()
+        self._archive.file(request.results, now.expected, now.earliest)
         self._tail = self._archive.tail()
         return Done()
 
@@ -54,31 +61,34 @@ class DeliveryServer(Server):
         claim = Claim(name=durable.name, token=durable.token)
         return Subscribed(filter=durable.filter, cursor=self._cursor(durable.seq), claim=claim)
 
-    def pull(self, request: messages.Pull, caller: Caller) -> Page | None:
-        after, tail = self._position(request.cursor), self._tail
+    def pull(self, request: messages.Pull, caller: Caller) -> Steps[Page | None]:
+        after, reader = self._position(request.cursor), self._archive.reader
         name = self._claimed(request.claim, caller).name if request.claim else None
-        again = self._register.dead_letters.next_due(name) if name and request.retries else None
-        if after == tail and caller.can_wait and not again:
+
+        def due_again() -> int | None:
+            return self._register.dead_letters.next_due(name) if name and request.retries else None
+
+        if after == self._tail and caller.can_wait and not due_again():
             return None
-        events, seq = self._archive.read(after, Matcher(request.filter), request.limit)
+        events, seq = yield from reader.read(after, request.filter, request.limit)
         return Page(
             events=events,
             cursor=self._cursor(seq),
-            more=seq < tail,
-            again=again,
+            more=seq < self._tail,
+            again=reader.event(again) if (again := due_again()) else None,
             released=[self._archive.released_at(event.seq) for event in events],
-            horizon=self._archive.horizon(),
+            horizon=reader.horizon(),
         )
 
     def ack(self, request: messages.Ack, caller: Caller) -> Done:
         seq, durable = self._position(request.cursor), self._claimed(request.claim, caller)
         if seq > durable.seq:
-            self._register.put(replace(durable, seq=seq))
+            self._register.move(durable.name, seq)
         return Done()
 
     def withdrawn(self, request: messages.IsWithdrawn, caller: Caller) -> messages.Withdrawn:
         return messages.Withdrawn(
-            withdrawn=self._archive.is_withdrawn(self._position(request.cursor))
+            withdrawn=self._archive.reader.is_withdrawn(self._position(request.cursor))
         )
 
     def set_aside(self, request: messages.SetAside, caller: Caller) -> Done:
@@ -87,7 +97,8 @@ class DeliveryServer(Server):
         return Done()
 
     def parked(self, request: messages.ListRefused, caller: Caller) -> messages.Refusals:
-        return messages.Refusals(stories=self._register.dead_letters.listed(request.after))
+        refused = self._register.dead_letters.listed(request.after)
+        return messages.Refusals(stories=refused or self._archive.damage.listed(request.after))
 
     def retry(self, request: messages.RetryRefused, caller: Caller) -> messages.Retried:
         return messages.Retried(count=self._register.dead_letters.retry(request.id))
@@ -99,7 +110,7 @@ class DeliveryServer(Server):
     def correct(self, request: messages.Correct, caller: Caller) -> messages.Corrected:
         story, latest = self._archive.find(request.id, request.source)
         decision = TopicEdits(add=request.add, remove=request.remove)
-        result = self._archive.correct(story, latest, decision, self._clock())
+        result = self._archive.correct(story, latest, decision, self._clock.now().expected)
         self._tail = self._archive.tail()
         return messages.Corrected(result=result, retagged=result.seq != latest.seq)
 
@@ -125,24 +136,50 @@ class DeliveryServer(Server):
     def status(
         self, request: messages.GetDeliveryStatus, caller: Caller
     ) -> messages.DeliveryStatus:
+        subscriptions, damage = self._register.all(), self._archive.damage
+        damaged = [SUBSCRIPTION.format(it.name) for it in subscriptions if it.is_damaged]
+        damaged += [describe(it.id, it.reason) for it in damage.listed(limit=_DAMAGE_SHOWN)]
         return messages.DeliveryStatus(
             tail=self._cursor(self._tail),
             embargoed=self._archive.count_held(),
-            parked=self._register.dead_letters.count(),
+            parked=self._register.dead_letters.count() + damage.count(),
             subscriptions=[
                 messages.SubscriptionStatus(name=each.name, filter=each.filter, seq=each.seq)
-                for each in self._register.all()
+                for each in subscriptions
             ],
+            clock=self._clock.now().doubt(),
+            damaged=damaged[:_DAMAGE_SHOWN] or None,
         )
+
+    def confirm_clock(self, request: messages.ConfirmClock, caller: Caller) -> Done:
+        self._clock.confirm()
+        return Done()
 
     def news(self) -> object:
         return self._tail, self._copier.count_done()
 
-    def tick(self) -> None:
-        now = self._clock()
-        self._archive.release_held(self._cleared(self._archive.due(now)), now)
+    def tick(self) -> float | None:
+        now = self._clock.now()
+        self._clock.save()
+        is_trusted = now.jump is None
+        unfinished = [
+            self._release_some(now.expected, is_trusted),
+            self._archive.eraser.erase_some(),
+            is_trusted and self._archive.trim(self._retention, now.expected),
+            self._archive.shrink(),
+        ]
+        return _PAUSE_S if any(unfinished) else None
+
+    def _release_some(self, now: float, is_trusted: bool) -> bool:
+        """Whether more embargoes have ended. Stories that must wait are passed over."""
+        due = self._archive.due(now, self._not_cleared, _RELEASED_A_SLICE) if is_trusted else []
+        if (cleared := self._cleared(due)) is None:
+            return True
+        self._archive.release_held(cleared, now)
         self._tail = self._archive.tail()
-        self._archive.trim(self._retention, now)
+        is_last = len(due) < _RELEASED_A_SLICE
+        self._not_cleared = 0 if is_last else self._not_cleared + len(due) - len(cleared)
+        return not is_last
 
     def _claimed(self, claim: Claim, caller: Caller) -> DurableSubscription:
         return check_claim(self._register.get(claim.name), claim, caller.peer.key)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from trevi.protocol.delivery import Claim, Filter, Subscribe
 from trevi.protocol.errors import RefusedError
+from trevi.servers.delivery.damage import SUBSCRIPTION
 from trevi.servers.delivery.matching import same_filter
 
 
@@ -16,6 +17,7 @@ class DurableSubscription:
     """That of the latest connection, which displaces any before it."""
     filter: Filter
     seq: int
+    is_damaged: bool = False
 
 
 def connect(
@@ -30,6 +32,8 @@ def connect(
         return DurableSubscription(
             name, key, token, wanted, 0 if request.from_start else stored.seq
         )
+    if stored.is_damaged:
+        raise RefusedError("invalid", SUBSCRIPTION.format(name))
     if request.filter and not same_filter(request.filter, stored.filter):
         raise RefusedError(
             "conflict",

@@ -1,17 +1,29 @@
 """Every acknowledged story, until delivery has committed it."""
 
+import contextlib
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from typing import NamedTuple
 
-from lstc.data.story import Story, digest, identity
-from lstc.data.value import pack, unpack
+from pydantic import ValidationError
+
+from lstc.data.story import Story, digest, identity, rules_of
 from trevi.protocol.delivery import Header
 from trevi.protocol.parser import ParkedStory
 from trevi.servers.database import path_of, shrink
+from trevi.servers.kills import without_quotes
 from trevi.servers.parser.queue import Ticket
+from trevi.servers.stored import (
+    DamagedRowError,
+    empty_wal,
+    is_sound,
+    prepare_for_stories,
+    seal,
+    unseal,
+)
 
 MIGRATIONS = (
     """
@@ -29,50 +41,78 @@ MIGRATIONS = (
     CREATE INDEX versions ON journal (source, id);
     CREATE INDEX parked ON journal (stamp) WHERE parked_for IS NOT NULL
     """,
+    "CREATE INDEX embargoes ON journal (source, id, embargo) WHERE embargo IS NOT NULL",
 )
+DAMAGED = "its row in the journal is damaged; feed it again"
 _TICKET = "stamp, source, id, length(story), urgent"
 _Row = tuple[int, str, str, int, int]
 _PARKED_A_PAGE = 1_000
 
 
+class JournalEntry(NamedTuple):
+    """A story as its row holds it. Making one needs no transaction."""
+
+    digest: str
+    source: str
+    id: str
+    version: str | None
+    embargo: str | None
+    urgent: bool
+    story: bytes
+
+    @classmethod
+    def of(cls, story: Story) -> "JournalEntry":
+        embargo = story.embargo.isoformat() if story.embargo else None
+        urgent = story.status != "usable"
+        return cls(digest(story), *identity(story), story.version, embargo, urgent, seal(story))
+
+
 class Journal:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db, self.path = database, path_of(database)
+        prepare_for_stories(database)
+        self._wal_has_killed_text = True  # It may, after a crash.
+        self._clock_offset = time.time() - time.monotonic()
         (self._last_stamp,) = database.execute(
             "SELECT coalesce(max(seq), 0) FROM sqlite_sequence"
         ).fetchone()
 
-    def append(self, stories: Iterable[Story]) -> list[Ticket]:
-        """Commit the stories together, and return tickets for those that were not here."""
+    def now(self) -> float:
+        """The time that stamps are read from. It does not jump when the clock is set."""
+        return self._clock_offset + time.monotonic()
+
+    def append(self, entries: Iterable[JournalEntry]) -> list[Ticket]:
+        """Commit them together, and return tickets for those that were not here, or damaged."""
         rows: list[_Row] = []
         with self._db:
-            for story in stories:
-                embargo = story.embargo.isoformat() if story.embargo else None
-                header = *identity(story), story.version, embargo, story.status != "usable"
+            for entry in entries:
                 rows += self._db.execute(
                     "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?) "
-                    f"ON CONFLICT (digest) DO NOTHING RETURNING {_TICKET}",
-                    (self._next_stamp(), digest(story), *header, pack(story)),
+                    "ON CONFLICT (digest) DO UPDATE SET story = excluded.story, parked_for = NULL "
+                    f"WHERE parked_for = ? RETURNING {_TICKET}",
+                    (self._next_stamp(), *entry, DAMAGED),
                 )
         return _tickets(rows)
 
     def pending(self) -> list[Ticket]:
         return _tickets(self._db.execute(f"SELECT {_TICKET} FROM journal WHERE parked_for IS NULL"))
 
-    def story(self, stamp: int) -> Story:
-        (packed,) = self._db.execute(
-            "SELECT story FROM journal WHERE stamp = ?", (stamp,)
-        ).fetchone()
-        return unpack(Story, packed)
+    def story(self, stamp: int) -> Story | None:
+        """None if its kill has erased it. Raises DamagedRowError."""
+        row = self._db.execute("SELECT story FROM journal WHERE stamp = ?", (stamp,)).fetchone()
+        if row is None:
+            return None
+        story = unseal(Story, row[0])
+        return without_quotes(story, self._versions(story)) if story.status == "canceled" else story
 
     def overtaken(self, ticket: Ticket) -> list[Header]:
+        versions = "SELECT stamp, version, embargo FROM journal WHERE source = ?1 AND id = ?2"
         rows = self._db.execute(
-            "SELECT stamp, version, embargo FROM journal "
-            "WHERE source = ? AND id = ? AND stamp != ?3 AND (stamp < ?3 OR embargo > ?) "
+            f"{versions} AND stamp < ?3 UNION {versions} AND embargo > ?4 AND stamp != ?3 "
             "ORDER BY stamp",
             (*ticket.identity, ticket.stamp, _now()),
         )
-        return [Header(stamp=stamp, version=version, embargo=end) for stamp, version, end in rows]
+        return [self._header(*row) for row in rows.fetchall()]
 
     def is_clear(self, story: tuple[str, str]) -> bool:
         query = "SELECT 1 FROM journal WHERE source = ? AND id = ? AND (urgent OR embargo > ?)"
@@ -85,13 +125,22 @@ class Journal:
             "WHERE NOT urgent AND parked_for IS NULL AND (embargo > ? OR stamp > ?)"
         )
         last = self._last_stamp
-        self.append(held)
+        self.append(map(JournalEntry.of, held))
         with self._db:
             return self._db.execute(query, (reason, since, last)).rowcount
 
-    def remove(self, stamps: Iterable[int]) -> None:
+    def remove(self, tickets: Iterable[Ticket]) -> None:
+        """They are delivered. A kill takes its story's queued and parked versions with it."""
         with self._db:
-            self._db.executemany("DELETE FROM journal WHERE stamp = ?", zip(stamps))
+            for ticket in tickets:
+                if ticket.urgent:
+                    self._erase_killed_by(ticket)
+                self._db.execute("DELETE FROM journal WHERE stamp = ?", (ticket.stamp,))
+
+    def tidy(self) -> None:
+        shrink(self._db)
+        if self._wal_has_killed_text:
+            self._wal_has_killed_text = not empty_wal(self._db)
 
     def park(self, stamp: int, reason: str) -> None:
         with self._db:
@@ -118,16 +167,51 @@ class Journal:
         query = "SELECT count(*) FROM journal WHERE parked_for IS NOT NULL"
         return int(self._db.execute(query).fetchone()[0])
 
-    def shrink(self) -> None:
-        shrink(self._db)
-
     def free_bytes(self) -> int:
         return shutil.disk_usage(self.path).free
 
+    def _versions(self, story: Story) -> Iterator[Story]:
+        """The latest few."""
+        query = (
+            "SELECT story FROM journal WHERE source = ? AND id = ? AND NOT urgent "
+            "ORDER BY stamp DESC LIMIT 3"
+        )
+        for (stored,) in self._db.execute(query, identity(story)).fetchall():
+            with contextlib.suppress(DamagedRowError):  # It is reported in its own turn.
+                yield unseal(Story, stored)
+
+    def _header(self, stamp: int, version: str | None, embargo: str | None) -> Header:
+        try:
+            return Header(stamp=stamp, version=version, embargo=embargo)
+        except ValidationError:  # Those columns are damaged, and the story says the same.
+            with contextlib.suppress(DamagedRowError):
+                if story := self.story(stamp):
+                    return Header(stamp=stamp, version=story.version, embargo=story.embargo)
+            return Header(stamp=stamp)
+
+    def _erase_killed_by(self, notice: Ticket) -> None:
+        with contextlib.suppress(DamagedRowError):
+            if (kill := self.story(notice.stamp)) and kill.status == "canceled":
+                # A tombstone spares newer entries. Their versions are times, which sort as text.
+                self._db.execute(
+                    "DELETE FROM journal WHERE source = ? AND id = ? "
+                    "AND NOT urgent AND (? OR version <= ?)",
+                    (*notice.identity, not rules_of(kill).revocable, kill.version),
+                )
+                self._wal_has_killed_text = True
+
     def _next_stamp(self) -> int:
         # Microseconds, so that stamps keep rising even if the journal is lost or restored.
-        self._last_stamp = max(self._last_stamp + 1, time.time_ns() // 1_000)
+        self._last_stamp = max(self._last_stamp + 1, int(self.now() * 10**6))
         return int(self._last_stamp)
+
+
+def damaged_rows(database: sqlite3.Connection) -> Iterator[str]:
+    """Read every row, and describe each that is damaged."""
+    prepare_for_stories(database)
+    for story_id, stored in database.execute("SELECT id, story FROM journal"):
+        if not is_sound(Story, stored):
+            yield f"The story {story_id!r:.100} is damaged in the journal; feed it again."
 
 
 def _now() -> str:

@@ -1,13 +1,11 @@
 """The parser server's methods."""
 
 import logging
-import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from typing import cast
 
-from lstc.data.story import Story, identity, language_of
+from lstc.data.story import Story, language_of
 from lstc.errors import StoryError
-from lstc.formats.intake import admit
 from trevi.protocol import parser as messages
 from trevi.protocol.delivery import Retried
 from trevi.protocol.errors import RefusedError
@@ -15,12 +13,15 @@ from trevi.protocol.lexical import Catalogue
 from trevi.protocol.listener import Peer
 from trevi.protocol.message import Done
 from trevi.protocol.parser import Job, Lease, Receipt, WorkerStatus
+from trevi.protocol.steps import Steps
 from trevi.servers.parser.dispatch import Dispatcher
-from trevi.servers.parser.journal import Journal
+from trevi.servers.parser.intake import admit_to_wire
+from trevi.servers.parser.journal import DAMAGED, Journal, JournalEntry
 from trevi.servers.parser.meter import Meter
 from trevi.servers.parser.previews import Previews
-from trevi.servers.parser.queue import Ticket
+from trevi.servers.parser.queue import Loan, Ticket
 from trevi.servers.server_loop import Caller, Server
+from trevi.servers.stored import DamagedRowError
 from trevi.servers.tracing import trace
 
 _log = logging.getLogger(__name__)
@@ -44,21 +45,23 @@ class ParserServer(Server):
         self._default_language = default_language
         self._max_backlog = max_backlog
         self._min_free_mb = min_free_mb
-        self._previews, self._meter = Previews(dispatcher), Meter(time.time)
+        self._previews, self._meter = Previews(dispatcher), Meter(journal.now)
         self._dispatch(journal.pending())
 
-    def feed(self, request: messages.Feed, caller: Caller) -> messages.Receipts:
-        stories, receipts = [], []
+    def feed(self, request: messages.Feed, caller: Caller) -> Steps[messages.Receipts]:
+        entries, receipts = [], []
         for record in request.stories:
             try:
-                stories.append(admit(record))
-                receipts.append(Receipt(id=stories[-1].id))
+                story = admit_to_wire(record)
+                entries.append((story.id, JournalEntry.of(story)))
+                receipts.append(Receipt(id=story.id))
             except StoryError as error:
                 receipts.append(Receipt(error=str(error)))
+            yield
         # A kill waits for no room. Its story's other versions go with it, to keep their order.
-        withdrawn = {identity(story) for story in stories if story.status != "usable"}
-        self._accept(story for story in stories if identity(story) in withdrawn)
-        if others := [story for story in stories if identity(story) not in withdrawn]:
+        withdrawn = {(it.source, it.id) for _, it in entries if it.urgent}
+        self._accept([(name, it) for name, it in entries if (it.source, it.id) in withdrawn])
+        if others := [(name, it) for name, it in entries if (it.source, it.id) not in withdrawn]:
             self._check_room()
             self._accept(others)
         return messages.Receipts(receipts=receipts)
@@ -78,7 +81,10 @@ class ParserServer(Server):
         if loan is None:
             return None if caller.can_wait else Lease()
         stamping = catalogue if request.stage == "analyse" else None
-        jobs = [self._job(ticket, stamping) for ticket in loan.tickets]
+        if not (stories := self._stories(loan)):
+            self._dispatcher.finish(loan)
+            return Lease()
+        jobs = [self._job(*each, stamping) for each in zip(loan.tickets, stories, strict=True)]
         for ticket, job in zip(list(loan.tickets), jobs, strict=True):
             if job.language in lacks:
                 self._dispatcher.hold(loan, ticket, job.language)
@@ -145,10 +151,11 @@ class ParserServer(Server):
                 if ticket.draft:
                     ticket.draft.fault = fault
                 else:
-                    self._park(ticket, stage, fault)
+                    failed = f"{ticket.attempts} attempts to {stage} it failed"
+                    self._park(ticket, f"{failed}; at the last, {fault}")
                 queue.exhausted.pop()  # Only now: a full disk must not lose track of it.
                 self._dispatcher.retire(ticket)
-        self._journal.shrink()
+        self._journal.tidy()
 
     def watched(self) -> Collection[Peer]:
         """An idle worker needs no probe: the reply that ends its wait finds it gone."""
@@ -158,11 +165,12 @@ class ParserServer(Server):
         self._dispatcher.dismiss(peer)
         self._previews.forget(peer)
 
-    def _accept(self, stories: Iterable[Story]) -> None:
-        tickets = self._journal.append(accepted := list(stories))
+    def _accept(self, entries: list[tuple[str, JournalEntry]]) -> None:
+        """Each comes with its version's own id, which the logs use."""
+        tickets = self._journal.append(entry for _, entry in entries)
         self._dispatch(tickets)
         self._meter.count_fed(len(tickets))
-        trace("Accepted", (story.id for story in accepted))
+        trace("Accepted", (name for name, _ in entries))
 
     def _conclude(self, tickets: list[Ticket], request: messages.Finish) -> None:
         if draft := tickets[0].draft:
@@ -170,11 +178,10 @@ class ParserServer(Server):
                 raise RefusedError("malformed", "Send a draft's result as 'preview'.")
             draft.result = request.preview
         else:
-            self._journal.remove(stamps := [ticket.stamp for ticket in tickets])
-            self._meter.count_delivered(stamps)
+            self._journal.remove(tickets)
+            self._meter.count_delivered(ticket.stamp for ticket in tickets)
 
-    def _park(self, ticket: Ticket, stage: messages.Stage, fault: str) -> None:
-        reason = f"{ticket.attempts} attempts to {stage} it failed; at the last, {fault}"
+    def _park(self, ticket: Ticket, reason: str) -> None:
         self._journal.park(ticket.stamp, reason)
         self._meter.moved()
         _log.warning("Parked %r: %s", ticket.identity[1], reason)
@@ -208,9 +215,24 @@ class ParserServer(Server):
         for ticket in tickets:
             self._dispatcher.admit(ticket)
 
-    def _job(self, ticket: Ticket, catalogue: Catalogue | None) -> Job:
+    def _stories(self, loan: Loan) -> list[Story]:
+        """Those of the loan, from which any ticket whose story is damaged or erased is taken."""
+        stories = []
+        for ticket in list(loan.tickets):
+            try:
+                story = ticket.draft.story if ticket.draft else self._journal.story(ticket.stamp)
+            except DamagedRowError:
+                story = None
+                self._park(ticket, DAMAGED)
+            if story:
+                stories.append(story)
+            else:
+                loan.tickets.remove(ticket)
+                self._dispatcher.retire(ticket)
+        return stories
+
+    def _job(self, ticket: Ticket, story: Story, catalogue: Catalogue | None) -> Job:
         """With a catalogue, stamp the ticket with the snapshots that both stages will use."""
-        story = ticket.draft.story if ticket.draft else self._journal.story(ticket.stamp)
         language = language_of(story, self._default_language)
         if catalogue:
             live = catalogue.models.get(language)

@@ -3,20 +3,32 @@ import itertools
 
 import pytest
 
+from lstc.data.model_card import Card
 from lstc.data.result import Result, Topic
 from trevi.protocol import delivery as messages
+from trevi.protocol import parser as parser_messages
 from trevi.protocol.delivery import Filter, Stamped
+from trevi.protocol.lexical import Catalogue, LiveModel
 from trevi.protocol.listener import Peer
 from trevi.servers.database import open_database
 from trevi.servers.delivery.archive import Archive
+from trevi.servers.delivery.clock import ClockReading
+from trevi.servers.delivery.clock_guard import ClockGuard
 from trevi.servers.delivery.schema import MIGRATIONS
 from trevi.servers.delivery.server import DeliveryServer
 from trevi.servers.delivery.subscription_store import SubscriptionStore
+from trevi.servers.parser.dispatch import Dispatcher
+from trevi.servers.parser.journal import MIGRATIONS as JOURNAL
+from trevi.servers.parser.journal import Journal
+from trevi.servers.parser.server import ParserServer
 from trevi.servers.server_loop import Caller
 
 
 class Clock:
-    now = 0.0
+    now = error = booted_at = 0.0
+
+    def read(self):
+        return ClockReading(self.now + self.error, self.now - self.booted_at, str(self.booted_at))
 
     def __call__(self):
         return self.now
@@ -37,7 +49,10 @@ class Delivery:
         self.stack.close()
         self.database = database = self.stack.enter_context(open_database(self.path, MIGRATIONS))
         self.server = DeliveryServer(
-            Archive(database), SubscriptionStore(database), self.clock, retention
+            Archive(database),
+            SubscriptionStore(database),
+            ClockGuard(database, self.clock.read),
+            retention,
         )
 
     def deliver(self, id="1", topics=(), stamp=None, overtaken=(), **fields):
@@ -66,3 +81,59 @@ def delivery(tmp_path, clock):
     delivery = Delivery(tmp_path / "delivery.sqlite", clock)
     with delivery.stack:
         yield delivery
+
+
+CARD = Card(method="lstc", language="en", pipeline="p", pipeline_version="1", examples=1, topics=[])
+
+
+def catalogue(model):
+    return Catalogue(revision=1, lexicon=3, models={"en": LiveModel(id=model, card=CARD)})
+
+
+class Parser:
+    def __init__(self, path, clock):
+        self.path, self.clock, self.stack = path, clock, contextlib.ExitStack()
+        self.catalogue = catalogue("m1")
+        self.restart()
+
+    def restart(self, max_backlog=10_000, min_free_mb=0):
+        self.stack.close()
+        self.database = self.stack.enter_context(open_database(self.path, JOURNAL))
+        self.server = ParserServer(
+            Journal(self.database),
+            Dispatcher(30, self.clock),
+            lambda: self.catalogue,
+            default_language="en",
+            max_backlog=max_backlog,
+            min_free_mb=min_free_mb,
+        )
+
+    def feed(self, *ids, **fields):
+        stories = [{"id": each, "title": "A", **fields} for each in ids]
+        return self.server.call(parser_messages.Feed(stories=stories)).receipts
+
+    def ask(self, stage, request):
+        return self.server.answer(request, Caller(Peer(stage.encode(), "key")))
+
+    def lease(self, stage):
+        worker = parser_messages.WorkerId(host="h", pid=1)
+        lease = self.ask(stage, parser_messages.TakeLease(stage=stage, worker=worker, credit=1_000))
+        self.ask(stage, parser_messages.Begin(lease=lease.id))
+        return lease
+
+    def work(self, stage):
+        lease = self.lease(stage)
+        analyses = [None] * len(lease.jobs)
+        self.ask(stage, parser_messages.Finish(lease=lease.id, analyses=analyses, lexicon=3))
+        return lease.jobs
+
+    def status(self):
+        status = self.server.call(parser_messages.GetParserStatus())
+        return status.backlog, status.parked
+
+
+@pytest.fixture
+def parser(tmp_path, clock):
+    parser = Parser(tmp_path / "parser.sqlite", clock)
+    with parser.stack:
+        yield parser

@@ -1,79 +1,18 @@
 """The parser server with its real journal, and the test in the place of its workers."""
 
-import contextlib
-
 import pytest
 
-from lstc.data.model_card import Card
 from lstc.data.result import Result
+from tests.servers.conftest import catalogue
 from trevi.protocol import parser as messages
 from trevi.protocol.errors import RefusedError
-from trevi.protocol.lexical import Catalogue, LiveModel
 from trevi.protocol.listener import Peer
 from trevi.protocol.proxy import DEFAULT_TIMEOUT_S
-from trevi.servers.database import open_database
 from trevi.servers.parser.dispatch import MAX_ANALYSES, MAX_SILENCE_S, Dispatcher
-from trevi.servers.parser.journal import MIGRATIONS, Journal
 from trevi.servers.parser.meter import Meter
 from trevi.servers.parser.previews import MAX_DRAFTS
 from trevi.servers.parser.queue import MAX_ATTEMPTS, Ticket
-from trevi.servers.parser.server import ParserServer
 from trevi.servers.server_loop import Caller
-
-CARD = Card(method="lstc", language="en", pipeline="p", pipeline_version="1", examples=1, topics=[])
-
-
-def catalogue(model):
-    return Catalogue(revision=1, lexicon=3, models={"en": LiveModel(id=model, card=CARD)})
-
-
-class Parser:
-    def __init__(self, path, clock):
-        self.path, self.clock, self.stack = path, clock, contextlib.ExitStack()
-        self.catalogue = catalogue("m1")
-        self.restart()
-
-    def restart(self, max_backlog=10_000, min_free_mb=0):
-        self.stack.close()
-        self.database = self.stack.enter_context(open_database(self.path, MIGRATIONS))
-        self.server = ParserServer(
-            Journal(self.database),
-            Dispatcher(30, self.clock),
-            lambda: self.catalogue,
-            default_language="en",
-            max_backlog=max_backlog,
-            min_free_mb=min_free_mb,
-        )
-
-    def feed(self, *ids, **fields):
-        stories = [{"id": each, "title": "A", **fields} for each in ids]
-        return self.server.call(messages.Feed(stories=stories)).receipts
-
-    def ask(self, stage, request):
-        return self.server.answer(request, Caller(Peer(stage.encode(), "key")))
-
-    def lease(self, stage):
-        worker = messages.WorkerId(host="h", pid=1)
-        lease = self.ask(stage, messages.TakeLease(stage=stage, worker=worker, credit=1_000))
-        self.ask(stage, messages.Begin(lease=lease.id))
-        return lease
-
-    def work(self, stage):
-        lease = self.lease(stage)
-        analyses = [None] * len(lease.jobs)
-        self.ask(stage, messages.Finish(lease=lease.id, analyses=analyses, lexicon=3))
-        return lease.jobs
-
-    def status(self):
-        status = self.server.call(messages.GetParserStatus())
-        return status.backlog, status.parked
-
-
-@pytest.fixture
-def parser(tmp_path, clock):
-    parser = Parser(tmp_path / "parser.sqlite", clock)
-    with parser.stack:
-        yield parser
 
 
 def ids(jobs):
@@ -223,7 +162,7 @@ def test_late_answer_is_ignored(parser, clock):
 def test_stamps_rise_even_if_the_clock_goes_back(parser, monkeypatch):
     parser.feed("1", status="canceled")
     (first,) = parser.work("identify")
-    monkeypatch.setattr("time.time_ns", lambda: 0)
+    monkeypatch.setattr("time.time", lambda: 0)
     parser.restart()
     parser.feed("2", status="canceled")
     assert parser.work("identify")[0].stamp > first.stamp

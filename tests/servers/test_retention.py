@@ -57,9 +57,9 @@ def test_size_limit_keeps_the_newest_and_gives_room_back(delivery):
         return delivery.database.execute("PRAGMA page_count").fetchone()[0]
 
     for number in range(100):
-        delivery.deliver(str(number), body="x" * 10_000)
+        delivery.deliver(str(number), body="x" * 40_000)
     before = size()
-    delivery.restart(Retention(size=105_000))
+    delivery.restart(Retention(size=405_000))
     delivery.server.tick()
     events = follow(delivery, delivery.subscribe(from_start=True))
     assert [it.id for it in events] == ["gap-90", *map(str, range(90, 100))]

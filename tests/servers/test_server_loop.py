@@ -7,7 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support import eventually
-from trevi.protocol.delivery import Ack, Claim, Cursor, Deliver, Page, Pull, Unsubscribe
+from trevi.protocol import codec
+from trevi.protocol.delivery import (
+    REQUESTS,
+    Ack,
+    Claim,
+    Cursor,
+    Deliver,
+    FindStory,
+    IsWithdrawn,
+    Page,
+    Pull,
+    Unsubscribe,
+)
 from trevi.protocol.errors import RefusedError, TreviError, UnreachableError
 from trevi.protocol.files import write_document
 from trevi.protocol.keys import Allowed, AllowList, Authorizer, ClientKey, KeyPair
@@ -22,7 +34,7 @@ CURSOR = Cursor(log="a", seq=0)
 class Counter(Server):
     def __init__(self):
         self.count = self.pulls = 0
-        self.peers = set()
+        self.peers, self.is_working = set(), False
 
     def deliver(self, request, caller):
         self.count += 1
@@ -34,6 +46,17 @@ class Counter(Server):
         if not self.count and caller.can_wait:
             return None
         return Page(events=[], cursor=Cursor(log="a", seq=self.count), more=False)
+
+    def withdrawn(self, request, caller):
+        try:
+            while True:
+                self.is_working = True
+                yield
+        finally:
+            self.is_working = False
+
+    def find(self, request, caller):
+        raise sqlite3.DatabaseError("database disk image is malformed")
 
     def ack(self, request, caller):
         raise KeyError("a bug")
@@ -59,7 +82,7 @@ class Rig:
         self.listener = self.listen("tcp://127.0.0.1:*")
 
     def listen(self, address):
-        return Listener(address, self.key, Authorizer(self.path), [Deliver, Pull, Ack, Unsubscribe])
+        return Listener(address, self.key, Authorizer(self.path), REQUESTS)
 
     def proxy(self, *roles):
         key = ClientKey.generate(server_key=self.key.public_key)
@@ -138,6 +161,16 @@ def test_waiting_calls_cost_nothing_until_there_is_news(rig):
     assert rig.server.pulls == 2 * len(subscribers)
 
 
+def test_endless_work_holds_up_nobody_and_ends_when_its_asker_goes(rig):
+    asker, worker = rig.proxy("subscribe"), rig.proxy("worker")
+    asker._socket("delivery").send(codec.encode_request(1, IsWithdrawn(cursor=CURSOR)))
+    eventually(lambda: rig.server.is_working)
+    worker.call(Deliver(results=[]))
+    assert rig.server.is_working
+    asker.close()
+    eventually(lambda: not rig.server.is_working)
+
+
 def test_subscriber_may_send_only_small_messages(rig):
     words = ["x" * 1_000] * 2_000
     assert (
@@ -151,6 +184,7 @@ def test_failing_method_is_a_refusal_and_the_server_goes_on(rig):
     subscriber = rig.proxy("subscribe")
     assert code_of(subscriber, Ack(claim=Claim(name="n", token="t"), cursor=CURSOR)) == "internal"
     assert code_of(subscriber, Unsubscribe(name="n")) == "unavailable"
+    assert code_of(rig.proxy("admin"), FindStory(id="1")) == "unavailable"
     assert subscriber.call(Pull(cursor=CURSOR)).events == []
 
 

@@ -61,6 +61,10 @@ class Status(Value, frozen=True):
     """The languages that some parser worker cannot analyse, each with cause and remedy."""
     stopped_outputs: dict[str, str] = {}
     """Those that their receivers told to stop, each with the way to go on."""
+    clock: str | None = None
+    """Why the servers' clock is in doubt, so that embargoes and retention are held."""
+    damaged: list[str] | None = None
+    """The first few of the archive's rows that were found damaged."""
 
 
 def running_servers(home: Home) -> set[ServerName]:
@@ -124,6 +128,8 @@ def survey(home: Home) -> Status:
         addresses=home.addresses(),
         missing_pipelines=_missing_pipelines(parser) if parser else {},
         stopped_outputs=_stopped_outputs(home, settings.outputs),
+        clock=delivery and delivery.clock,
+        damaged=delivery and delivery.damaged,
     )
 
 

@@ -13,6 +13,7 @@ import typer
 from lstc.errors import TreviError
 from trevi.cli.commands import (
     backup,
+    clock,
     corrections,
     demo,
     deployment,
@@ -52,6 +53,7 @@ _add("The servers", deployment.down, deployment.serve, deployment.systemd)
 app.command(rich_help_panel="The servers", context_settings=deployment.PASS_ON)(deployment.ctl)
 app.add_typer(backup.app, name="parked", rich_help_panel="The servers")
 _add("The servers", backup.check, backup.backup, backup.restore, backup.reset)
+app.add_typer(clock.app, name="clock", rich_help_panel="The servers")
 _add("Access", keys.invite)
 app.add_typer(keys.app, name="keys", rich_help_panel="Access")
 app.add_typer(desk.app, name="tokens", rich_help_panel="Access")

@@ -164,3 +164,5 @@ def show_status(status: Status) -> None:
     }
     known = (f"{name} {'unknown' if value is None else value}" for name, value in figures.items())
     print(f"\n{printable(', '.join(known))}.")
+    for warning in filter(None, [status.clock, *(status.damaged or ())]):
+        print(printable(warning))

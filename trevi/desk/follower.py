@@ -48,6 +48,7 @@ class Follower:
 
         self.seq = indexer.position().seq
         repeat(follow, _OUTAGES, stopping)
+        indexer.purge(now_or_never=True)
 
     def step(self, indexer: Indexer, wait: float) -> None:
         if self._must_start_over or not indexer.position().log:
@@ -65,5 +66,7 @@ class Follower:
         with self._moved:
             self.seq = page.cursor.seq
             self._moved.notify_all()
+        if not page.more:
+            indexer.purge()
         if wait and page.events and not page.more:
             time.sleep(_GATHER_S)

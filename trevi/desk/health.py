@@ -34,6 +34,10 @@ def judge(status: Status | None, settings: Settings) -> Health:
             problems.append(f"No story has left the backlog for {status.flow.stalled_s:.0f} s.")
     if status.events is None:
         problems.append("The delivery server is down, so no story can go out.")
+    if status.clock:
+        warnings.append(status.clock)
+    if status.damaged:
+        warnings.append("Some rows of the archive are damaged; see `trevi status`.")
     if status.models is None:
         warnings.append(
             "The lexical server is down: no new worker starts, and no topic is corrected."

@@ -1,6 +1,7 @@
 """Write the desk's index: the latest version of each story. Delivery's log can rebuild it."""
 
 import sqlite3
+import time
 
 from lstc.data.result import Result
 from lstc.data.story import identity
@@ -9,6 +10,7 @@ from trevi.desk.query import WITHDRAWN, token
 from trevi.protocol.delivery import Cursor, Page
 from trevi.servers.database import shrink
 from trevi.servers.delivery.matching import Tags
+from trevi.servers.stored import empty_wal, prepare_for_stories
 
 _SCHEMA = """
     CREATE TABLE position (log TEXT NOT NULL, seq INTEGER NOT NULL);
@@ -35,6 +37,7 @@ _SCHEMA = """
 """
 MIGRATIONS = (_SCHEMA,)
 _CERTAINTY_OF_NO_TOPIC = 0.5
+_PURGE_SHARE = 0.01  # Of the desk's time, since a purge rewrites the whole full-text index.
 
 
 class Versions(Value, frozen=True):
@@ -53,6 +56,9 @@ class Indexer:
         self._db = database
         self._trimmed = 0
         database.execute("PRAGMA synchronous = NORMAL")  # What a power cut loses is pulled again.
+        prepare_for_stories(database)
+        self._has_killed_words = True  # It may, after a crash.
+        self._next_purge = 0.0
 
     def position(self) -> Cursor:
         return position(self._db)
@@ -67,9 +73,14 @@ class Indexer:
 
     def take(self, page: Page) -> None:
         with self._db:
-            for event, released in zip(page.events, page.released, strict=True):
+            # A live blog's versions in one page are indexed once.
+            stories: dict[tuple[str, str], list[Result]] = {}
+            for event in page.events:
                 if event.event != "gap":
-                    self._put(event, released)
+                    stories.setdefault(identity(event), []).append(event)
+            released = dict(zip((it.seq for it in page.events), page.released, strict=True))
+            for events in sorted(stories.values(), key=lambda events: events[-1].seq):
+                self._put(events, released[events[-1].seq])
             self._db.execute("DELETE FROM words WHERE rowid <= ?", (page.horizon,))
             trimming = self._db.execute("DELETE FROM stories WHERE seq <= ?", (page.horizon,))
             self._db.execute("UPDATE position SET seq = ?1 WHERE seq != ?1", (page.cursor.seq,))
@@ -84,21 +95,37 @@ class Indexer:
         while shrink(self._db):
             pass
 
-    def _put(self, event: Result, released: float) -> None:
-        story, first_seq, earlier, tags = identity(event), event.seq, None, []
+    def purge(self, now_or_never: bool = False) -> None:
+        """Remove killed stories' words, which FTS5 only marks as deleted."""
+        began = time.monotonic()
+        if self._has_killed_words and (now_or_never or began >= self._next_purge):
+            with self._db:
+                self._db.execute("INSERT INTO words (words) VALUES ('optimize')")
+            self._has_killed_words = not empty_wal(self._db)
+            self._next_purge = began + (time.monotonic() - began) / _PURGE_SHARE
+
+    def _put(self, events: list[Result], released: float) -> None:
+        """Index the last of one story's events, with the tags of all."""
+        event = events[-1]
+        story, first_seq, certainty, tags = identity(event), events[0].seq, None, []
         replaced = self._db.execute(
             "DELETE FROM stories WHERE source = ? AND id = ? "
             "RETURNING seq, first_seq, certainty, versions",
             story,
         )
-        for seq, first_seq, earlier, versions in replaced.fetchall():  # noqa: B007
+        for seq, first_seq, certainty, versions in replaced.fetchall():  # noqa: B007
             self._db.execute("DELETE FROM words WHERE rowid = ?", (seq,))
             tags = unpack(Versions, versions).tags
         is_usable = event.status == "usable"
-        if is_usable and (latest := Tags.of(event)) not in tags:
-            tags = [*tags, latest]
+        for each in events:
+            certainty = _certainty(each, certainty)
+            if each.status == "usable":
+                tags = [*tags, Tags.of(each)]
+            elif each.status == "canceled":
+                tags, self._has_killed_words = [it.hashed() for it in tags], True
+        tags = list({pack(it): it for it in tags}.values())
         best_score = max((topic.score for it in tags for topic in it.topics), default=0)
-        ranks = best_score, _certainty(event, earlier)
+        ranks = best_score, certainty
         packed = pack(Versions(tags=tags)), pack(event.model_copy(update={"body": ""}))
         self._db.execute(
             "INSERT INTO stories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",

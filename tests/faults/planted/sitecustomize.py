@@ -91,7 +91,7 @@ def acknowledge_before_commit():
 
     def tick_and_commit(self):
         while unwritten and unwritten[0][0] <= time.monotonic():
-            feed(self, *unwritten.popleft()[1:])
+            list(feed(self, *unwritten.popleft()[1:]))
         tick(self)
 
     ParserServer.feed, ParserServer.tick = feed_later, tick_and_commit

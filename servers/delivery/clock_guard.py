@@ -1,0 +1,59 @@
+"""Read the machine's clocks, and remember across restarts whether they agree."""
+
+import logging
+import secrets
+import sqlite3
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from trevi.servers.delivery.clock import ClockReading, ClockState, advance, trusting
+from trevi.servers.stored import DamagedRowError, seal, unseal
+
+_log = logging.getLogger(__name__)
+_SAVE_EVERY_S = 60
+_UPTIME = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+
+
+def system_clocks() -> Callable[[], ClockReading]:
+    linux = Path("/proc/sys/kernel/random/boot_id")
+    if linux.exists():
+        boot, start = linux.read_text().strip(), 0.0
+    else:  # Each start counts as a boot.
+        boot, start = secrets.token_hex(8), time.clock_gettime(_UPTIME)
+    return lambda: ClockReading(time.time(), time.clock_gettime(_UPTIME) - start, boot)
+
+
+class ClockGuard:
+    def __init__(self, database: sqlite3.Connection, read: Callable[[], ClockReading]) -> None:
+        self._db, self._read = database, read
+        self._saved: ClockState | None = None
+        (stored,) = database.execute("SELECT clock FROM log").fetchone()
+        try:
+            self._state = unseal(ClockState, stored) if stored else trusting(read())
+        except DamagedRowError:
+            _log.error("The record of the clock is damaged; the clock is trusted as it is.")
+            self._state = trusting(read())
+
+    def now(self) -> ClockState:
+        before, self._state = self._state, advance(self._state, self._read())
+        if (before.jump is None) != (self._state.jump is None):
+            _log.warning("%s", self._state.doubt() or "The clock is trusted again.")
+        return self._state
+
+    def confirm(self) -> None:
+        self._state, self._saved = trusting(self._read()), None
+        _log.warning("An operator has confirmed the clock.")
+        self.save()
+
+    def save(self) -> None:
+        """At each change of trust, and now and then."""
+        state, saved = self._state, self._saved
+        if (
+            saved is None
+            or (saved.jump is None, saved.jumped_at) != (state.jump is None, state.jumped_at)
+            or state.uptime - saved.uptime >= _SAVE_EVERY_S
+        ):
+            with self._db:
+                self._db.execute("UPDATE log SET clock = ?", (seal(state),))
+            self._saved = state

@@ -1,0 +1,74 @@
+"""Erase a killed story's text from the archive's file, a few events at a time."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Iterator
+
+from lstc.data.result import Result
+from trevi.servers.delivery.matching import Tags
+from trevi.servers.kills import without_quotes
+from trevi.servers.stored import DamagedRowError, empty_wal, seal, unseal
+
+_SLICE_S = 0.01
+_A_SLICE = 200
+
+
+def delete_result(database: sqlite3.Connection, seq: int) -> None:
+    """The event stays in the log, without its text."""
+    database.execute(
+        "UPDATE log SET size = size - (SELECT total(length(result)) "
+        "FROM results JOIN events USING (seq) WHERE seq = ? AND status = 'usable')",
+        (seq,),
+    )
+    database.execute("DELETE FROM results WHERE seq = ?", (seq,))
+
+
+class Eraser:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = database
+        self._wal_has_killed_text = True  # It may, after a crash.
+
+    def condemn(self, story: int, kill: Result) -> Result:
+        """In the kill's transaction, list what must go. Return the kill as it may be stored."""
+        self._db.execute(
+            "INSERT OR IGNORE INTO erasures "
+            "SELECT seq FROM events WHERE story = ? AND status = 'usable'",
+            (story,),
+        )
+        self._wal_has_killed_text = True
+        return without_quotes(kill, self._latest_versions(story))
+
+    def erase_some(self) -> bool:
+        """Whether more is left."""
+        query = "SELECT seq FROM erasures ORDER BY seq LIMIT ?"
+        condemned = self._db.execute(query, (_A_SLICE,)).fetchall()
+        end = time.monotonic() + _SLICE_S
+        with self._db:
+            while condemned and time.monotonic() < end:
+                self._erase(*condemned.pop())
+                self._wal_has_killed_text = True
+        if self._db.execute(query, (1,)).fetchone():
+            return True
+        if self._wal_has_killed_text:
+            self._wal_has_killed_text = not empty_wal(self._db)
+        return False
+
+    def _erase(self, seq: int) -> None:
+        delete_result(self._db, seq)
+        (stored,) = self._db.execute("SELECT tags FROM events WHERE seq = ?", (seq,)).fetchone()
+        try:
+            tags = seal(unseal(Tags, stored).hashed())
+        except DamagedRowError:
+            tags = b""  # Still damaged, so that every filter passes the kill.
+        self._db.execute("UPDATE events SET tags = ? WHERE seq = ?", (tags, seq))
+        self._db.execute("DELETE FROM erasures WHERE seq = ?", (seq,))
+
+    def _latest_versions(self, story: int) -> Iterator[Result]:
+        query = (
+            "SELECT result FROM events JOIN results USING (seq) "
+            "WHERE story = ? AND status = 'usable' ORDER BY seq DESC LIMIT 3"
+        )
+        for (stored,) in self._db.execute(query, (story,)).fetchall():
+            with contextlib.suppress(DamagedRowError):  # It is about to go.
+                yield unseal(Result, stored)

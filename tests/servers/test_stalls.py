@@ -1,0 +1,90 @@
+"""Long work goes in steps, and none of it is quadratic. Costs are counts, not times."""
+
+import msgpack
+import pytest
+
+from lstc.data.result import Entity, Result
+from trevi.protocol import codec
+from trevi.protocol.delivery import Deliver, Filter, GetDeliveryStatus, Pull, Stamped
+from trevi.protocol.errors import RefusedError
+from trevi.protocol.listener import Peer
+from trevi.protocol.parser import Feed
+from trevi.protocol.steps import run_to_end
+from trevi.servers.delivery.matching import Matcher
+from trevi.servers.delivery.retention import Retention
+from trevi.servers.parser.intake import MAX_VALUES
+from trevi.servers.server_loop import Caller
+
+
+def deliver_all(delivery, results):
+    stamped = [Stamped(stamp=next(delivery.stamps), result=it) for it in results]
+    delivery.server.call(Deliver(results=stamped))
+
+
+def take(number):
+    return Result(id="blog", title=str(number), entities=[Entity(text=f"N{number}", type="ORG")])
+
+
+def test_each_version_of_a_live_blog_is_matched_once(delivery, monkeypatch):
+    tried, passes = [], Matcher.passes
+    monkeypatch.setattr(Matcher, "passes", lambda *given: tried.append(1) or passes(*given))
+    deliver_all(delivery, map(take, range(300)))
+    terms = delivery.subscribe(filter=Filter(entities=["N301"]), from_start=True)
+    pages = [delivery.pull(terms)]
+    for number in range(300, 303):
+        deliver_all(delivery, [take(number)])
+        pages.append(delivery.pull(terms, cursor=pages[-1].cursor))
+    assert [it.title for page in pages for it in page.events] == ["301", "302"]
+    assert len(tried) < 320
+    assert delivery.replay("title", entities=["N301"]) == [("301",), ("302",)]
+
+
+def started_replay(delivery):
+    request = Pull(**dict(delivery.subscribe(from_start=True)))
+    next(steps := delivery.server.answering(request, Caller(Peer(b"", "ours"))))
+    return steps
+
+
+def test_kill_between_two_steps_of_a_pull_is_obeyed(delivery):
+    delivery.deliver("1"), delivery.deliver("2")
+    steps = started_replay(delivery)
+    delivery.deliver("1", status="canceled"), delivery.deliver("2", status="canceled")
+    delivery.server.tick()
+    assert [it.event for it in run_to_end(steps).events] == ["kill", "kill"]
+
+
+def test_retention_between_two_steps_of_a_pull_is_a_gap_and_no_damage(delivery, clock):
+    delivery.restart(Retention(seconds=1))
+    delivery.deliver("1"), delivery.deliver("2")
+    steps = started_replay(delivery)
+    clock.now = 2
+    delivery.server.tick()
+    page = run_to_end(steps)
+    events = page.events + delivery.pull(delivery.subscribe(), cursor=page.cursor).events
+    assert [it.id for it in events] == ["1", "gap-2"]
+    assert not delivery.server.call(GetDeliveryStatus()).damaged
+
+
+def test_embargoes_go_without_a_rest_and_pass_those_that_must_wait(delivery, clock):
+    deliver_all(delivery, (Result(id=str(it), embargo="1970-01-01T00:01:00Z") for it in range(450)))
+    delivery.server._cleared = lambda due: [it for it in due if int(it[1]) >= 150]
+    clock.now = 60
+    while delivery.server.tick():
+        pass
+    assert delivery.server.call(GetDeliveryStatus()).embargoed == 150
+
+
+def test_story_with_too_many_values_is_refused_alone(parser):
+    stories = [{"title": "A", "meta": {"a": [[0] * size]}} for size in (MAX_VALUES, 4_096)]
+    refused, taken = parser.server.call(Feed(stories=stories)).receipts
+    assert ("20,000 values" in refused.error, taken.error) == (True, None)
+
+
+def test_large_frame_is_decoded_in_steps_to_the_same_message():
+    request = Feed(stories=[{"title": "A" * 100_000, "n": [1, {"b": None}]}] * 20 + [[], "x"])
+    frame = codec.encode_request(1, request)
+    assert len(list(codec.decoding(frame))) > 20
+    assert codec.decode(frame).request({"feed": Feed}) == request
+    for bad in (frame[:-1], frame + b"\x00", msgpack.packb({1: frame})):
+        with pytest.raises(RefusedError, match="not one msgpack map"):
+            codec.decode(bad)
