@@ -20,7 +20,7 @@ import psutil
 
 import lstc
 from lstc.data.story import Story
-from lstc.query import Document, QueryIndex, parse_query
+from lstc.query import QueryIndex, StoryDocument, parse_query
 
 SAMPLE_SIZE = 1_000
 PLAIN_STORIES = 20
@@ -28,7 +28,7 @@ BATCH_SIZES = (1, 10, 100, 1_000, 10_000)
 SECONDS_A_BATCH_SIZE = 10
 
 
-class Run(NamedTuple):
+class Timing(NamedTuple):
     answers: Sequence[set[int] | list[int]]
     """For the first so many stories."""
     cpu_seconds: float
@@ -39,34 +39,34 @@ class Run(NamedTuple):
 
 
 def loaded(texts: Sequence[str], sample: Sequence[Story]) -> QueryIndex[int]:
-    index = QueryIndex[int](map(Document, sample))
+    index = QueryIndex[int](map(StoryDocument, sample))
     for number, text in enumerate(texts):
         index.add(number, parse_query(text))
     return index
 
 
-def trevi(index: QueryIndex[int], stories: Sequence[Story]) -> Run:
+def trevi(index: QueryIndex[int], stories: Sequence[Story]) -> Timing:
     start = time.process_time()
-    answers = [index.match(Document(story)) for story in stories]
-    return Run(answers, time.process_time() - start)
+    answers = [index.match(StoryDocument(story)) for story in stories]
+    return Timing(answers, time.process_time() - start)
 
 
-def plain(workload: dict[str, Any], trees: Sequence[Any], stories: Sequence[Story]) -> Run:
+def plain(workload: dict[str, Any], trees: Sequence[Any], stories: Sequence[Story]) -> Timing:
     matches, words, start = workload["matches"], workload["words"], time.process_time()
     texts = ((words(story.title), words(story.body)) for story in stories)
     answers = [{n for n, tree in enumerate(trees) if matches(tree, *text)} for text in texts]
-    return Run(answers, time.process_time() - start)
+    return Timing(answers, time.process_time() - start)
 
 
-def opensearch(server: percolator.Percolator, stories: Sequence[Story], batch_size: int) -> Run:
+def opensearch(server: percolator.Percolator, stories: Sequence[Story], batch_size: int) -> Timing:
     answers: list[set[int]] = []
     start, due = server.cpu_seconds(), time.monotonic() + SECONDS_A_BATCH_SIZE
     while len(answers) < len(stories) and time.monotonic() < due:
         answers += server.match(stories[len(answers) :][:batch_size])
-    return Run(answers, server.cpu_seconds() - start)
+    return Timing(answers, server.cpu_seconds() - start)
 
 
-def report(name: str, run: Run, ours: Run) -> None:
+def report(name: str, run: Timing, ours: Timing) -> None:
     same = sum(set(a) == set(b) for a, b in zip(run.answers, ours.answers, strict=False))
     print(
         f"| {name} | {run.speed:,.1f} | {ours.speed / run.speed:,.1f} | "

@@ -23,7 +23,7 @@ FIELD_FAMILIES = ("topic", "name", "source", "language", "meta")
 """The families of keys that do not come from the text."""
 
 
-class Document(dict[str, set[Hashable]]):
+class StoryDocument(dict[str, set[Hashable]]):
     """`document[family]` is the set of the story's keys of that family, such as its words.
 
     Make one for each version of a story, and show it to every query.
@@ -125,28 +125,28 @@ def _flattened(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
         yield path, str(value)
 
 
-def _pairs(document: Document) -> Iterable[tuple[str, str]]:
+def _pairs(document: StoryDocument) -> Iterable[tuple[str, str]]:
     return itertools.chain(*map(itertools.pairwise, document.words.values()))
 
 
-def _prefixes(length: int, document: Document) -> Iterable[Hashable]:
+def _prefixes(length: int, document: StoryDocument) -> Iterable[Hashable]:
     words: set[Any] = document["word"]
     return map(itemgetter(slice(length)), words)
 
 
-def _languages(document: Document) -> Iterable[str]:
+def _languages(document: StoryDocument) -> Iterable[str]:
     """The tag and each that covers it: pt-br and pt."""
     return itertools.accumulate(
         folded_language(document.story.language or "").split("-"), "{}-{}".format
     )
 
 
-def _meta(document: Document) -> Iterable[tuple[str, str]]:
+def _meta(document: StoryDocument) -> Iterable[tuple[str, str]]:
     return ((key, folded_value(value)) for key, value in _flattened(document.story.meta or {}))
 
 
 _NUMBERS_IN_META: dict[str, Callable[[str], float]] = {"urgency": float, "published": unix_time}
-FAMILIES: dict[str, Callable[[Document], Iterable[Hashable]]] = {
+FAMILIES: dict[str, Callable[[StoryDocument], Iterable[Hashable]]] = {
     "story": lambda _: [True],
     "word": lambda it: it.words["title"] + it.words["body"],
     "title": lambda it: it.words["title"],

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 
-from lstc.query.document import FAMILIES, Document
+from lstc.query.document import FAMILIES, StoryDocument
 from lstc.query.tree import Key
 
 _ALL_COUNTED_UP_TO = 256
@@ -15,7 +15,7 @@ _OTHER_PRIOR = 0.5
 
 
 class KeyFrequencies:
-    def __init__(self, sample: Iterable[Document]) -> None:
+    def __init__(self, sample: Iterable[StoryDocument]) -> None:
         # Without a sample, only the families that queries have asked about are counted.
         self._counts: dict[str, Counter[Hashable]] = defaultdict(Counter)
         self._counted = self._met = 0
@@ -26,7 +26,7 @@ class KeyFrequencies:
         """In proportion to how many stories have it."""
         return self._counts[key.family].get(key.value, 0) + _PRIORS.get(key.family, _OTHER_PRIOR)
 
-    def observe(self, document: Document) -> list[tuple[str, Hashable]]:
+    def observe(self, document: StoryDocument) -> list[tuple[str, Hashable]]:
         """Perhaps count the story. Return each family and value whose count has just doubled."""
         self._met += 1
         if self._counted >= _ALL_COUNTED_UP_TO and self._met % _THEN_ONE_IN:
@@ -39,7 +39,7 @@ class KeyFrequencies:
             if (count := counts[value]) > 2 and count.bit_count() == 1
         ]
 
-    def _count(self, document: Document, families: Iterable[str]) -> None:
+    def _count(self, document: StoryDocument, families: Iterable[str]) -> None:
         self._counted += 1
         if self._counted % _HALVED_EVERY == 0:  # The news moves on, and memory is bounded.
             for family, counts in self._counts.items():

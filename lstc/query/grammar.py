@@ -55,7 +55,7 @@ class QueryError(TreviError):
         self.position = position
 
 
-class Tokens:
+class QueryTokens:
     """A query's text, in pieces."""
 
     def __init__(self, text: str) -> None:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Generic, TypeVar
 
-from lstc.query.document import Document
+from lstc.query.document import StoryDocument
 from lstc.query.frequencies import KeyFrequencies
 from lstc.query.planning import condensed, rarest
 from lstc.query.tree import EVERYTHING, Key, Query
@@ -24,7 +24,7 @@ class QueryIndex(Mapping[N, Query]):
     Both change its speed, and never its answers.
     """
 
-    def __init__(self, sample: Iterable[Document] = ()) -> None:
+    def __init__(self, sample: Iterable[StoryDocument] = ()) -> None:
         self._frequencies = KeyFrequencies(sample)
         self._filed: dict[N, tuple[Query, tuple[Key, ...]]] = {}
         self._families: dict[str, _Postings[N]] = defaultdict(_Postings)
@@ -53,7 +53,7 @@ class QueryIndex(Mapping[N, Query]):
             if not postings.values:  # Stories need no longer be split into such keys.
                 del self._families[key.family]
 
-    def match(self, document: Document) -> list[N]:
+    def match(self, document: StoryDocument) -> list[N]:
         """The names of the queries that the story matches, in no fixed order."""
         self._review(self._frequencies.observe(document))
         return [
@@ -62,7 +62,7 @@ class QueryIndex(Mapping[N, Query]):
             if rest is EVERYTHING or rest.matches(document)
         ]
 
-    def candidates(self, document: Document) -> dict[N, Query]:
+    def candidates(self, document: StoryDocument) -> dict[N, Query]:
         """The queries that the story may match, each with what is left to verify."""
         found: dict[N, Query] = {}
         for family, postings in self._families.items():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lstc.data.result import MatchedTerm
-from lstc.query.document import PARTS, Document
+from lstc.query.document import PARTS, StoryDocument
 from lstc.query.tree import (
     EVERYTHING,
     NOTHING,
@@ -26,7 +26,7 @@ from lstc.query.words import WORD
 MAX_MATCHED = 1_000
 
 
-def matched(query: Query, document: Document) -> list[MatchedTerm]:
+def matched(query: Query, document: StoryDocument) -> list[MatchedTerm]:
     """The words and phrases that make the story match, in reading order, up to `MAX_MATCHED`."""
     if not query.matches(document):
         return []

@@ -3,7 +3,7 @@
 import re
 from typing import cast
 
-from lstc.query.grammar import Syntax, Tokens
+from lstc.query.grammar import QueryTokens, Syntax
 from lstc.query.terms import Scope, TermError, read_term
 from lstc.query.tree import Near, Or, Phrase, Query, all_of, any_of, negated
 
@@ -13,11 +13,11 @@ _ANYWHERE = Scope()
 
 def parse_query(text: str) -> Query:
     """Raise QueryError, with the place and the remedy, if it is no query or is past a limit."""
-    tokens = Tokens(text)
+    tokens = QueryTokens(text)
     return _built(tokens.syntax(), tokens, _ANYWHERE)
 
 
-def _built(syntax: Syntax, tokens: Tokens, scope: Scope) -> Query:
+def _built(syntax: Syntax, tokens: QueryTokens, scope: Scope) -> Query:
     if isinstance(syntax, int):
         try:
             return read_term(tokens.written[syntax], scope)
@@ -42,7 +42,7 @@ def _built(syntax: Syntax, tokens: Tokens, scope: Scope) -> Query:
     return _built(operand, tokens, scope)
 
 
-def _near(children: tuple[Syntax, ...], tokens: Tokens, scope: Scope) -> Query:
+def _near(children: tuple[Syntax, ...], tokens: QueryTokens, scope: Scope) -> Query:
     operator, *more = cast(tuple[int, ...], children[1::2])
     if more:
         raise tokens.mistake(more[0], "NEAR joins only two sides; write a NEAR/5 b AND b NEAR/5 c")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from operator import itemgetter
 
-from lstc.query.document import Document
+from lstc.query.document import StoryDocument
 from lstc.query.tree import (
     EVERYTHING,
     And,
@@ -68,7 +68,7 @@ class _AnyKey(Query):
     family: str
     values: frozenset[Hashable]
 
-    def matches(self, document: Document) -> bool:
+    def matches(self, document: StoryDocument) -> bool:
         return not self.values.isdisjoint(document[self.family])
 
 

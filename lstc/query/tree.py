@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lstc.data.result import Part
-from lstc.query.document import LONGEST_PREFIX_KEY, PARTS, Document
+from lstc.query.document import LONGEST_PREFIX_KEY, PARTS, StoryDocument
 from lstc.query.names import bare
 
 
@@ -26,10 +26,10 @@ class Query:
 
     __slots__ = ()
 
-    def matches(self, document: Document) -> bool:
+    def matches(self, document: StoryDocument) -> bool:
         raise NotImplementedError
 
-    def hits(self, document: Document) -> Iterable[Hit]:
+    def hits(self, document: StoryDocument) -> Iterable[Hit]:
         """The words that make a document match, given that it does."""
         return ()
 
@@ -41,7 +41,7 @@ class Key(Query):
     family: str
     value: Hashable
 
-    def matches(self, document: Document) -> bool:
+    def matches(self, document: StoryDocument) -> bool:
         return self.value in document[self.family]
 
 
@@ -70,20 +70,20 @@ class Phrase(Query):
             return self.words == (key.value,)
         return self.parts == PARTS and self.words in (key.value, (key.value,), (f"{key.value}*",))
 
-    def matches(self, document: Document) -> bool:
+    def matches(self, document: StoryDocument) -> bool:
         for key in self.keys:
             if key.value not in document[key.family]:
                 return False
         return self.is_key or any(self._starts(document, part) for part in self.parts)
 
-    def hits(self, document: Document) -> list[Hit]:
+    def hits(self, document: StoryDocument) -> list[Hit]:
         return [
             Hit(part, start, start + len(self.words), self.written)
             for part in self.parts
             for start in self._starts(document, part)
         ]
 
-    def _starts(self, document: Document, part: Part) -> Sequence[int]:
+    def _starts(self, document: StoryDocument, part: Part) -> Sequence[int]:
         concordance = document.concordance(part, bool(self.exact))
         first, *others = self.exact or self.words
         starts = concordance.places(first)
@@ -112,12 +112,12 @@ class Near(Query):
     right: Query
     gap: int
 
-    def matches(self, document: Document) -> bool:
+    def matches(self, document: StoryDocument) -> bool:
         if not (self.left.matches(document) and self.right.matches(document)):
             return False
         return any(self._within_reach(self.left.hits(document), self.right.hits(document)))
 
-    def hits(self, document: Document) -> list[Hit]:
+    def hits(self, document: StoryDocument) -> list[Hit]:
         left, right = list(self.left.hits(document)), list(self.right.hits(document))
         return [*self._within_reach(left, right), *self._within_reach(right, left)]
 
@@ -144,7 +144,7 @@ class HasTopic(Query):
     """Its code or label, case-folded."""
     min_score: float = 0
 
-    def matches(self, document: Document) -> bool:
+    def matches(self, document: StoryDocument) -> bool:
         return document.topic_scores.get(self.topic, -1) >= self.min_score
 
 
@@ -158,7 +158,7 @@ class HasName(Query):
         """A story that has the name has all of these."""
         return tuple(Key("name", word) for word in bare(self.name).split())
 
-    def matches(self, document: Document) -> bool:
+    def matches(self, document: StoryDocument) -> bool:
         return document.names.has(self.name)
 
 
@@ -167,11 +167,11 @@ class Range(Query):
     """The story has this number, and low <= number < high."""
 
     number: str
-    """One of `Document.numbers`, or "words" for the length of the body."""
+    """One of `StoryDocument.numbers`, or "words" for the length of the body."""
     low: float
     high: float
 
-    def matches(self, document: Document) -> bool:
+    def matches(self, document: StoryDocument) -> bool:
         if self.number == "words":
             return self.low <= len(document.words["body"]) < self.high
         number = document.numbers.get(self.number)
@@ -182,7 +182,7 @@ class Range(Query):
 class Not(Query):
     operand: Query
 
-    def matches(self, document: Document) -> bool:
+    def matches(self, document: StoryDocument) -> bool:
         return not self.operand.matches(document)
 
 
@@ -191,13 +191,13 @@ class Not(Query):
 class And(Query):
     operands: tuple[Query, ...]
 
-    def matches(self, document: Document) -> bool:
+    def matches(self, document: StoryDocument) -> bool:
         for operand in self.operands:  # noqa: SIM110
             if not operand.matches(document):
                 return False
         return True
 
-    def hits(self, document: Document) -> list[Hit]:
+    def hits(self, document: StoryDocument) -> list[Hit]:
         return [hit for operand in self.operands for hit in operand.hits(document)]
 
 
@@ -205,13 +205,13 @@ class And(Query):
 class Or(Query):
     operands: tuple[Query, ...]
 
-    def matches(self, document: Document) -> bool:
+    def matches(self, document: StoryDocument) -> bool:
         for operand in self.operands:  # noqa: SIM110
             if operand.matches(document):
                 return True
         return False
 
-    def hits(self, document: Document) -> list[Hit]:
+    def hits(self, document: StoryDocument) -> list[Hit]:
         return [hit for it in self.operands if it.matches(document) for hit in it.hits(document)]
 
 

@@ -9,9 +9,9 @@ from lstc.data.story import Story
 from lstc.query import (
     EVERYTHING,
     MAX_QUERY_BYTES,
-    Document,
     QueryError,
     QueryIndex,
+    StoryDocument,
     filter_query,
     matched,
     necessary,
@@ -53,8 +53,8 @@ def matches(query, story):
     query = parse_query(query) if isinstance(query, str) else query
     index = QueryIndex()
     index.add("only", query)
-    assert bool(index.match(Document(story))) == query.matches(Document(story))
-    return query.matches(Document(story))
+    assert bool(index.match(StoryDocument(story))) == query.matches(StoryDocument(story))
+    return query.matches(StoryDocument(story))
 
 
 @pytest.mark.parametrize(
@@ -235,7 +235,7 @@ def test_long_runs_of_prefixes_do_not_nest():
 
 
 def marked_by(query, story):
-    found = matched(parse_query(query), Document(story))
+    found = matched(parse_query(query), StoryDocument(story))
     return [(it.term, it.field, getattr(story, it.field)[it.start : it.end]) for it in found]
 
 

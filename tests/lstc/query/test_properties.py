@@ -7,9 +7,9 @@ import pytest
 
 from lstc.data.result import Entity, Result, Topic
 from lstc.query import (
-    Document,
     QueryError,
     QueryIndex,
+    StoryDocument,
     matched,
     necessary,
     parse_query,
@@ -95,7 +95,7 @@ def query(chance, depth=3, parts=PARTS):
 
 def test_the_matcher_equals_a_naive_reference():
     chance = random.Random(1)
-    documents = [Document(story(chance)) for _ in range(40)]
+    documents = [StoryDocument(story(chance)) for _ in range(40)]
     for text, holds in (query(chance) for _ in range(300)):
         parsed = parse_query(text)
         for document in documents:
@@ -106,20 +106,20 @@ def test_looser_queries_pass_every_story_that_matches():
     chance = random.Random(2)
     for _ in range(1_000):
         parsed, result = parse_query(query(chance)[0]), story(chance)
-        if parsed.matches(Document(result)):
+        if parsed.matches(StoryDocument(result)):
             erased = result.model_copy(update={"title": "", "body": ""})
-            assert necessary(parsed).matches(Document(result))
-            assert without_text(parsed).matches(Document(erased))
+            assert necessary(parsed).matches(StoryDocument(result))
+            assert without_text(parsed).matches(StoryDocument(erased))
 
 
 def test_each_matched_place_holds_its_term():
     chance, checked = random.Random(3), 0
     for _ in range(500):
         parsed, result = parse_query(query(chance)[0]), story(chance)
-        for it in matched(parsed, Document(result)):
+        for it in matched(parsed, StoryDocument(result)):
             place = getattr(result, it.field)[it.start : it.end]
             assert len(place.split(" ")) == len(it.term.split())
-            assert parse_query(f'"{it.term}"').matches(Document(Result(body=place)))
+            assert parse_query(f'"{it.term}"').matches(StoryDocument(Result(body=place)))
             checked += 1
     assert checked > 100
 
@@ -136,28 +136,28 @@ def test_the_index_equals_the_matcher_while_queries_come_and_go(seed, monkeypatc
         else:
             queries.pop(name, None)
             index.remove(name)
-        document = Document(story(chance))
+        document = StoryDocument(story(chance))
         expected = sorted(name for name, it in queries.items() if it.matches(document))
         assert sorted(index.match(document)) == expected
     assert dict(index) == queries
     for name in queries:
         index.remove(name)
-    assert not any(index.candidates(Document(story(chance))) for _ in range(20))
+    assert not any(index.candidates(StoryDocument(story(chance))) for _ in range(20))
 
 
 @pytest.mark.parametrize("text", ["said AND zinc", "zinc AND said", "said NEAR/3 zinc"])
 def test_a_query_moves_to_its_rarest_term(text):
-    index, common = QueryIndex(), Document(Result(body="she said"))
+    index, common = QueryIndex(), StoryDocument(Result(body="she said"))
     index.add("zinc", parse_query(text))
     for _ in range(4):
         index.match(common)
     assert not index.candidates(common)
-    assert index.match(Document(Result(body="zinc, she said"))) == ["zinc"]
+    assert index.match(StoryDocument(Result(body="zinc, she said"))) == ["zinc"]
 
 
 @pytest.mark.parametrize("text", ["said AND zinc", "zinc AND said"])
 def test_a_sample_files_a_query_well_from_the_start(text):
-    index = QueryIndex(sample=[common := Document(Result(body="she said"))])
+    index = QueryIndex(sample=[common := StoryDocument(Result(body="she said"))])
     index.add("zinc", parse_query(text))
     assert not index.candidates(common)
 
@@ -173,7 +173,7 @@ def test_any_text_is_a_query_or_a_mistake():
         try:
             index = QueryIndex()
             index.add("any", parse_query("".join(chance.choices(pieces, k=size))))
-            outcomes.add(len(index.match(Document(Result(body="ab 1")))))
+            outcomes.add(len(index.match(StoryDocument(Result(body="ab 1")))))
         except QueryError as error:
             outcomes.add(str(error).encode()[-1:])
     assert outcomes == {0, 1, b"."}

@@ -34,7 +34,7 @@ def match(
     home: HomeOption = None,
 ) -> None:
     """Say which of a file's queries each story matches."""
-    from lstc.query import Document, QueryIndex, needs_tagging
+    from lstc.query import QueryIndex, StoryDocument, needs_tagging
     from trevi.cli.query_file import read_queries
 
     if str(queries) == STANDARD_INPUT and STANDARD_INPUT in files:
@@ -53,7 +53,7 @@ def match(
     with stories_in(files, layout) as stories:
         must_tag = any(map(needs_tagging, named.values()))
         for story in _tagged(stories, model, home) if must_tag else stories:
-            write(story, [names[number] for number in sorted(index.match(Document(story)))])
+            write(story, [names[number] for number in sorted(index.match(StoryDocument(story)))])
     mistakes.exit_if_any()
 
 
