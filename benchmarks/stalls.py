@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from multiprocessing.synchronize import Event
+from pathlib import Path
 from typing import Any
 
 from rig import deployment, in_process, wait_until
@@ -29,6 +30,7 @@ from trevi.servers.identifier.worker import Identifier
 from trevi.servers.worker_loop import Worker
 
 BODY = "Wheat prices rose as exporters counted the cost of a dry summer. " * 30
+SIZES = 1_300, 8_000, 60, 10_000
 QUIET_PROBES = 100
 PROBE_PAUSE_S = 0.02
 _NUMBERS = itertools.count()
@@ -138,10 +140,11 @@ def embargoes(home: Home, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="Shrink or grow every case.")
-    scale = parser.parse_args().scale
-    versions, stories, batch, held = (round(scale * it) for it in (1_300, 8_000, 60, 10_000))
+    parser.add_argument("--model", type=Path, help="Any model, to spare building the starter.")
+    options = parser.parse_args()
+    versions, stories, batch, held = (round(options.scale * it) for it in SIZES)
     with (
-        deployment(parser_workers=0, identifiers=0, desk=False, max_backlog=10**6) as home,
+        deployment(options.model, parser_workers=0, identifiers=0, desk=False) as home,
         in_process(Skipper, home),
         in_process(Namer, home),
     ):
