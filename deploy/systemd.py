@@ -11,7 +11,7 @@ from trevi.protocol.errors import TreviError
 from trevi.protocol.files import write_atomically
 
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
-_SWITCHES = ("TREVI_SPACY_SPEEDUPS",)
+_SWITCHES = ("TREVI_CACHE_MB", "TREVI_SPACY_SPEEDUPS")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 _UNIT = """\

@@ -8,7 +8,7 @@ from trevi.protocol.message import ServerName
 from trevi.servers import store as stores
 from trevi.servers.backup import copy_database
 from trevi.servers.database import connect_read_only
-from trevi.servers.delivery import schema
+from trevi.servers.delivery import damage, schema
 from trevi.servers.delivery.archive import Archive
 from trevi.servers.lexical import store as lexical
 from trevi.servers.ownership import owning
@@ -22,7 +22,9 @@ _MIGRATIONS: dict[ServerName, Sequence[str]] = {
 }
 # SQLite checks a file's structure, and never looks inside a value.
 _DAMAGED_ROWS: dict[ServerName, Callable[[sqlite3.Connection], Iterable[str]]] = {
+    "parser": journal.damaged_rows,
     "lexical": lexical.damaged_rows,
+    "delivery": damage.damaged_rows,
 }
 
 
@@ -45,7 +47,7 @@ def check_pages(store: Store) -> None:
 def damaged_rows(store: Store) -> list[str]:
     """For a file with sound pages: a sentence on each story, model or name that cannot be read."""
     with blaming(store), connect_read_only(store.path) as database:
-        return list(_DAMAGED_ROWS[store.name](database)) if store.name in _DAMAGED_ROWS else []
+        return list(_DAMAGED_ROWS[store.name](database))
 
 
 def copy_stopped(store: Store, folder: Path) -> None:

@@ -172,7 +172,7 @@ def damaged_rows(database: sqlite3.Connection) -> Iterator[str]:
     for model, card, taxonomy in database.execute(query).fetchall():
         is_whole = store.is_intact(model) or not store.count_parts(model)
         if not (is_whole and _reads_as(Card, card) and _reads_as(Taxonomy, taxonomy)):
-            yield f"The model {model} is damaged."
+            yield f"The model {model} is damaged; publish its file again, or remove it."
     query = "SELECT position, CAST(entry AS BLOB) FROM lexicon_changes WHERE entry NOT NULL"
     for position, entry in database.execute(query):
         if not _reads_as(Entry, entry):

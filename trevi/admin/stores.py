@@ -71,7 +71,7 @@ def check_rows(store: Store, named: Path) -> None:
     if damaged := maintenance.damaged_rows(store):
         raise TreviError(
             f"{named} has damaged rows ({len(damaged):,}). {' '.join(damaged[:_ROWS_NAMED])} "
-            "Feed such a story again, publish such a model again, or restore an earlier backup."
+            "`trevi restore` of an earlier backup mends them all."
         )
 
 
