@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import lstc
+from lstc.errors import StoryError
 from tests.support import GRAIN, eventually, lines, records, trevi
 from trevi.connectors.sources import url
 from trevi.connectors.sources.folder import BROKEN_AFTER_S, SETTLED_S, Watcher
@@ -16,6 +17,7 @@ from trevi.protocol.errors import UnreachableError
 class Watched:
     def __init__(self, folder):
         self.folder, self.fed, self.now, self.is_up = folder, [], 0, True
+        self.batches = 0
         self.watcher = Watcher(folder, self.read, self.feed, lambda: self.now)
 
     def read(self, file, on_error, on_skip):
@@ -25,7 +27,8 @@ class Watched:
         if not self.is_up:
             raise UnreachableError("down")
         self.fed += (ids := [story.id for story in stories])
-        return len(ids)
+        self.batches += 1
+        return [StoryError(f"{it} is refused") if it == "heavy" else None for it in ids]
 
     def wait(self, seconds=SETTLED_S):
         self.watcher.look()
@@ -72,6 +75,21 @@ def test_bad_file_is_rejected_with_its_reason(watched, tmp_path):
         "a.jsonl:2: the story has no text" in (tmp_path / "rejected/a.jsonl.reason.txt").read_text()
     )
     assert watched.fed == ["1"]
+
+
+def test_ready_files_go_in_one_batch_and_each_meets_its_own_end(watched, tmp_path):
+    for number, ids in enumerate([["a"], ["heavy", "b"], ["c", "d"]]):
+        (tmp_path / f"{number}.jsonl").write_text(lines(GRAIN | {"id": it} for it in ids))
+    (tmp_path / "3.xml").write_text("<newsItem><cut")
+    (tmp_path / "4.jsonl").write_text(lines([GRAIN | {"id": "e"}]))
+    moved = [it for it in watched.wait(BROKEN_AFTER_S) if not it.endswith(".txt")]
+    assert moved == [
+        *(f"done/{number}.jsonl" for number in (0, 2, 4)),
+        "rejected/1.jsonl",
+        "rejected/3.xml",
+    ]
+    assert (watched.fed, watched.batches) == (["a", "heavy", "b", "c", "d", "e"], 1)
+    assert (tmp_path / "rejected/1.jsonl.reason.txt").read_text().startswith("heavy is refused")
 
 
 def test_later_file_never_overtakes_one_that_is_in_doubt(watched, tmp_path):

@@ -1,7 +1,7 @@
 """Feed stories from a watched folder or a web address."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -44,9 +44,10 @@ def run(source: Source, client: Client) -> None:
     """For ever. Only a story's acknowledgement lets a file be moved, or a fetch count as done."""
     layout = prepare(source)
 
-    def feed(stories: Iterable[Story]) -> int:
+    def feed(stories: Iterable[Story]) -> Iterator[StoryError | None]:
         filled = (with_defaults(it, source.language, source.source) for it in stories)
-        return sum(_insist(client, batch) for batch in ready_batches(filled, STORIES_A_FEED))
+        for batch in ready_batches(filled, STORIES_A_FEED):
+            yield from _insist(client, batch)
 
     def read(file: Path, on_error: OnError, on_skip: OnSkip) -> Iterable[Story]:
         return read_stories(file, on_error=on_error, on_skip=on_skip, **layout.to_record())
@@ -54,7 +55,9 @@ def run(source: Source, client: Client) -> None:
     def take(content: BinaryIO, name: str) -> None:
         faults: list[StoryError] = []
         skipped: list[str] = []
-        fed = feed(read_stream(content, name, layout, faults.append, skipped.append))
+        outcomes = list(feed(read_stream(content, name, layout, faults.append, skipped.append)))
+        fed = outcomes.count(None)
+        faults += filter(None, outcomes)
         for fault in faults[:_SHOWN_A_POLL]:
             _log.warning("%s", fault)
         _log.info(
@@ -71,6 +74,11 @@ def run(source: Source, client: Client) -> None:
         Watcher(Path(source.watch or ""), read, feed).run()
 
 
-def _insist(client: Client, batch: list[Story]) -> int:
-    """A standing source outlasts any outage."""
-    return retry(lambda: client.feed(batch), UnreachableError)
+def _insist(client: Client, batch: list[Story]) -> list[StoryError | None]:
+    """Each story's refusal, if it has one. A standing source outlasts any outage."""
+    try:
+        retry(lambda: client.feed(batch), UnreachableError)
+    except StoryError as error:
+        # Repeats are harmless, so feeding them one by one shows which it was.
+        return [error] if len(batch) == 1 else [_insist(client, [it])[0] for it in batch]
+    return [None] * len(batch)

@@ -7,7 +7,9 @@ import logging
 import os
 import signal
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import filelock
@@ -23,10 +25,27 @@ SETTLED_S = 2
 BROKEN_AFTER_S = 10
 _UNFINISHED = (".part", ".partial", ".filepart", ".tmp", ".crdownload", "~")
 _MAX_REASONS = 100
+_FILES_A_BATCH = 200
 
 Read = Callable[[Path, OnError, OnSkip], Iterable[Story]]
-Feed = Callable[[Iterable[Story]], int]
+Feed = Callable[[Iterable[Story]], Iterable[StoryError | None]]
+"""It gives, for each story in turn, None once it is acknowledged, or else its refusal."""
 _State = tuple[int, int, int]
+
+
+@dataclass(slots=True)
+class _ReadyFile:
+    """A whole file, and what has come of its stories."""
+
+    path: Path
+    state: _State
+    fed: int = 0
+    skipped: list[str] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
+
+    def refuse(self, error: StoryError) -> None:
+        if len(self.reasons) < _MAX_REASONS:
+            self.reasons.append(str(error))
 
 
 class Watcher:
@@ -52,10 +71,15 @@ class Watcher:
         now, found = self._clock(), sorted(self._files(), key=lambda it: (it[1], it[0]))
         self._still_since = {it: self._still_since.get(it, now) for it in found}
         self._doubtful &= self._still_since.keys()
+        ready = self._ready(now)
+        while batch := list(itertools.islice(ready, _FILES_A_BATCH)):
+            self._take(batch)
+
+    def _ready(self, now: float) -> Iterator[_ReadyFile]:
         for (file, state), since in self._still_since.items():
             with contextlib.suppress(FileNotFoundError):  # Its sender took it back.
                 if self._is_whole(file, state, now - since):
-                    self._take(file, state)
+                    yield _ReadyFile(file, state)
                 elif now - since < BROKEN_AFTER_S:
                     break  # A later file may correct this one. Only a stalled upload is passed.
 
@@ -79,25 +103,39 @@ class Watcher:
                 self._doubtful.add((file, state))
         return still_s >= BROKEN_AFTER_S or (file, state) not in self._doubtful
 
-    def _take(self, file: Path, state: _State) -> None:
-        reasons: list[str] = []
-        skipped: list[str] = []
+    def _take(self, batch: list[_ReadyFile]) -> None:
+        """No file is moved before all are acknowledged, so after a crash they are fed again."""
+        origins: deque[_ReadyFile] = deque()
 
-        def note(error: StoryError) -> None:
-            reasons.extend([str(error)][: _MAX_REASONS - len(reasons)])
+        def stories() -> Iterator[Story]:
+            for file in batch:
+                with contextlib.suppress(FileNotFoundError):
+                    for story in self._read(file.path, file.refuse, file.skipped.append):
+                        origins.append(file)
+                        yield story
 
-        fed = self._feed(self._read(file, note, skipped.append))
-        if _state(file) != state:
-            return  # It grew meanwhile, and is read again; what was fed is then a repeat.
-        target = _free_name(self._folder / ("rejected" if reasons else "done"), file.name)
-        if reasons:
-            account = [*reasons, f"Its other stories were acknowledged: {fed}.\n"]
+        for refusal in self._feed(stories()):
+            if refusal:
+                origins.popleft().refuse(refusal)
+            else:
+                origins.popleft().fed += 1
+        for file in batch:
+            with contextlib.suppress(FileNotFoundError):
+                # One that grew meanwhile is read again; what was fed is then a repeat.
+                if _state(file.path) == file.state:
+                    self._move(file)
+
+    def _move(self, file: _ReadyFile) -> None:
+        name = file.path.name
+        target = _free_name(self._folder / ("rejected" if file.reasons else "done"), name)
+        if file.reasons:
+            account = [*file.reasons, f"Its other stories were acknowledged: {file.fed}.\n"]
             reason = target.with_name(f"{target.name}.reason.txt")
             reason.write_text("\n".join(account), errors="replace")
-            _log.warning("Rejected, with %d stories acknowledged: %s", fed, reasons[0])
+            _log.warning("Rejected, with %d stories acknowledged: %s", file.fed, file.reasons[0])
         else:
-            _log.info("%s: %d acknowledged, %d skipped.", file.name, fed, len(skipped))
-        file.rename(target)
+            _log.info("%s: %d acknowledged, %d skipped.", name, file.fed, len(file.skipped))
+        file.path.rename(target)
 
 
 def _state(file: Path) -> _State:
