@@ -32,12 +32,10 @@ def run(home: Home, stopping: Callable[[], bool]) -> None:
     check_ports(settings.desk_host, settings.desk_port(), count=1)
     os.nice(_NICENESS)
     with (
-        socket.create_server((settings.desk_host, settings.desk_port())) as listening,
+        listen(settings.desk_host, settings.desk_port()) as listening,
         _discarding_if_damaged(home),
         open_database(home.desk_index, MIGRATIONS) as database,
     ):
-        # Connections inherit it. Without it, each reply on a kept connection waits 40 ms.
-        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         desk = Desk(home, link, Follower(link), Monitor(home, link), stopping)
         # No access log, since a feed reader's address holds its token.
         options = uvicorn.Config(
@@ -57,6 +55,13 @@ def run(home: Home, stopping: Callable[[], bool]) -> None:
         finally:
             server.should_exit = True
             serving.join()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    listening = socket.create_server((host, port))
+    # Connections inherit it. Without it, each reply on a kept connection waits 40 ms.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening
 
 
 @contextlib.contextmanager

@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import socket
 import subprocess
 import sys
 
@@ -14,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 import lstc
 from tests.support import GRAIN, OIL, eventually, lines, records
 from trevi.deploy import tokens
+from trevi.desk.process import listen
 from trevi.desk.web.guard import MAX_UPLOAD_BYTES
 
 PAGES = ["/", "/review", "/try", "/operations", "/docs"]
@@ -227,9 +229,28 @@ def test_another_site_may_only_link_to_it(desk, method, headers, status):
     assert desk.request(method, "/try", headers=headers, data=GRAIN).status_code == status
 
 
-def test_a_kept_connection_waits_for_no_delayed_acknowledgement(desk):
-    desk.get("/sign-in")
-    assert min(desk.get("/sign-in").elapsed.total_seconds() for _ in range(20)) < 0.035
+def test_connections_send_small_replies_without_delay():
+    with listen("127.0.0.1", 0) as listening, socket.create_connection(listening.getsockname()):
+        accepted, _ = listening.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_every_route_refuses_an_unknown_parameter_and_names_its_own(desk):
+    routes = desk.get("/openapi.json").json()["paths"]
+    for path, method in [(it, method) for it in routes for method in routes[it]]:
+        answer = desk.request(method, path, params={"since": "2026"}, json={"id": "1"})
+        assert answer.status_code == 422
+        error, declared = answer.json()["error"], routes[path][method].get("parameters", [])
+        assert "'since'" in error
+        assert all(it["name"] in error for it in declared if it["in"] == "query")
+    assert desk.get("/review?source=ap").status_code == 422
+
+
+def test_trackers_and_cache_busters_change_no_feed(desk):
+    extras = ["", "&utm_source=reader&fbclid=x", "&_=1767225600", "&nocache", "&1767225600"]
+    feeds = [desk.get(f"/feed.atom?topic=grain{it}").raise_for_status().text for it in extras]
+    assert len({feed.partition("<updated>")[0] for feed in feeds}) == 1
 
 
 def test_monitors_and_feed_readers_may_ask_with_head(desk):

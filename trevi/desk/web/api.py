@@ -18,6 +18,7 @@ from trevi.desk.health import Health
 from trevi.desk.server_pool import ServerPool
 from trevi.desk.web import atom, events, metrics
 from trevi.desk.web.context import Before, Search, TheDesk, Wanted
+from trevi.desk.web.parameters import without_extras
 from trevi.desk.web.uploads import AS_BODY, Upload, Uploaded
 from trevi.protocol.delivery import Words
 from trevi.protocol.errors import RefusedError
@@ -137,7 +138,7 @@ def atom_feed(desk: TheDesk, wanted: Wanted, request: Request, q: Search = "") -
     """
     with desk.index() as index:
         entries = index.latest(wanted, q, None, limit=50, notices=True).entries
-    return atom.AtomResponse(atom.feed(entries, request.url.remove_query_params("token")))
+    return atom.AtomResponse(atom.feed(entries, without_extras(request.url)))
 
 
 @router.get("/metrics", response_class=metrics.Exposition)

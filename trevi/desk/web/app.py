@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
 from trevi.desk.web import api, editor_pages, operations_page, sign_in
@@ -10,11 +10,18 @@ from trevi.desk.web.context import Desk
 from trevi.desk.web.errors import REFUSALS, respond
 from trevi.desk.web.frame import Framed
 from trevi.desk.web.guard import Guard
+from trevi.desk.web.parameters import refuse_unknown
 
 
 def build_app(desk: Desk) -> FastAPI:
     # FastAPI's own pages of documentation load scripts from the internet.
-    app = FastAPI(title="TREVI", version=version("trevi-news"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="TREVI",
+        version=version("trevi-news"),
+        docs_url=None,
+        redoc_url=None,
+        dependencies=[Depends(refuse_unknown)],
+    )
     app.state.desk = desk
     for router in (
         api.router,

@@ -1,12 +1,11 @@
 """What the routes share: the running desk, and the parameters of a filter."""
 
 import contextlib
-import difflib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Query, Request
+from fastapi import Depends, Query, Request
 from pydantic import BeforeValidator, Field
 
 from trevi.deploy.home import Home
@@ -38,7 +37,6 @@ def _any_of(description: str) -> object:
     return Query(description=f"{description} Repeat it for several.", max_length=50)
 
 
-_CONDITIONS = ("topic", "entity", "not_topic", "not_entity", "min_score")
 _Names = list[Annotated[str, Field(max_length=1_000)]]
 # A form sends its empty fields too.
 _Score = Annotated[
@@ -46,24 +44,13 @@ _Score = Annotated[
 ]
 
 
-def _check_spelling(parameters: Iterable[str]) -> None:
-    """To ignore a condition would give the wrong stories. Feed readers add others of their own."""
-    for name in parameters:
-        near = difflib.get_close_matches(name.lower(), _CONDITIONS, n=1, cutoff=0.7)
-        if near and name not in _CONDITIONS:
-            raise HTTPException(422, f"There is no parameter {name!r}; did you mean {near[0]!r}?")
-
-
 async def _filter(
-    request: Request,
     topic: Annotated[_Names, _any_of("A topic's code or label.")] = [],  # noqa: B006
     entity: Annotated[_Names, _any_of("A name, or its catalogue id.")] = [],  # noqa: B006
     not_topic: Annotated[_Names, _any_of("A topic to leave out.")] = [],  # noqa: B006
     not_entity: Annotated[_Names, _any_of("A name to leave out.")] = [],  # noqa: B006
     min_score: Annotated[_Score, Query(description="The topic's least score, 0 to 1.")] = None,
 ) -> Filter:
-    _check_spelling(request.query_params)
-
     def given(names: list[str]) -> list[str]:
         return [name for name in names if name.strip()]
 
