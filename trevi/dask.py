@@ -26,19 +26,24 @@ from lstc.linguistics.corpus import parsing_by
 from lstc.models.model import Model
 from lstc.offline import Tagger
 from lstc.util.arrays import Floats, Sparse
+from trevi.protocol.retry import retry
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_log = logging.getLogger(__name__)
 STORIES_A_TASK = 64
 _TASKS_AHEAD = 4  # For each worker. More would only make this process's memory grow.
 _RECOUNT_EVERY = 32  # Tasks. A cluster may grow only once it has work.
 _CONNECT_WITHIN_S = 10
+_LOOK_EVERY_S = 2
 _ADDRESS = re.compile(r"((tcp|tls|ucx|wss?)://)?[\w.:\[\]-]+:[0-9]{1,5}")
 # A worker's threads share one spaCy pipeline, whose memory zones must not overlap.
 _ONE_AT_A_TIME = threading.Lock()
 _taggers: dict[str, Tagger] = {}
+
+
+class _NoWorkersError(TreviError):
+    """The cluster has none for now."""
 
 
 class DaskRunner:
@@ -54,9 +59,26 @@ class DaskRunner:
                     workers = max(len(self._client.nthreads()), 1)
                 running.append(self._client.submit(_alone, task, *shared, [item], pure=False))
                 while running and (len(running) > _TASKS_AHEAD * workers or running[0].done()):
-                    yield running.popleft().result()
+                    yield self._result(running.popleft())
             while running:
-                yield running.popleft().result()
+                yield self._result(running.popleft())
+
+    def _result(self, future: Any) -> Any:
+        """Say so whenever there is no worker to wait for: at the start, or once all have died."""
+
+        def await_result() -> Any:
+            while True:
+                with contextlib.suppress(TimeoutError):
+                    return future.result(timeout=_LOOK_EVERY_S)
+                if future.done():  # The task itself may have raised that.
+                    return future.result()
+                if not self._client.nthreads():
+                    address = self._client.scheduler.address
+                    raise _NoWorkersError(
+                        f"The Dask cluster has no workers; start one with `dask worker {address}`."
+                    )
+
+        return retry(await_result, _NoWorkersError)
 
     def share(self, value: object) -> Any:
         """A task, not scattered data: Dask can make it again if its worker dies."""
@@ -112,8 +134,6 @@ def connected(address: str) -> Iterator[DaskRunner]:
     with client, parsing_by((runner := DaskRunner(client)).map):
         with _failures_explained(client):
             _check_installed(client)
-            if not client.nthreads():
-                _log.warning("The Dask cluster has no workers yet; waiting for one.")
         yield runner
 
 

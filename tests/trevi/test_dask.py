@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import spacy
@@ -12,7 +13,7 @@ import lstc
 from lstc.errors import PipelineError, TreviError
 from lstc.linguistics.corpus import parse_corpus
 from lstc.linguistics.pipeline import Pipeline
-from tests.support import mistake, trevi
+from tests.support import eventually, mistake, trevi
 from trevi import dask as trevi_dask
 from trevi.starter import CORPUS
 
@@ -113,6 +114,25 @@ def test_lost_scheduler_is_explained():
 
         with pytest.raises(TreviError, match=r"^[^\n]*scheduler is running"):
             list(runner.map(len, items()))
+
+
+def test_cluster_that_has_lost_its_workers_says_so_and_waits(monkeypatch, caplog):
+    monkeypatch.setattr(trevi_dask, "_LOOK_EVERY_S", 0.1)
+    with (
+        distributed.LocalCluster(
+            n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        trevi_dask.connected(cluster.scheduler_address) as runner,
+        ThreadPoolExecutor() as pool,
+    ):
+        cluster.scale(0)
+        eventually(lambda: not cluster.scheduler_info["workers"])
+        results = pool.submit(list, runner.map(abs, [-1]))
+        try:
+            eventually(lambda: f"`dask worker {cluster.scheduler_address}`" in caplog.text)
+        finally:
+            cluster.scale(1)
+        assert results.result() == [1]
 
 
 def test_workers_that_join_later_get_work(dask, monkeypatch):
