@@ -24,6 +24,7 @@ from trevi.deploy.home import Home
 
 SMALL, LARGE = 10_000, 100_000
 PAGES = {
+    "An empty page, on a kept connection": "/sign-in",  # A delayed acknowledgement would add 40 ms.
     "The first page": "/",
     "A common word": "/?q=said",
     "AT&T": "/?q=AT%26T",

@@ -1,8 +1,10 @@
 """Whether memory levels off under a feeder that is too fast, and words that are ever new.
 
     python benchmarks/memory.py [--stories 100000]
+    python benchmarks/memory.py --lexicon-edits 6
 
 A real supervised deployment with the starter model, and a durable subscriber that keeps reading.
+The second form follows a parser worker's memory through edits of a lexicon of 100,000 names.
 """
 
 import argparse
@@ -14,14 +16,17 @@ from dataclasses import dataclass
 
 import rig
 
+from lstc.data.lexicon import Entry
 from trevi import Client
 from trevi.deploy.home import Home
 from trevi.deploy.settings import Settings
 from trevi.protocol.errors import RefusedError
+from trevi.protocol.lexical import EditLexicon
 from trevi.protocol.parser import Feed, GetParserStatus
 
 BATCH = 100
 SAMPLES = 200
+NAMES = 100_000
 STALLED_AFTER_S = 60
 # Known words earn a topic; new ones come as a name, as a verb and as a noun.
 HEADLINES = (
@@ -109,15 +114,45 @@ def report_memory(samples: list[Sample]) -> None:
         print(f"  {name:16}{first:8.1f}{halfway:9.1f}{last:8.1f}  {growth:6.1%} at its peak")
 
 
+def edit_lexicon(home: Home, edits: int) -> None:
+    chance = random.Random(1)
+
+    def name() -> Entry:
+        words = ("".join(chance.choices(string.ascii_lowercase, k=8)).title() for _ in range(2))
+        return Entry(kind="name", text=" ".join(words), type="ORG")
+
+    worker = next(it for role, it in rig.processes(home).items() if "parser-worker" in role)
+    with Client(home.folder) as client, home.proxy("admin", timeout=STALLED_AFTER_S) as admin:
+        results = client.subscribe()
+        for _ in range(NAMES // 1_000):
+            admin.call(EditLexicon(add=[name() for _ in range(1_000)]))
+        for edit in range(edits + 1):
+            version = admin.call(EditLexicon(add=[name()])).version
+            used = None
+            while used != version:  # The parser server may not have heard of it yet.
+                client.feed({"id": str(time.time_ns()), "title": "Wheat exports rise"})
+                used = next(results).lexicon
+            print(f"After {edit} edits, the worker has {worker.memory_info().rss / 1e6:.0f} MB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--stories", type=int, default=100_000)
     parser.add_argument("--max-backlog", type=int, default=Settings().max_backlog)
     parser.add_argument("--parser-workers", type=int, default=2)
+    parser.add_argument("--lexicon-edits", type=int)
+    parser.add_argument("--model", help="In place of the starter model.")
     options = parser.parse_args()
 
+    if options.lexicon_edits:
+        with rig.deployment(options.model, parser_workers=1, desk=False) as home:
+            edit_lexicon(home, options.lexicon_edits)
+        return
+
     limit = options.max_backlog
-    with rig.deployment(parser_workers=options.parser_workers, max_backlog=limit) as home:
+    with rig.deployment(
+        options.model, parser_workers=options.parser_workers, max_backlog=limit
+    ) as home:
         feeder, start = Feeder(home, options.stories), time.perf_counter()
         with rig.in_background(feeder.run):
             samples = watch(home, options.stories)
