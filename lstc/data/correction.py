@@ -1,6 +1,6 @@
 """An editor's correction of a story's topics."""
 
-from lstc.data.result import Evidence, Result, Topic
+from lstc.data.result import Evidence, NoTopic, Result, Topic
 from lstc.data.story import Story
 from lstc.data.value import Value
 
@@ -29,7 +29,13 @@ class TopicEdits(Value, frozen=True):
         left = [topic for topic in result.topics if topic.topic not in decided]
         # An editor outranks a rule.
         suppressed = [topic for topic in result.suppressed or () if topic.topic not in self.add]
-        return result.model_copy(update={"topics": added + left, "suppressed": suppressed or None})
+        no_topic = None if added or left else result.no_topic
+        if result.topics and not (added or left):
+            had = [topic.model_copy(update={"evidence": []}) for topic in result.topics]
+            no_topic = NoTopic(cause="editor", nearest=had)
+        return result.model_copy(
+            update={"topics": added + left, "suppressed": suppressed or None, "no_topic": no_topic}
+        )
 
 
 class Correction(Value, frozen=True):

@@ -30,6 +30,14 @@ class Topic(Value, frozen=True):
     evidence: list[Evidence] = []
 
 
+class NoTopic(Value, frozen=True):
+    """Why a story that was classified has no topic. docs/formats.md lists the causes."""
+
+    cause: str
+    nearest: list[Topic] = []
+    """Best first, without evidence."""
+
+
 class Entity(Value, frozen=True):
     text: str
     type: str
@@ -81,6 +89,7 @@ class Result(Story, frozen=True):
     senses: list[Sense] | None = None
     reason: str | None = None
     """Why a usable story was not classified."""
+    no_topic: NoTopic | None = None
     received: Instant | None = None
     """When the parser server took this version in."""
     matched: list[MatchedTerm] | None = None

@@ -12,11 +12,14 @@ from lstc.classifiers.hierarchy import Hierarchy
 from lstc.classifiers.interface import Scores
 from lstc.classifiers.registry import METHODS, method_named
 from lstc.data.analysis import NOTHING, Analysis
-from lstc.data.result import Evidence, Topic
+from lstc.data.result import Evidence, NoTopic, Topic
 from lstc.errors import ModelError
 from lstc.models.model_file import ModelFile
 from lstc.models.overrides import FORCED_MARGIN, OverrideRules, Overrides
 from lstc.util.atomic import write_atomically
+
+_NEAREST = 3
+_LEAST_NEAR = 0.01
 
 
 class Identified(NamedTuple):
@@ -24,6 +27,7 @@ class Identified(NamedTuple):
 
     topics: list[Topic]
     suppressed: list[Topic]
+    no_topic: NoTopic | None = None
 
 
 class Model:
@@ -78,14 +82,32 @@ class Model:
         direct = self.classifier.score(analyses, whole_batch)
         given = self._assigned(direct, range(len(analyses)))
         found = [Identified(_best_first(topics), []) for topics in given]
-        if by_story := self.rulings(analyses):
-            left = self._assigned(self._under(by_story, direct), by_story)
+        ruled = self._under(by_story := self.rulings(analyses), direct)
+        if by_story:
+            left = self._assigned(ruled, by_story)
             for (story, overrides), topics in zip(by_story.items(), left, strict=True):
                 forced = {it.topic for it in overrides.forced}
                 kept = overrides.forced + [it for it in topics if it.topic not in forced]
                 suppressed = self._override_rules.suppressed(overrides, given[story], kept)
                 found[story] = Identified(_best_first(kept), _best_first(suppressed))
-        return found
+        return [
+            it if it.topics else it._replace(no_topic=self._why_none(ruled, story, it.suppressed))
+            for story, it in enumerate(found)
+        ]
+
+    def _why_none(self, scores: Scores, story: int, suppressed: list[Topic]) -> NoTopic:
+        # A method that compares only meanings has no features to know.
+        if not suppressed and scores.vectors.shape[1] and not scores.vectors[[story]].nnz:
+            return NoTopic(cause="no_known_words")
+        probabilities, nearest = scores.probabilities[story].round(4), []
+        for column in np.argsort(-probabilities, kind="stable")[:_NEAREST].tolist():
+            code, score = self.card.topics[column], probabilities.item(column)
+            if score >= _LEAST_NEAR:
+                nearest.append(Topic(topic=code, label=self.card.labels.get(code), score=score))
+        if suppressed:
+            return NoTopic(cause="rule", nearest=nearest)
+        is_rejected = np.isneginf(scores.margins[story]).all()
+        return NoTopic(cause="unfamiliar" if is_rejected else "below_threshold", nearest=nearest)
 
     def _under(self, by_story: Mapping[int, Overrides], direct: Scores) -> Scores:
         """Before ancestors are implied, so that a suppressed topic implies none."""

@@ -25,6 +25,7 @@ def tag(
             lexicon=lexicon,
             topics=found.topics,
             suppressed=found.suppressed or None,
+            no_topic=found.no_topic,
             entities=_entities(analysis),
             relations=analysis.relations,
             terms=list(dict.fromkeys(term.text for term in analysis.terms)) or None,

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from lstc.data.no_topic import why_no_topic
 from lstc.data.result import Evidence, Result
 from lstc.data.story import Story
 from trevi.admin.status import Status
@@ -82,11 +83,13 @@ def result_table() -> Callable[[Result], None]:
         evidence = result.topics[0].evidence[:3] if result.topics else []
         evidence += [clue for it in result.suppressed or () for clue in it.evidence]
         words = ", ".join(dict.fromkeys(map(_in_brief, evidence)))
+        if result.status == "usable" and not result.topics:
+            words = f"{why_no_topic(result)} {words}".strip()
         table.show(
             cell(result.seq, "dim"),
             _headline(result, "" if result.event == "story" else result.event),
             Text("\n").join(topics) or cell("none", "dim"),
-            cell(result.reason or words, "dim"),
+            cell(words, "dim"),
         )
 
     return show

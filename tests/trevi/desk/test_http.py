@@ -253,6 +253,10 @@ def test_trackers_and_cache_busters_change_no_feed(desk):
     assert len({feed.partition("<updated>")[0] for feed in feeds}) == 1
 
 
+def test_desk_says_why_a_text_gets_no_topic(desk):
+    assert "knows none of its words" in desk.post("/try", data={"body": "Zyx qwv."}).text
+
+
 def test_monitors_and_feed_readers_may_ask_with_head(desk):
     assert [desk.head(path).status_code for path in ("/healthz", "/feed.atom")] == [200, 200]
 

@@ -8,6 +8,7 @@ import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
+from lstc.data.no_topic import why_no_topic
 from lstc.data.story import Story, identity
 from trevi.desk.highlighting import wording
 from trevi.desk.web.titles import headline, mark
@@ -50,6 +51,7 @@ _templates.filters.update(
     headline=headline,
     mark=mark,
     wording=wording,
+    why_no_topic=why_no_topic,
     figure=_figure,
     at_most=_at_most,
 )
