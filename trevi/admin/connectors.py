@@ -1,6 +1,7 @@
 """The sources and outputs of a deployment's settings, each as a supervised process."""
 
 import contextlib
+import logging
 import os
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
@@ -23,6 +24,8 @@ from trevi.protocol.listener import Peer
 from trevi.servers.server_loop import Caller
 
 T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
 
 
 def get_ready(home: Home, settings: Settings) -> None:
@@ -57,6 +60,7 @@ def run_output(home: Home, name: str) -> None:
             f"{error} Go on with `trevi ctl start output-{name}`, "
             f"or change the address in {home.settings_file} and restart."
         )
+        _log.warning("Stopping: %s", note.read_text())
         Supervisor(home).stop_caller()
         raise
 
