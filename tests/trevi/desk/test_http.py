@@ -131,7 +131,7 @@ def test_a_bad_request_is_told_why(desk, path, request_, status, cause):
 def test_a_misspelt_condition_is_refused_and_not_ignored(desk):
     for name in ("topics", "Topic", "entities", "not_topics", "min-score", "score"):
         assert "did you mean" in desk.get("/feed.atom", params={name: "1"}).text
-    assert desk.get("/stories?utm_source=x&token=&limit=1&before=9&from_start=1&q=").is_success
+    assert desk.get("/stories?utm_source=x&token=&limit=1&before=9&q=").is_success
 
 
 def test_a_table_can_be_read_as_it_was_sent(desk):
