@@ -1,5 +1,6 @@
 """Values as a database holds them: checksummed, and overwritten when they are deleted."""
 
+import logging
 import sqlite3
 import zlib
 
@@ -7,6 +8,8 @@ import msgpack
 
 from lstc.data.value import V, Value
 
+_log = logging.getLogger(__name__)
+_MAX_SCRUBBED_BYTES = 200 * 10**6
 # The checksum is the map's last entry, so a row is plain msgpack with it or without.
 _CRC_KEY = b"\xa3crc\xc4\x04"
 
@@ -57,6 +60,17 @@ def empty_wal(database: sqlite3.Connection) -> bool:
         return not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     finally:
         database.execute(f"PRAGMA busy_timeout = {patience_ms}")
+
+
+def scrub(database: sqlite3.Connection) -> None:
+    """Rewrite the file, if that is quick: SQLite may leave scraps of rows that it has moved."""
+    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    try:
+        if database.execute(query).fetchone()[0] <= _MAX_SCRUBBED_BYTES:
+            database.execute("VACUUM")
+        empty_wal(database)
+    except sqlite3.OperationalError as error:
+        _log.warning("Scraps of deleted text may be left in the database: %s", error)
 
 
 def _crc(content: bytes) -> bytes:

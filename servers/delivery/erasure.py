@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from lstc.data.result import Result
 from trevi.servers.delivery.matching import Tags
 from trevi.servers.kills import without_quotes
-from trevi.servers.stored import DamagedRowError, empty_wal, seal, unseal
+from trevi.servers.stored import DamagedRowError, empty_wal, scrub, seal, unseal
 
 _SLICE_S = 0.01
 _A_SLICE = 200
@@ -53,6 +53,13 @@ class Eraser:
         if self._wal_has_killed_text:
             self._wal_has_killed_text = not empty_wal(self._db)
         return False
+
+    def finish(self) -> None:
+        """Before the server stops."""
+        while self.erase_some():
+            pass
+        if self._db.execute("SELECT 1 FROM events WHERE status != 'usable' LIMIT 1").fetchone():
+            scrub(self._db)
 
     def _erase(self, seq: int) -> None:
         delete_result(self._db, seq)

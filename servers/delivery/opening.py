@@ -20,5 +20,4 @@ def open_delivery(store: Store, servers: Servers, retention: Retention) -> Itera
         archive, clock = Archive(database), ClockGuard(database, system_clocks())
         cleared = EmbargoCheck(servers).cleared
         yield DeliveryServer(archive, SubscriptionStore(database), clock, retention, cleared)
-        while archive.eraser.erase_some():  # A stopped home holds no killed text.
-            pass
+        archive.eraser.finish()

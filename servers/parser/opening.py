@@ -10,6 +10,7 @@ from trevi.servers.parser.dispatch import Dispatcher
 from trevi.servers.parser.journal import MIGRATIONS, Journal
 from trevi.servers.parser.server import ParserServer
 from trevi.servers.store import Store, open_store
+from trevi.servers.stored import scrub
 
 
 @contextlib.contextmanager
@@ -32,3 +33,4 @@ def open_parser(
             max_backlog=max_backlog,
             min_free_mb=min_free_mb,
         )
+        scrub(database)

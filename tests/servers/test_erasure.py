@@ -13,6 +13,7 @@ from trevi.protocol.parser import Abandon
 from trevi.servers.database import open_database
 from trevi.servers.kills import without_quotes
 from trevi.servers.parser.queue import MAX_ATTEMPTS
+from trevi.servers.stored import scrub
 
 
 def marked_in(folder):
@@ -53,7 +54,7 @@ def test_archive_and_index_keep_no_word_of_any_version(delivery, tmp_path, seed)
             terms = terms.model_copy(update={"cursor": page.cursor})
         while delivery.server.tick():
             pass
-        indexer.purge(now_or_never=True)
+        indexer.purge()
         assert (found := marked_in(tmp_path))
         assert found & killed == set()
 
@@ -88,6 +89,17 @@ def test_journal_keeps_no_parked_or_queued_version(parser, tmp_path):
         ["other"],
         (1, 0),
     )
+
+
+def test_scrub_removes_what_sqlite_left_behind(tmp_path):
+    with open_database(tmp_path / "old.sqlite", ["CREATE TABLE copy (body)"]) as database:
+        database.executescript(
+            "PRAGMA secure_delete = OFF; INSERT INTO copy VALUES ('first, zz1zz'), ('zz2zz');"
+            "DELETE FROM copy WHERE rowid = 1; PRAGMA wal_checkpoint(TRUNCATE)"
+        )
+        assert marked_in(tmp_path) == {1, 2}
+        scrub(database)
+        assert marked_in(tmp_path) == {2}
 
 
 def test_tombstone_spares_a_newer_entry_in_the_journal(parser):

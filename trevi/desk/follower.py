@@ -48,7 +48,7 @@ class Follower:
 
         self.seq = indexer.position().seq
         repeat(follow, _OUTAGES, stopping)
-        indexer.purge(now_or_never=True)
+        indexer.finish()
 
     def step(self, indexer: Indexer, wait: float) -> None:
         if self._must_start_over or not indexer.position().log:

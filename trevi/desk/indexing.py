@@ -10,7 +10,7 @@ from trevi.desk.query import WITHDRAWN, token
 from trevi.protocol.delivery import Cursor, Page
 from trevi.servers.database import shrink
 from trevi.servers.delivery.matching import Tags
-from trevi.servers.stored import empty_wal, prepare_for_stories
+from trevi.servers.stored import empty_wal, prepare_for_stories, scrub
 
 _SCHEMA = """
     CREATE TABLE position (log TEXT NOT NULL, seq INTEGER NOT NULL);
@@ -95,14 +95,20 @@ class Indexer:
         while shrink(self._db):
             pass
 
-    def purge(self, now_or_never: bool = False) -> None:
+    def purge(self) -> None:
         """Remove killed stories' words, which FTS5 only marks as deleted."""
         began = time.monotonic()
-        if self._has_killed_words and (now_or_never or began >= self._next_purge):
+        if self._has_killed_words and began >= self._next_purge:
             with self._db:
                 self._db.execute("INSERT INTO words (words) VALUES ('optimize')")
             self._has_killed_words = not empty_wal(self._db)
             self._next_purge = began + (time.monotonic() - began) / _PURGE_SHARE
+
+    def finish(self) -> None:
+        """Before the desk stops."""
+        self._next_purge = 0
+        self.purge()
+        scrub(self._db)
 
     def _put(self, events: list[Result], released: float) -> None:
         """Index the last of one story's events, with the tags of all."""
