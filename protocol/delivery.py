@@ -74,13 +74,16 @@ class Subscribed(Value, frozen=True):
     filter: Filter
     cursor: Cursor
     claim: Claim | None = None
+    query: str | None = None
+    """A server from before there were queries ignores one, and leaves this out."""
 
 
 class Subscribe(Request[Subscribed], frozen=True):
     server, method, roles = "delivery", "subscribe", ("subscribe",)
     name: Word | None = None
     filter: Filter | None = None
-    """None keeps a durable subscription's stored filter."""
+    query: str | None = None
+    """With neither this nor a filter, a durable subscription keeps what it has stored."""
     from_start: bool = False
     replace: bool = False
 
@@ -103,6 +106,8 @@ class Pull(LongPoll[Page], frozen=True):
     server, method, roles = "delivery", "pull", ("subscribe",)
     cursor: Cursor
     filter: Filter = Filter()
+    query: str | None = None
+    """None, with a claim, stands for the subscription's own."""
     claim: Claim | None = None
     limit: int = Field(default=100, ge=1, le=1_000)
     retries: bool = False

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from lstc.data.correction import TopicEdits
+from lstc.query import StoryDocument, matched
 from trevi.protocol import delivery as messages
 from trevi.protocol.delivery import Claim, Cursor, Filter, Page, Subscribed
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.message import Done
+from trevi.protocol.queries import query_tree
 from trevi.protocol.steps import Steps
 from trevi.servers.delivery.archive import Archive
 from trevi.servers.delivery.clock_guard import ClockGuard
@@ -55,7 +57,7 @@ class DeliveryServer(Server):
         tail = self._tail
         if request.name is None:
             start = self._cursor(0 if request.from_start else tail)
-            return Subscribed(filter=request.filter or Filter(), cursor=start)
+            return Subscribed(filter=request.filter or Filter(), query=request.query, cursor=start)
         durable = connect(self._register.get(request.name), request, caller.peer.key, tail)
         self._register.put(durable)
         claim = Claim(name=durable.name, token=durable.token)
@@ -71,6 +73,13 @@ class DeliveryServer(Server):
         if after == self._tail and caller.can_wait and not due_again():
             return None
         events, seq = yield from reader.read(after, request.filter, request.limit)
+        if request.query is not None:
+            query = query_tree(Filter(), request.query)
+            events = [
+                it.model_copy(update={"matched": matched(query, StoryDocument(it)) or None})
+                for it in events
+                if it.event != "story" or query.matches(StoryDocument(it))
+            ]
         return Page(
             events=events,
             cursor=self._cursor(seq),

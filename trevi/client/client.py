@@ -69,6 +69,7 @@ class Client:
         self,
         name: str | None = None,
         *,
+        query: str | None = None,
         topics: Iterable[str] = (),
         entities: Iterable[str] = (),
         not_topics: Iterable[str] = (),
@@ -93,7 +94,9 @@ class Client:
                 min_score=min_score,
             )
             stated = None if wanted == Filter() else wanted
-            request = Subscribe(name=name, filter=stated, from_start=from_start, replace=replace)
+            request = Subscribe(
+                name=name, filter=stated, query=query, from_start=from_start, replace=replace
+            )
         except ValidationError as error:
             raise TreviError(f"Cannot subscribe: {first_fault(error)}.") from None
         self._subscriptions.append(Subscription(self._home, request, count, idle))

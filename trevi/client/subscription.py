@@ -41,6 +41,8 @@ class Subscription:
 
     def _start(self, request: Subscribe) -> None:
         self._terms = self._servers.call(request)
+        if request.query is not None and self._terms.query is None:
+            raise TreviError("The delivery server would ignore the query; upgrade it.")
         self._page: deque[Result] = deque()
         self._pulled = self._terms.cursor
         self._retry: Result | None = None
@@ -115,7 +117,9 @@ class Subscription:
             "its place there; any other goes on from now, and may have missed some stories."
         )
         name = self._terms.claim.name if self._terms.claim else None
-        self._start(Subscribe(name=name, filter=self._terms.filter, replace=True))
+        self._start(
+            Subscribe(name=name, filter=self._terms.filter, query=self._terms.query, replace=True)
+        )
         return None
 
     def _fill(self) -> bool:
