@@ -164,6 +164,9 @@ def main() -> None:
 
         with heavy_client(feed_numbers, home, batch) as is_at_work:
             report(f"{batch} stories of 400,000 numbers", latencies(home, is_at_work), quiet)
+        with home.proxy("admin") as servers:
+            draining = latencies(home, lambda: bool(servers.call(GetParserStatus()).backlog))
+        report("The same, on their way to delivery", draining, quiet)
 
         embargoes(home, held)
 

@@ -1,6 +1,7 @@
 """The socket loop of the three servers that bind."""
 
 import logging
+import math
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Generator
@@ -82,16 +83,20 @@ class Loop:
 
     def run(self, stopping: Callable[[], bool]) -> None:
         _log.info("Listening on %s.", self._listener.address)
-        next_tick = next_round = next_slice = 0.0
+        next_tick = next_round = next_slice = rest_end = 0.0
         while not stopping():
-            idle_s = 0 if self._unfinished else min(next_tick, next_round) - time.monotonic()
-            if arrival := self._listener.receive(idle_s):
+            due = min(next_tick, next_round, rest_end if self._unfinished else math.inf)
+            if arrival := self._listener.receive(due - time.monotonic()):
                 self._take(*arrival)
             # New requests go first, but may not starve the long ones.
-            if self._unfinished and (not arrival or time.monotonic() >= next_slice):
+            began = time.monotonic()
+            if self._unfinished and began >= (next_slice if arrival else rest_end):
                 peer = next(iter(self._unfinished))
                 self._work(peer, self._unfinished.pop(peer))
-                next_slice = time.monotonic() + _SLICE_S
+                # A step that overran is followed by as long a rest, or each of the several
+                # requests that carry one story would wait behind another such step.
+                next_slice = 2 * time.monotonic() - began
+                rest_end = next_slice - 2 * _SLICE_S
             if time.monotonic() >= next_round:
                 self._look_round()
                 next_round = time.monotonic() + _TICK_S

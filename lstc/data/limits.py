@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -31,9 +31,19 @@ def storable(value: Any, depth: int = 0) -> Any:
             return value.isoformat()
         case Mapping():
             return {storable(str(key)): storable(item, depth + 1) for key, item in value.items()}
+        case list() | tuple() if _are_plain_numbers(value):
+            return list(value)
         case list() | tuple():
             return [storable(item, depth + 1) for item in value]
     raise StoryError(f"the record holds a value of type {type(value).__name__}; give it as text")
+
+
+def _are_plain_numbers(values: Sequence[Any]) -> bool:
+    """Checked at C speed, since a story may hold 400,000 of them."""
+    kinds = set(map(type, values))
+    if kinds == {float}:
+        return math.isfinite(sum(values))
+    return kinds == {int} and min(values) >= -(2**63) and max(values) < 2**64
 
 
 def check_admitted(story: Story) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Hashable
 
 from lstc.data.value import pack
 from lstc.errors import StoryError
+from lstc.formats.intake import admit
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.parser import Previewed
 from trevi.servers.parser.dispatch import Dispatcher
-from trevi.servers.parser.intake import admit_to_wire
 from trevi.servers.parser.queue import Draft, Ticket
 
 MAX_DRAFTS = 16
@@ -39,7 +39,7 @@ class Previews:
 
     def _start(self, record: object) -> Ticket:
         try:
-            story = admit_to_wire(record)
+            story = admit(record)
         except StoryError as error:
             raise RefusedError("invalid", f"Cannot preview it: {error}.") from None
         stages = {hand.stage for hand in self._dispatcher.hands.values()}

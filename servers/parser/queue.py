@@ -10,6 +10,8 @@ from lstc.data.story import Story
 
 MAX_ATTEMPTS = 3
 MAX_LEASE_BYTES = 200_000
+# A story that is far larger than news is lets others pass, for a minute of stamps at most.
+_LARGE_BYTES, _LARGE_WAITS_US = 50_000, 60 * 10**6
 BEGIN_WITHIN_S = 5.0
 # The worker's watchdog fires at the deadline; the lease outlasts it, so that one of them decides.
 GRACE_S = 2.0
@@ -66,7 +68,7 @@ class WorkQueue:
     def __init__(self, allowance_s: Callable[[int], float], clock: Callable[[], float]) -> None:
         self._allowance_s = allowance_s
         self._clock = clock
-        self._waiting: list[tuple[bool, int, Ticket]] = []
+        self._waiting: list[tuple[bool, int, int, Ticket]] = []
         self._loans: dict[Hashable, Loan] = {}
         self.exhausted: list[tuple[Ticket, str]] = []
         """Tickets that are out of attempts, with the last fault, for the owner to take away."""
@@ -79,7 +81,8 @@ class WorkQueue:
         return {it.model for it in (*lent, *(entry[-1] for entry in self._waiting)) if it.model}
 
     def put(self, ticket: Ticket) -> None:
-        heapq.heappush(self._waiting, (not ticket.urgent, ticket.stamp, ticket))
+        turn = ticket.stamp + (_LARGE_WAITS_US if ticket.size > _LARGE_BYTES else 0)
+        heapq.heappush(self._waiting, (not ticket.urgent, turn, ticket.stamp, ticket))
 
     def lend(self, holder: Hashable, credit: int, peers: int = 1) -> Loan | None:
         """Lend the next tickets, leaving a share for each of the other `peers`."""

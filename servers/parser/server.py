@@ -6,6 +6,7 @@ from typing import cast
 
 from lstc.data.story import Story, language_of
 from lstc.errors import StoryError
+from lstc.formats.intake import admit
 from trevi.protocol import parser as messages
 from trevi.protocol.delivery import Retried
 from trevi.protocol.errors import RefusedError
@@ -15,7 +16,6 @@ from trevi.protocol.message import Done
 from trevi.protocol.parser import Job, Lease, Receipt, WorkerStatus
 from trevi.protocol.steps import Steps
 from trevi.servers.parser.dispatch import Dispatcher
-from trevi.servers.parser.intake import admit_to_wire
 from trevi.servers.parser.journal import DAMAGED, Journal, JournalEntry
 from trevi.servers.parser.meter import Meter
 from trevi.servers.parser.previews import Previews
@@ -52,7 +52,8 @@ class ParserServer(Server):
         entries, receipts = [], []
         for record in request.stories:
             try:
-                story = admit_to_wire(record)
+                story = admit(record)
+                yield
                 entries.append((story.id, JournalEntry.of(story)))
                 receipts.append(Receipt(id=story.id))
             except StoryError as error:

@@ -12,7 +12,7 @@ from trevi.protocol.parser import Feed
 from trevi.protocol.steps import run_to_end
 from trevi.servers.delivery.matching import Matcher
 from trevi.servers.delivery.retention import Retention
-from trevi.servers.parser.intake import MAX_VALUES
+from trevi.servers.parser.queue import Ticket, WorkQueue
 from trevi.servers.server_loop import Caller
 
 
@@ -74,10 +74,18 @@ def test_embargoes_go_without_a_rest_and_pass_those_that_must_wait(delivery, clo
     assert delivery.server.call(GetDeliveryStatus()).embargoed == 150
 
 
-def test_story_with_too_many_values_is_refused_alone(parser):
-    stories = [{"title": "A", "meta": {"a": [[0] * size]}} for size in (MAX_VALUES, 4_096)]
-    refused, taken = parser.server.call(Feed(stories=stories)).receipts
-    assert ("20,000 values" in refused.error, taken.error) == (True, None)
+def test_story_full_of_numbers_is_taken(parser):
+    story = {"title": "A", "meta": {"whole": [7] * 400_000, "parts": [0.5] * 100}}
+    (receipt,) = parser.server.call(Feed(stories=[story])).receipts
+    assert receipt.error is None
+
+
+def test_large_story_lets_small_ones_pass_for_a_minute():
+    queue, second = WorkQueue(lambda size: 1, clock=lambda: 0), 10**6
+    for at, size in [(0, 400_000), (1, 2_000), (59, 2_000), (61, 2_000)]:
+        queue.put(Ticket(at * second, ("", str(at)), size))
+    lent = [queue.lend(holder, credit=1).tickets[0].stamp // second for holder in range(4)]
+    assert lent == [1, 59, 0, 61]
 
 
 def test_large_frame_is_decoded_in_steps_to_the_same_message():
