@@ -39,7 +39,7 @@ TEXT_TAGS = frozenset({*_INLINE, *_HTML_BLOCKS, "td", "th"} - {"body", "html", "
 _KNOWN_NAME = "|".join(map(re.escape, sorted(_BLOCKS | _SPACED | _UNREAD | _INLINE)))
 # An attribute must have a value, or "if a <b and c > d" would be a tag.
 _KNOWN_TAG = re.compile(rf"<!--|</?(?:{_KNOWN_NAME})(?:\s*/?|\s[^<>=]*=[^<>]*)>", re.I)
-_PLAINLY_MARKUP = re.compile(r"</\w+>|<br\b[^<>]*>|<\w+(?:\s[^<>]*=[^<>]*|\s*/)>", re.I)
+_PLAINLY_MARKUP = re.compile(r"</\w+>|<br\b[^<>]*>|<\w+(?:\s[^<>=]*=[^<>]*|\s*/)>", re.I)
 _UNENDED_ENTITY = re.compile(r"&(?!nbsp)([A-Za-z][A-Za-z\d]*+)(?!;)(=?)")
 _LINKED_HEADING = ".//*[self::h2 or self::h3 or self::h4][.//a or ancestor::a]"
 _FURNITURE = (
@@ -89,7 +89,7 @@ def unescape(text: str) -> str:
 
 def from_base64(encoded: str | None) -> str:
     try:
-        return base64.b64decode(encoded or "").decode()
+        return ftfy.guess_bytes(base64.b64decode(encoded or ""))[0]
     except ValueError:
         return ""
 

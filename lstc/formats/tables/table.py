@@ -1,6 +1,5 @@
 """Tables as spreadsheets save them: with commas, semicolons or tabs, or as an Excel workbook."""
 
-import collections
 import csv
 import itertools
 import re
@@ -124,50 +123,66 @@ def with_stand_in(columns: list[str], wanted: str, stand_in: str) -> list[str]:
 
 
 def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
-    """A broken row spoils only its own lines, however many its open quotation mark has taken."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE))
-    again: collections.deque[str] = collections.deque()
-    number, width = 1, 2
-
-    def next_line() -> str:
-        return again.popleft() if again else next(lines, "")
-
-    def take(taken: list[str]) -> Iterator[str]:
-        size = 0
-        while line := next_line():
-            taken.append(line)
-            if (size := size + len(line)) >= MAX_LINE:
-                raise OverflowError
-            yield line
-
+    unread, number, width = _Lines(lines), 1, 2
     while True:
         taken: list[str] = []
-        reader = csv.reader(take(taken), delimiter=delimiter, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            unread.row(taken), delimiter=delimiter, skipinitialspace=True, strict=True
+        )
         try:
             cells, count = [cell.strip() for cell in next(reader)], len(taken)
             width = max(width, len(cells))
         except StopIteration:
             return
         except OverflowError:
-            quotes, count, line = "".join(taken).count('"'), len(taken) - 1, taken[-1]
-            while line and (quotes % 2 or not line.endswith("\n")):
-                count += line.endswith("\n")
-                quotes += (line := next_line()).count('"')
-            count += 1
+            count = unread.skip_long_row(taken)
             cells = BrokenRow([f"the row, to line {number + count - 1}, is {TOO_LONG}; shorten it"])
         except csv.Error as error:
             if delimiter == "\t" and len(taken) == 1 and "expected after" in str(error):
                 # Most programs quote nothing between tabs, so this just begins with a quotation.
                 cells, count = [cell.strip() for cell in taken[0].split("\t")], 1
             else:
-                # Prose has a space after its commas, so the next row is where those have none.
-                count, rest = 1, itertools.chain(taken[1:], iter(next_line, ""))
-                while (line := next(rest, "")) and len(re.split(f"{delimiter}(?! )", line)) < width:
-                    count += 1
-                again.extendleft(reversed([line, *taken[count + 1 :]] if line else []))
+                count = unread.skip_broken_row(taken, delimiter, width)
                 cells = BrokenRow([_BAD_QUOTES.format(number + count - 1)])
         yield number, cells
         number += count
+
+
+class _Lines:
+    """A table's lines, with ways past a bad row. Each returns how many lines that row has."""
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self._lines, self._again, self._allowance = lines, list[str](), 1_000_000
+
+    def row(self, taken: list[str]) -> Iterator[str]:
+        size = 0
+        while line := self._next():
+            taken.append(line)
+            if (size := size + len(line)) >= MAX_LINE:
+                raise OverflowError
+            yield line
+
+    def skip_long_row(self, taken: list[str]) -> int:
+        quotes, count, line = "".join(taken).count('"'), len(taken), taken[-1]
+        while line and (quotes % 2 or not line.endswith("\n")):
+            count += line.endswith("\n")
+            quotes += (line := self._next()).count('"')
+        return count
+
+    def skip_broken_row(self, taken: list[str], delimiter: str, width: int) -> int:
+        """Give back the rows that it swallowed. Unlike prose, they have no space after a comma."""
+        # Past the allowance they are left out, or each might be read as often as there are rows.
+        self._allowance -= len(taken)
+        count = 1 if self._allowance > 0 else len(taken)
+        self._again += reversed(taken[count:])
+        while (line := self._next()) and len(re.split(f"{delimiter}(?! )", line)) < width:
+            count += 1
+        self._again.append(line)
+        return count
+
+    def _next(self) -> str:
+        return self._again.pop() if self._again else next(self._lines, "")
 
 
 def _headed(rows: Iterator[Row], name_of: NameOf) -> Table:

@@ -1,6 +1,7 @@
 """Teletype formats have no field for a kill or an embargo, so editors say it in words."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -68,6 +69,7 @@ def embargo_in(
 
 def order_in(slug: str, headlines: Sequence[str]) -> str:
     """An order stands alone and in capitals, unlike the verb in 'FLOODS KILL 20'."""
+    slug, *headlines = (unicodedata.normalize("NFC", it) for it in (slug, *headlines))
     for status, words in _ORDERS.items():
         order = rf"(BULLETIN[ -])?(?:{words})([ -](?:{words}|BULLETIN))*"
         in_slug = rf"(^|[,/(]) *{order} *($|[,/)])"

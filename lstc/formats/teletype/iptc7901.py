@@ -18,7 +18,7 @@ _END_OF_COPY = re.compile(
     re.I | re.M,
 )
 # A line above the headline that gives its version or kind: "2ND LEAD", "(Zusammenfassung 1530)".
-_LABEL = re.compile(r"[^a-z]{2,30}|\(.*\)|(?i:(\d+\w\w )?(lead|roundup|update|writethru)( \d+)?)")
+_LABEL = re.compile(r"(?i)\(.*\)|(\d+\w\w )?(lead|roundup|update|writethru|urgent)( \d+)?")
 _BYLINE = re.compile(r"(By|Von|Par|Por|Di) (our |unser|[A-ZÀ-Þ]\S* (\w+ )?[A-ZÀ-Þ])")
 
 
@@ -55,7 +55,7 @@ def read(header: str, text: str, trailer: str, time_zone: str | None) -> WireIte
         topics=[head["category"]],
         status=order_in(slug, [*labels, title, heading]),
         embargo=embargo_in(slug, [heading.rstrip("= "), title], advice, when, time_zone),
-        notes=notes,
+        notes=[*labels, *notes],
         meta={"byline": byline, "slug": slug, "urgency": head["priority"]},
     )
 
@@ -63,5 +63,7 @@ def read(header: str, text: str, trailer: str, time_zone: str | None) -> WireIte
 def _headline(lines: list[str]) -> tuple[list[str], str, str]:
     """The labels above it, the headline, which may be wrapped, and the byline below it."""
     end = next((at for at, line in enumerate(lines) if at and _BYLINE.match(line)), len(lines))
-    start = next((at for at, line in enumerate(lines[:end]) if not _LABEL.fullmatch(line)), 0)
+    has_case = not "".join(lines[:end]).isupper()  # Else a short line of capitals says nothing.
+    labels = [_LABEL.fullmatch(it) or (has_case and it.isupper() and len(it) < 30) for it in lines]
+    start = next((at for at in range(end) if not labels[at]), 0)
     return lines[:start], " ".join(lines[start:end]), " ".join(lines[end:])

@@ -11,13 +11,13 @@ from html.entities import html5
 from lstc.errors import StoryError
 from lstc.formats.markup import TEXT_TAGS
 
-_MAX_TOKEN = 20_000_000  # Twice what libxml2 takes.
+_MAX_TOKEN, _MAX_DEPTH = 20_000_000, 256  # libxml2 takes no more.
 _NAME = r"[^\W\d][\w.:-]*"
 # A section that is not parsed, or a tag with the text that follows it.
 _TOKEN = re.compile(r"(?s)<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z)|<\?.*?(?:>|\Z)|<?[^<]+|<")
 _TAG = re.compile(rf"""<(/?)({_NAME})(\s(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+|/)?>""")
 _NOT_MARKUP = re.compile(rf"\A<(?![!?]|/?{_NAME}(?:\s|/?>|\Z)|\s+/?{_NAME}(?:/?>|\s+{_NAME}=))")
-_POINTS_ELSEWHERE = re.compile(r"\s(?:url|href|term)\s*=")
+_HOLDS_NOTHING = re.compile(r"\A<(?:meta|input|area|col|param)[\s>]|\s(?:url|href|src|term)\s*=")
 _REFERENCE = re.compile(r"&(?:#(\d{1,8});|#[xX]([\da-fA-F]{1,8});|([^\W\d][\w.-]*);)?")
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -77,12 +77,12 @@ def _balance(tag: re.Match[str], held: list[str], opened: list[tuple[str, int | 
         name = name.lower()
         written = f"<{slash}{name}{'/' * is_empty}>"  # Its attributes may lack their quotes.
     if slash:
-        if is_html and all(name != it for it, _ in opened):
+        if is_html and all(name != it for it, _ in opened[-_MAX_DEPTH:]):
             return
         while opened and opened[-1][0] != name and (place := opened[-1][1]) is not None:
             held[place] = f"{held[place][:-1]}/>"
             opened.pop()
         del opened[-1:]
     elif not is_empty:
-        opened.append((name, len(held) if is_html or _POINTS_ELSEWHERE.search(written) else None))
+        opened.append((name, len(held) if is_html or _HOLDS_NOTHING.search(written) else None))
     held.append(written)

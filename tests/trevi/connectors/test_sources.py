@@ -10,7 +10,7 @@ from lstc.errors import StoryError
 from tests.support import GRAIN, eventually, lines, records, trevi
 from trevi.connectors.sources import url
 from trevi.connectors.sources.folder import BROKEN_AFTER_S, SETTLED_S, Watcher
-from trevi.connectors.sources.url import FetchError, Poller
+from trevi.connectors.sources.url import FetchError, Poller, in_utf8
 from trevi.protocol.errors import UnreachableError
 
 
@@ -166,3 +166,8 @@ def test_commands_read_an_address_once_or_again_and_again(cluster, site):
                 assert [it.id for it in results] == ["1", "2"]
             finally:
                 poller.terminate()
+
+
+@pytest.mark.parametrize(("charset", "codec"), [("gb2312", "gbk"), ("us-ascii", "utf-8")])
+def test_charset_of_an_answer_is_read_leniently(charset, codec):
+    assert in_utf8("朱镕基".encode(codec), charset).decode() == "朱镕基"

@@ -90,7 +90,9 @@ class Poller:
 
 def in_utf8(content: bytes, charset: str | None) -> bytes:
     """The charset that HTTP states holds for a document that cannot say its own."""
-    if charset and (codec := codec_for(charset)) and not _DECLARES_ENCODING.match(content):
+    # Browsers take "ascii" for Windows-1252, but from a program it is more often UTF-8.
+    codec = charset and "ascii" not in charset.lower() and codec_for(charset)
+    if codec and not _DECLARES_ENCODING.match(content):
         with contextlib.suppress(ValueError):  # Servers often state a wrong one.
             return content.decode(codec).encode()
     return content

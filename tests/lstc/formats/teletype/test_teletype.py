@@ -159,7 +159,15 @@ def test_iptc_embargo_above_the_headline_is_no_part_of_it():
 
 
 @pytest.mark.parametrize(
-    "word", ["ZURÜCKZIEHUNG", "ZURUECKZIEHUNG", "ANNULLIERUNG", "ANULACIÓN", "ANNULLAMENTO"]
+    "word",
+    [
+        "ZURÜCKZIEHUNG",
+        "ZURUECKZIEHUNG",
+        "ANNULLIERUNG",
+        "ANULACIÓN",
+        "ANULACIO\u0301N",
+        "ANNULLAMENTO",
+    ],
 )
 def test_kill_in_other_languages(word):
     kills = [iptc(headline=f"{word} - Blé"), iptc(headline=f"{word}\r\nBlé"), iptc(f"A/{word}/")]
@@ -179,7 +187,9 @@ def test_iptc_lines_around_the_headline_are_no_part_of_it(headline):
     assert teletype(iptc(headline=headline))[0].title == "Wheat rises again"
 
 
-@pytest.mark.parametrize("headline", ["Wheat must rise\r\nBy Monday", "WHEAT\r\nRISES"])
+@pytest.mark.parametrize(
+    "headline", ["Wheat must rise\r\nBy Monday", "WHEAT\r\nRISES AS DROUGHT HITS THE MIDWEST"]
+)
 def test_iptc_wrapped_headline_stays_whole(headline):
     assert teletype(iptc(headline=headline))[0].title == " ".join(headline.split())
 

@@ -128,7 +128,7 @@ def test_repair_is_the_same_wherever_the_pieces_end(cuts):
 
 
 @pytest.mark.parametrize(
-    "slip", ['<enclosure url="a?b&c">', '<atom:link href="a">', '<m:thumbnail url="a">', "<br>"]
+    "slip", ['<enclosure url="a?b&c">', '<atom:link href="a">', '<m:thumbnail url="a">', "<input>"]
 )
 def test_unclosed_tag_and_undeclared_prefix_hide_no_embargo(slip):
     embargo = "<prism:embargoDate>2090-01-31T09:00:00Z</prism:embargoDate>"
