@@ -13,6 +13,7 @@ Status = Literal["usable", "withheld", "canceled"]
 
 COPYRIGHT, USAGE_TERMS = _RIGHTS = "iptc:copyrightNotice", "iptc:usageTerms"
 """The keys in `meta` of a wire story's rights. They are no part of its digest."""
+UNNAMED_NITF_SOURCE = "nitf"
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -36,6 +37,8 @@ class WireRules(Value, frozen=True):
     """It stands alone, as in NewsML-G2: the embargo of a lower version does not cover it."""
     revocable: bool | None = None
     """It is a kill that a version with a later date undoes, as Atom's tombstone is."""
+    by_reference: bool | None = None
+    """It is a notice that may lack the `source` or `shared_id` of its story, as in NITF."""
 
 
 class Story(Value, frozen=True):

@@ -38,6 +38,7 @@ def zones() -> dict[str, tzinfo]:
     return {**known, **others, **{name: ZoneInfo(place) for name, place in _REGIONS.items()}}
 
 
+@functools.lru_cache(maxsize=64)  # An item asks for one time several times.
 def moment(written: str) -> datetime | None:
     """None if it cannot be read, and naive if it is ISO 8601 or RFC 822 with no zone."""
     for parse in (_standard, _spelled):

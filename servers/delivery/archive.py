@@ -6,6 +6,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from itertools import chain
 
 from lstc.data.correction import TopicEdits
 from lstc.data.result import Result
@@ -19,6 +20,7 @@ from trevi.servers.delivery.damage import DamageReports
 from trevi.servers.delivery.erasure import Eraser
 from trevi.servers.delivery.log_reader import LogReader
 from trevi.servers.delivery.matching import Tags
+from trevi.servers.delivery.references import References
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.delivery.rules import Ruling, Standing, judge, release, without_text
 from trevi.servers.stored import DamagedRowError, prepare_for_stories, seal, unseal
@@ -52,7 +54,7 @@ class Archive:
         """Commit the results together, leaving out repeats. Embargoes go by the time `surely`."""
         outcomes: dict[str, list[str]] = defaultdict(list)
         with self._db:
-            for arrival in arrivals:
+            for arrival in chain.from_iterable(map(References(self._db).resolved, arrivals)):
                 outcomes[self._file(arrival, now, surely)].append(arrival.result.id)
         for outcome, story_ids in outcomes.items():
             trace(outcome, story_ids)

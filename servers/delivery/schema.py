@@ -102,4 +102,14 @@ MIGRATIONS = (
 
     ALTER TABLE log ADD COLUMN clock BLOB
     """,
+    """
+    -- Kills and withholds by reference whose story has not come yet.
+    CREATE TABLE awaited (
+        id TEXT NOT NULL,
+        source TEXT NOT NULL,
+        status TEXT NOT NULL,
+        stamp INTEGER NOT NULL,
+        PRIMARY KEY (id, source, status)
+    ) WITHOUT ROWID
+    """,
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+from lstc.data.story import UNNAMED_NITF_SOURCE, WireRules
 from lstc.formats.dates import in_zone, moment
 from lstc.formats.markup import Element, content, line, text_in
 from lstc.formats.wire.lookups import field, fields, find, find_all, language_in
@@ -16,12 +17,14 @@ _LIMITS = ("type", "limitations", "geography", "startdate", "enddate")
 def items(nitf: Element) -> Iterator[Read]:
     docdata = find(nitf, "head/docdata")
     identifier, key = field(docdata, "doc-id@id-string"), field(docdata, "du-key@key")
-    source, status = field(docdata, "doc-id@regsrc") or "nitf", field(docdata, "@management-status")
+    source = field(docdata, "doc-id@regsrc") or UNNAMED_NITF_SOURCE
+    status = field(docdata, "@management-status")
     # A document can also withdraw another one, or put it under an embargo.
     other = field(docdata, "@management-doc-idref")
     fate = field(docdata, "@management-idref-status") or (status if is_notice(status) else "")
     if other and status_of(fate) != "usable":
-        yield WireItem(source=source, id=other, shared_id=_shared_id(other, key), status=fate)
+        shared, rules = _shared_id(other, key), WireRules(by_reference=True)
+        yield WireItem(source=source, id=other, shared_id=shared, status=fate, rules=rules)
         if not identifier and is_notice(status):
             return  # It is only the notice.
     text = body(nitf)

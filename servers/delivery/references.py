@@ -1,0 +1,77 @@
+"""Find the story that a notice means when it names only a document's id, as NITF's idref does."""
+
+import logging
+import sqlite3
+
+from lstc.data.result import Result
+from lstc.data.story import UNNAMED_NITF_SOURCE, identity, rules_of
+from trevi.protocol.delivery import Stamped
+
+_log = logging.getLogger(__name__)
+# Another provider may use the same id one day, so a notice with no source does not wait for ever.
+_WAITS_US = 24 * 3600 * 10**6
+
+
+class References:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = database
+
+    def resolved(self, arrival: Stamped) -> list[Stamped]:
+        """What to file for it, in order. A notice may come before its story, and then waits."""
+        result = arrival.result
+        if result.status == "usable" or not rules_of(result).by_reference:
+            return [*self._awaiting(arrival), arrival]
+        stories = self._meant(result)
+        if len(stories) == 1:
+            return [_addressed(arrival, *stories[0])]
+        if stories:
+            sources = ", ".join(source for source, _ in stories)
+            _log.warning(
+                "The notice for %r has no source, and %s each have such a story; "
+                "feed it again with its regsrc.",
+                *(result.id, sources),
+            )
+        else:
+            row = result.id, result.source, result.status, arrival.stamp
+            self._db.execute("INSERT OR IGNORE INTO awaited VALUES (?, ?, ?, ?)", row)
+        return [arrival]
+
+    def _meant(self, notice: Result) -> list[tuple[str, str]]:
+        """Those of its own source, or else of any where one of the two names none."""
+        found: list[tuple[str, str]] = self._db.execute(
+            "SELECT source, id FROM stories AS it WHERE story IN ("
+            "SELECT story FROM stories WHERE id IN (?1, ?2) "
+            "UNION SELECT story FROM version_ids WHERE id = ?1"
+            # A notice that found nothing leaves a row too, which is no story.
+            ") AND (status = 'usable' OR (source, id) != (?3, ?2) OR EXISTS ("
+            "SELECT 1 FROM events WHERE story = it.story AND status = 'usable')) "
+            "ORDER BY id = ?2 DESC",
+            (notice.id, identity(notice)[1], notice.source),
+        ).fetchall()
+        own = [it for it in found if it[0] == notice.source]
+        return own[:1] or [it for it in found if UNNAMED_NITF_SOURCE in (it[0], notice.source)]
+
+    def _awaiting(self, arrival: Stamped) -> list[Stamped]:
+        story = arrival.result
+        rows = self._db.execute(
+            "DELETE FROM awaited WHERE id IN (?1, ?2) "
+            "AND (source = ?3 OR (?4 IN (source, ?3) AND stamp > ?5)) RETURNING id, status, stamp",
+            (
+                story.id,
+                story.shared_id,
+                story.source,
+                UNNAMED_NITF_SOURCE,
+                arrival.stamp - _WAITS_US,
+            ),
+        ).fetchall()
+        notices = (
+            Stamped(stamp=stamp, result=Result(id=named, status=status))
+            for named, status, stamp in rows
+        )
+        return [_addressed(notice, *identity(story)) for notice in notices]
+
+
+def _addressed(notice: Stamped, source: str, shared_id: str) -> Stamped:
+    shared = None if shared_id == notice.result.id else shared_id
+    result = notice.result.model_copy(update={"source": source or None, "shared_id": shared})
+    return notice.model_copy(update={"result": result})
