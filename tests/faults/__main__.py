@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.faults.faults import FAULTS
 from tests.faults.rig import Rig
 from tests.faults.soak import Soak
 
@@ -18,13 +19,16 @@ def main():
     parser.add_argument(
         "--seed", type=int, default=random.randrange(10**6), help="fixes the faults, not the timing"
     )
+    parser.add_argument(
+        "--only", nargs="+", choices=[it.name for it in FAULTS], metavar="FAULT", help="by name"
+    )
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the rig is taken down.
 
     folder = Path(tempfile.mkdtemp(prefix="trevi-soak-"))
     print(f"Seed {options.seed}.", flush=True)
     with Rig(folder, options.seed) as rig:
-        soak = Soak(rig)
+        soak = Soak(rig, [it for it in FAULTS if not options.only or it.name in options.only])
         soak.run(options.faults, options.seed)
         print(*soak.report(), sep="\n")
     if soak.failures():

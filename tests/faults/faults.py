@@ -1,26 +1,34 @@
 """The ways to break a deployment.
 
 Each takes the rig and a source of chance, and undoes only what an operator would have to. Those
-that measure a recovery return its seconds.
+that measure a recovery, or how long other stories are held up, return its seconds.
 """
 
+import multiprocessing
 import subprocess
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import psutil
 
 from tests.faults.clients import deaf_subscriber, spawn
+from tests.faults.damage import damage_row, damage_store
 from tests.support import lines
+from trevi.admin.status import survey
 from trevi.client.client import STORIES_A_FEED
 from trevi.deploy.settings import SERVERS
+from trevi.protocol.delivery import Pull, Subscribe
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.parser import Feed
 
 WORKERS = ("parser-worker", "identifier")
 TARGET_S = 10
+STALL_TARGET_S = 3
+_DAY_S = 86_400
 
 
 def kill_worker(role, rig, chance):
@@ -120,6 +128,68 @@ def kill_feeder(rig, chance):
     rig.ledger.acknowledge(stories)
 
 
+def jump_clock(rig, chance, days=None):
+    """For a few seconds, it is past an embargo and past the retention, or as far behind."""
+    embargo = datetime.now(UTC) + timedelta(days=20)
+    rig.feeder.feed([{**rig.wire.story(), "embargo": embargo.isoformat()}, rig.wire.story()])
+    rig.wait_for_arrears()
+    with rig.clock_moved((days or chance.choice([40, 40, -40])) * _DAY_S):
+        time.sleep(chance.uniform(2, 4))
+        is_reported = bool(survey(rig.home).clock)
+        if chance.random() < 0.5:  # A restart must not make the wrong time right.
+            rig.processes()["delivery"].kill()
+        rig.wait_for_news()
+    rig.wait_for("the clock to be trusted again", lambda: not survey(rig.home).clock)
+    if not is_reported:
+        rig.ledger.accuse("jumps of the clock not reported", embargo.isoformat())
+    with rig.home.proxy("subscribe", timeout=30) as servers:
+        start = servers.call(Subscribe(from_start=True)).cursor
+        if horizon := servers.call(Pull(cursor=start, limit=1)).horizon:
+            rig.ledger.accuse("erased within the retention", f"up to event {horizon}")
+
+
+def replay_heavily(rig, chance):
+    """A live blog's versions pile up, and then a subscriber scans the log for 2,000 names."""
+    blog = {**rig.wire.story(), "body": "The match goes on."}
+    rig.feeder.feed([{**blog, "version": str(number)} for number in range(1, 101)])
+    rig.wait_for_arrears()
+
+    def replay():
+        with rig.cluster.client() as client:
+            names = [f"Nobody {number}" for number in range(2_000)]
+            list(client.subscribe(entities=names, from_start=True, idle=0))
+
+    return _longest_delay_during(replay, rig)
+
+
+def feed_heavily(rig, chance):
+    """One batch with millions of numbers in its `meta`, which intake may refuse."""
+    numbers = [0] * 200_000
+    stories = [rig.wire.story(numbers=numbers) for _ in range(60)]
+
+    def feed():
+        rig.ledger.offer(stories)
+        # In a process of its own, or encoding it would hold up this one's steady feeder.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            receipts = pool.submit(_feed_at_once, rig.home, stories).result()
+        rig.ledger.acknowledge([s for s, it in zip(stories, receipts, strict=True) if not it.error])
+
+    return _longest_delay_during(feed, rig, but_for=stories)
+
+
+def _feed_at_once(home, stories):
+    with home.proxy("feed", timeout=120) as servers:
+        return servers.call(Feed(stories=stories)).receipts
+
+
+def _longest_delay_during(load, rig, but_for=()):
+    """That of the steady feeder's stories."""
+    before = rig.ledger.offered() | {story["id"] for story in but_for}
+    load()
+    rig.wait_for_news()
+    return rig.ledger.longest_delay(rig.ledger.offered() - before)
+
+
 def _stir(rig, chance):
     """Put stories at every stage, so that the fault has something to lose."""
     rig.feeder.feed(rig.wire.stories(chance.randint(4, 12)))
@@ -169,6 +239,8 @@ class Fault:
     weight: int = 1
     """How often a soak deals it. The slow ones come less often."""
     target_s: float | None = None
+    is_long: bool = False
+    """pytest tries it only among the acceptance tests."""
 
     def why_impossible(self, rig):
         reason = rig.disk.why_not_mounted
@@ -193,4 +265,9 @@ FAULTS = (
     Fault("kill subscriber", kill_subscriber, 4),
     Fault("subscriber never reads", never_read, 3),
     Fault("kill feeder", kill_feeder, 3),
+    Fault("damaged store", damage_store, 3, is_long=True),
+    Fault("damaged row", damage_row, is_long=True),
+    Fault("clock jump", jump_clock, 2, is_long=True),
+    Fault("heavy replay", replay_heavily, 1, STALL_TARGET_S, is_long=True),
+    Fault("heavy batch", feed_heavily, 1, STALL_TARGET_S, is_long=True),
 )

@@ -1,6 +1,7 @@
 """What was promised and what was done, compared as sets: repeats make counts mislead."""
 
 import threading
+import time
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -27,10 +28,13 @@ class Verdict:
 
 
 class Ledger:
-    """Written by the clients' threads. `topics` gives each subscriber's filter, or None."""
+    """Written by the clients' threads. `topics` gives each subscriber's filter, or None.
 
-    def __init__(self, topics):
-        self._topics = topics
+    Each version of a story is an entry of its own. Any embargo outlasts the run.
+    """
+
+    def __init__(self, topics, clock=time.monotonic):
+        self._topics, self._clock = topics, clock
         self._lock = threading.Lock()
         self._offered, self._acknowledged, self._poison = set(), set(), set()
         self._received = {name: set() for name in topics}
@@ -39,19 +43,43 @@ class Ledger:
         self._seqs_of, self._ids_at = defaultdict(set), defaultdict(set)
         self._repeated = set()
         self._redelivered = 0
+        self._killed, self._barred, self._meta = set(), {}, {}
+        self._offered_at, self._delays = {}, {}
+        self._accusations = defaultdict(set)
 
     def offer(self, stories):
         with self._lock:
-            self._offered.update(story["id"] for story in stories)
-            self._poison.update(story["id"] for story in stories if "poison" in story["meta"])
+            for story in stories:
+                self._offered.add(key := _key(story))
+                self._offered_at.setdefault(key, self._clock())
+                self._meta[key] = story["meta"]
+                if "poison" in story["meta"]:
+                    self._poison.add(key)
+                if story.get("status") == "canceled":
+                    self._killed.add(story["id"])
+                elif story["id"] in self._killed:
+                    self._barred[key] = "sent though killed"
+                elif "embargo" in story:
+                    self._barred[key] = "sent under embargo"
 
     def acknowledge(self, stories):
         with self._lock:
-            self._acknowledged.update(story["id"] for story in stories)
+            self._acknowledged.update(map(_key, stories))
+
+    def accuse(self, how, what):
+        """Record a breach that no subscriber can see."""
+        with self._lock:
+            self._accusations[how].add(what)
 
     def receive(self, name, event):
-        story, seq = event["id"], event["seq"]
+        story, seq = _key(event), event["seq"]
         with self._lock:
+            if story in self._barred:
+                self._accusations[self._barred[story]].add(story)
+            if story in self._offered_at:
+                self._delays.setdefault(story, self._clock() - self._offered_at[story])
+                if event["id"] not in self._killed and event.get("meta", {}) != self._meta[story]:
+                    self._accusations["altered on the way"].add(story)
             self._redelivered += story in self._received[name]
             self._received[name].add(story)
             if seq <= self._cursors[name]:
@@ -80,6 +108,12 @@ class Ledger:
         with self._lock:
             return self._owed(name)
 
+    def longest_delay(self, stories):
+        """In seconds, from the offer to the first receipt. Those with none count until now."""
+        with self._lock:
+            now = self._clock()
+            return max(self._delays.get(it, now - self._offered_at[it]) for it in stories)
+
     def judge(self, parked):
         """Rule on a deployment that has nothing in flight, and has parked these ids."""
         with self._lock:
@@ -89,10 +123,13 @@ class Ledger:
                 "numbered twice": _ambiguous(self._seqs_of),
                 "sequence numbers used twice": _ambiguous(self._ids_at),
                 "out of order, or sent again once acknowledged": set(self._repeated),
+                **{how: set(ids) for how, ids in self._accusations.items()},
             }
             for name, received in self._received.items():
                 breaches[f"lost to {name}"] = self._owed(name) - parked
-                breaches[f"sent to {name} unasked"] = received - self._wanted(name)
+                breaches[f"sent to {name} unasked"] = (
+                    received - self._wanted(name) - self._barred.keys()
+                )
             found = {how: ids for how, ids in breaches.items() if ids}
             return Verdict(len(self._acknowledged), len(parked), self._redelivered, found)
 
@@ -102,7 +139,13 @@ class Ledger:
     def _wanted(self, name):
         """A story's topics are known from any subscriber that got it."""
         topic = self._topics[name]
-        return (self._on_topic[topic] if topic else self._offered) - self._poison
+        return (self._on_topic[topic] if topic else self._offered).difference(
+            self._poison, self._barred
+        )
+
+
+def _key(story):
+    return f"{story['id']} v{story['version']}" if story.get("version") else story["id"]
 
 
 def _ambiguous(mapping):

@@ -30,13 +30,14 @@ class StalledError(AssertionError):
 class Rig:
     """Leaves its logs in `folder`, and no process or mount anywhere."""
 
-    def __init__(self, folder, seed, sabotage=False):
+    def __init__(self, folder, seed, sabotage=""):
         self.folder = folder
         self.wire = Wire(seed)
         self.disk = Disk(folder / "disk")
         self.cluster = Cluster(self.disk.folder / "home")
         self.home = self.cluster.home
-        self._environment = planted_environment(SABOTAGE="yes" if sabotage else "")
+        self._offset = folder / "clock-offset"
+        self._environment = planted_environment(SABOTAGE=sabotage, CLOCK_OFFSET=str(self._offset))
         self._started = set()
 
     def __enter__(self):
@@ -53,6 +54,15 @@ class Rig:
 
     def up(self, *options):
         self.cluster.run("up", *options, env=self._environment)
+
+    @contextlib.contextmanager
+    def clock_moved(self, seconds):
+        """Only for this deployment's own processes. See `planted`."""
+        self._offset.symlink_to(str(seconds))
+        try:
+            yield
+        finally:
+            self._offset.unlink()
 
     def processes(self):
         """Supervisord and its children, by name."""

@@ -21,9 +21,9 @@ def deal(faults, seed):
 
 
 class Soak:
-    def __init__(self, rig):
-        self._rig = rig
-        self._left_out = {it.name: why for it in FAULTS if (why := it.why_impossible(rig))}
+    def __init__(self, rig, faults=FAULTS):
+        self._rig, self._faults = rig, faults
+        self._left_out = {it.name: why for it in faults if (why := it.why_impossible(rig))}
         self._dealt = Counter()
         self._recoveries = defaultdict(list)
         self._verdict = rig.audit()
@@ -31,7 +31,7 @@ class Soak:
 
     def run(self, count, seed):
         """Stop at the first broken promise, while the logs still end with its cause."""
-        possible = [fault for fault in FAULTS if fault.name not in self._left_out]
+        possible = [fault for fault in self._faults if fault.name not in self._left_out]
         for number, (fault, chance) in enumerate(itertools.islice(deal(possible, seed), count), 1):
             start = time.monotonic()
             complaints = self._endure(fault, chance)
@@ -50,7 +50,7 @@ class Soak:
 
     def report(self):
         yield f"{'Fault':<24}{'Count':>6}   Recovery: median   worst  target"
-        for fault in FAULTS:
+        for fault in self._faults:
             row = f"{fault.name:<24}{self._dealt[fault]:>6}"
             if times := self._recoveries.get(fault):
                 row += f"{statistics.median(times):17.1f} s{max(times):6.1f} s"

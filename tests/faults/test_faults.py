@@ -16,7 +16,12 @@ def rig(tmp_path_factory):
         yield rig
 
 
-@pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.name.replace(" ", "-"))
+def case(fault):
+    marks = [pytest.mark.acceptance] if fault.is_long else []
+    return pytest.param(fault, id=fault.name.replace(" ", "-"), marks=marks)
+
+
+@pytest.mark.parametrize("fault", list(map(case, FAULTS)))
 def test_promises_hold(rig, fault):
     if reason := fault.why_impossible(rig):
         pytest.skip(reason)

@@ -64,3 +64,29 @@ def test_only_what_was_not_acknowledged_may_come_again(ledger):
     assert (breaches(ledger), ledger.judge({"poison"}).redelivered) == ({}, 1)
     ledger.receive("farm", event("wheat", 1, "grain"))
     assert breaches(ledger) == {"out of order, or sent again once acknowledged": {"wheat"}}
+
+
+def test_embargoed_or_killed_text_is_owed_to_nobody_and_must_not_come(ledger):
+    stories = [
+        {"id": "early", "meta": {}, "embargo": "2999-01-01T00:00:00Z"},
+        {"id": "dead", "meta": {}, "version": "2", "status": "canceled"},
+        {"id": "dead", "meta": {}, "version": "1"},
+    ]
+    ledger.offer(stories), ledger.acknowledge(stories)
+    assert breaches(ledger) == {"lost to all": {"dead v2"}}
+    ledger.receive("all", event("dead", 3) | {"version": "2"})
+    ledger.receive("all", event("dead", 4) | {"version": "1"})
+    ledger.receive("all", event("early", 5))
+    assert breaches(ledger) == {"sent though killed": {"dead v1"}, "sent under embargo": {"early"}}
+
+
+def test_a_story_must_arrive_as_it_was_fed(ledger):
+    ledger.receive("all", event("corn", 3) | {"meta": {"mark": "changed"}})
+    assert breaches(ledger) == {"altered on the way": {"corn"}}
+
+
+def test_a_delay_runs_until_the_first_receipt():
+    ledger = Ledger({"all": None}, clock=iter([0, 1, 4, 9, 9]).__next__)
+    ledger.offer([{"id": "quick", "meta": {}}, {"id": "stuck", "meta": {}}])
+    ledger.receive("all", event("quick", 1))
+    assert (ledger.longest_delay(["quick"]), ledger.longest_delay(["quick", "stuck"])) == (4, 8)

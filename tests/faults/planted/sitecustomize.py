@@ -7,7 +7,10 @@ the `meta` of the stories that the process is about to work on:
     {"role": ROLE, "trap": FILE}                  once: it leaves its pid there, and freezes
 
 ROLE is that of a worker, or "feeder", or a subscriber's name.
-With SABOTAGE set, the parser server acknowledges stories before it commits them.
+
+While CLOCK_OFFSET names a symbolic link, its target is the seconds that are added to `time.time`.
+With SABOTAGE=commit, the parser server acknowledges stories before it commits them. With
+SABOTAGE=safeguards, the servers have no guard against damage, the clock or heavy clients.
 """
 
 import contextlib
@@ -19,6 +22,7 @@ from collections import deque
 from pathlib import Path
 
 _COMMIT_AFTER_S = 2
+_STALL_S = 4
 
 
 def spring(role, stories):
@@ -77,6 +81,19 @@ def plant_in_subscriber(name):
     Subscription.__next__ = take_planted
 
 
+def clock_offset():
+    try:
+        return int(os.readlink(os.environ["CLOCK_OFFSET"]))  # noqa: PTH115 - it is called often
+    except FileNotFoundError:
+        return 0
+
+
+def plant_in_clock():
+    real_ns = time.time_ns
+    time.time_ns = lambda: real_ns() + clock_offset() * 10**9
+    time.time = lambda: time.time_ns() / 10**9
+
+
 def acknowledge_before_commit():
     """A write-behind cache: it loses nothing until the server dies."""
     from trevi.protocol.parser import Receipt, Receipts
@@ -97,11 +114,36 @@ def acknowledge_before_commit():
     ParserServer.feed, ParserServer.tick = feed_later, tick_and_commit
 
 
+def remove_safeguards():
+    from trevi.servers import store, stored
+    from trevi.servers.server_loop import Server
+
+    store.verify = lambda *_: None
+    stored._crc = lambda _: bytes(4)
+    uptime, answering, stalled = time.clock_gettime, Server.answering, set()
+    time.clock_gettime = lambda clock: uptime(clock) + clock_offset()  # The two clocks agree.
+
+    def answer_in_one_piece(self, request, caller):
+        names = getattr(getattr(request, "filter", None), "entities", ())
+        # By their number, since the heavy ones are the only requests with 60 or 2,000 items.
+        if (size := len(getattr(request, "stories", names))) in {60, 2_000} - stalled:
+            stalled.add(size)
+            time.sleep(_STALL_S)
+        return answering(self, request, caller)
+
+    Server.answering = answer_in_one_piece
+
+
+if "serve" in sys.orig_argv and "CLOCK_OFFSET" in os.environ:
+    plant_in_clock()
+
 match sys.orig_argv[sys.orig_argv.index("trevi") + 1 :] if "trevi" in sys.orig_argv else []:
     case ["serve", "parser-worker" | "identifier" as role, *_]:
         plant_in_worker(role)
-    case ["serve", "parser", *_] if os.environ.get("SABOTAGE"):
+    case ["serve", "parser", *_] if os.environ.get("SABOTAGE") == "commit":
         acknowledge_before_commit()
+    case ["serve", "parser" | "delivery", *_] if os.environ.get("SABOTAGE") == "safeguards":
+        remove_safeguards()
     case ["feed", *_]:
         plant_in_feeder()
     case ["subscribe", "--name", name, *_]:

@@ -13,6 +13,7 @@ import pytest
 
 from lstc.data.result import Result
 from tests.compatibility.released import RELEASES
+from tests.faults.damage import DAMAGE, PAGE, overwrite
 from tests.support import Cluster, eventually, records
 from trevi.admin import stores
 from trevi.admin.backup import back_up, restore
@@ -23,8 +24,6 @@ from trevi.protocol.delivery import Deliver, GetDeliveryStatus, Stamped
 from trevi.protocol.errors import TreviError
 from trevi.servers import maintenance
 from trevi.servers.store import DamagedStoreError, watch
-
-PAGE = 4_096
 
 
 def start(home):
@@ -46,28 +45,6 @@ def deliver(server, story):
 def count_events(home):
     with delivery_server(home) as server:
         return server.call(GetDeliveryStatus()).tail.seq
-
-
-def overwrite(file, at, content):
-    with file.open("r+b") as opened:
-        opened.seek(at)
-        opened.write(content)
-
-
-def another_kind(file):
-    return next(it for name in SERVERS if (it := file.with_stem(name)) != file)
-
-
-DAMAGE = {
-    "deleted": Path.unlink,
-    "emptied": lambda file: file.write_bytes(b""),
-    "halved": lambda file: os.truncate(file, file.stat().st_size // PAGE // 2 * PAGE),
-    "a byte short": lambda file: os.truncate(file, file.stat().st_size - 1),
-    "a byte long": lambda file: os.truncate(file, 1),
-    "swapped": lambda file: shutil.copyfile(another_kind(file), file),
-    "bad header": lambda file: overwrite(file, 0, b"\xff" * 100),
-    "bad page": lambda file: overwrite(file, 3 * PAGE, b"\xff" * PAGE),
-}
 
 
 @pytest.fixture
@@ -181,6 +158,8 @@ def test_key_that_is_well_formed_but_wrong_is_found(home, tmp_path):
 @pytest.mark.parametrize(
     ("name", "table", "column", "named"),
     [
+        ("parser", "journal", "story", "in the journal"),
+        ("delivery", "results", "result", "in the archive"),
         ("lexical", "model_parts", "data", "model "),
     ],
 )
