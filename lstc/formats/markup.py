@@ -41,6 +41,7 @@ _KNOWN_NAME = "|".join(map(re.escape, sorted(_BLOCKS | _SPACED | _UNREAD | _INLI
 _KNOWN_TAG = re.compile(rf"<!--|</?(?:{_KNOWN_NAME})(?:\s*/?|\s[^<>=]*=[^<>]*)>", re.I)
 _PLAINLY_MARKUP = re.compile(r"</\w+>|<br\b[^<>]*>|<\w+(?:\s[^<>=]*=[^<>]*|\s*/)>", re.I)
 _UNENDED_ENTITY = re.compile(r"&(?!nbsp)([A-Za-z][A-Za-z\d]*+)(?!;)(=?)")
+_MAX_TEASER = 400
 _LINKED_HEADING = ".//*[self::h2 or self::h3 or self::h4][.//a or ancestor::a]"
 _FURNITURE = (
     "//aside | //footer | //dialog | //header[not(ancestor::article or ancestor::main)]"
@@ -166,7 +167,7 @@ def _is_unread(node: Element, tag: str) -> bool:
 def _is_teaser(article: Element, story: Element) -> bool:
     """Whether it lacks the headline, and is outside the story or is a short link to another."""
     is_apart = article.find(".//h1") is None and story not in article.iterdescendants()
-    is_minor = 2 * len(text_in(article)) < len(text_in(story))
+    is_minor = len(text_in(article)) < min(_MAX_TEASER, len(text_in(story)) / 2)
     is_outside = story not in article.iterancestors() and story.find(".//h1") is not None
     return is_apart and (is_outside or (is_minor and bool(_select(article, _LINKED_HEADING))))
 

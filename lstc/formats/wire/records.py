@@ -129,19 +129,27 @@ def issuer(identifier: str) -> str:
 
 
 def told_apart(items: Iterator[Item]) -> Iterator[Item]:
-    """Some feeds give one id to many stories. Versions of one story share a link, title or text."""
+    """Some feeds give one id to many stories, each of which would replace the one before."""
     while batch := list(itertools.islice(items, _COMPARED_ITEMS)):
         namesakes: dict[str, list[dict[str, Any]]] = {}
         for item in batch:
             if isinstance(item, dict) and "id" in item and "shared_id" not in item:
                 namesakes.setdefault(item["id"], []).append(item)
         for identifier, records in namesakes.items():
-            links = [it.get("meta", {}).get("link") or it["title"] for it in records]
-            titles, bodies = ({it[key] for it in records if it[key]} for key in ("title", "body"))
-            if len(set(filter(None, links))) > 1 and len(titles) != 1 and len(bodies) != 1:
-                for record, link in zip(records, links, strict=True):
-                    record["shared_id"] = f"{identifier} {fingerprint(link)}"
+            for record, mark in zip(records, _marks(records), strict=False):
+                record["shared_id"] = f"{identifier} {fingerprint(mark)}"
         yield from batch
+
+
+def _marks(records: list[dict[str, Any]]) -> list[str]:
+    """What tells each story from the others; nothing, if they may be versions of one."""
+    links = [it.get("meta", {}).get("link", "") for it in records]
+    titles = [it["title"] for it in records]
+    if len(set(titles) - {""}) > 2 and not any("version" in it for it in records):
+        return links if all(links) and len(set(links)) > 1 else titles
+    marks = [link or title for link, title in zip(links, titles, strict=True)]
+    counts = [len(set(it) - {""}) for it in (marks, titles, [it["body"] for it in records])]
+    return marks if counts[0] and 1 not in counts else []
 
 
 def strictest(embargoes: Iterable[str | None]) -> str | None:

@@ -61,3 +61,8 @@ TEASER = "<article><h3><a href=/>Soup</a></h3>Leek.</article>"
 )
 def test_teaser_is_not_the_pages_story(page):
     assert html_record(f"<title>Oil | Site</title>{page}") == html_record(STORY)
+
+
+def test_post_with_a_linked_heading_is_no_teaser_however_long_its_comments():
+    post = f"<article><h2><a href=/>Oil</a></h2>{'It fell. ' * 60}</article>"
+    assert html_record(f"<h1>Site</h1>{post}{'<p>So true.' * 200}")["body"].endswith("It fell.")

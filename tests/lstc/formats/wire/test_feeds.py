@@ -197,3 +197,8 @@ def test_relative_link_is_resolved_and_as_an_id_stays_as_written():
 def test_number_in_a_feeds_own_scheme_is_no_iptc_code():
     story = rss(f'{ITEM}<category domain="https://a.example">15000000</category>')
     assert story.source_topics == ["15000000"]
+
+
+@pytest.mark.parametrize(("links", "texts"), [("aaa", "xyz"), ("abc", "xxx")])
+def test_many_headlines_under_one_guid_are_apart_despite_a_common_link_or_text(links, texts):
+    assert len(set(poll(*zip(links, "ABC", texts, strict=True)))) == 3
