@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lstc.data.analysis import Analysis, tokens_of
 from lstc.data.result import Relation
-from lstc.linguistics.verbs import DENYING, TRANSITIVE
+from lstc.linguistics.verb_lists import DENYING, TRANSITIVE
 
 _SUBJECTS = {"nsubj"}
 _PASSIVE_SUBJECTS = {"nsubjpass", "nsubj:pass"}

@@ -1,4 +1,4 @@
-"""What a dependency tree does not say about a verb. The lemmas are English and Portuguese."""
+"""Lists of transitive, denying and other verbs, for relations, in English and Portuguese."""
 
 # "Rose and hit a record" has the same tree as "makes and sells pumps". Only a verb that is known
 # to need an object shares one, so a gap in this list loses an object and never invents one.
