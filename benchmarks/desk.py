@@ -1,9 +1,11 @@
 """The desk's pages on a small archive and on 100,000 stories, and what they cost delivery.
 
-    python benchmarks/desk.py CORPUS_DIR
+    python benchmarks/desk.py CORPUS_DIR [--searches]
 
 The corpus goes round under new ids through a real deployment, whose workers are stand-ins. So each
 word is as common in the large archive as in the corpus, and no rare word keeps a search short.
+
+With --searches there is no deployment: it fills an index itself, and times searches and totals.
 """
 
 import argparse
@@ -19,21 +21,37 @@ from cluster import Wire, with_stand_ins
 from peers import Stories
 
 import lstc
+from lstc.data.result import Result, Topic
 from lstc.linguistics.encoder import NONE
+from lstc.query import parse_query
 from trevi.deploy.home import Home
+from trevi.desk import index
+from trevi.desk.indexing import MIGRATIONS, Indexer
+from trevi.desk.search import Search
+from trevi.protocol.delivery import Cursor, Page
+from trevi.servers.database import open_database
 
 SMALL, LARGE = 10_000, 100_000
 PAGES = {
     "An empty page, on a kept connection": "/sign-in",  # A delayed acknowledgement would add 40 ms.
     "The first page": "/",
-    "A common word": "/?q=said",
-    "AT&T": "/?q=AT%26T",
-    "A phrase of common words": '/?q="of the company"',
-    "Common words that never meet": '/?q="the the of said"',
+    "A common word": "/?query=said",
+    "AT&T": "/?query=AT%26T",
+    "A phrase of common words": '/?query="of the company"',
+    "Common words that never meet": '/?query="the the of said"',
     "Topic, name and score": "/?topic=grain&entity=Soviet Union&min_score=0.9",
     "A story, with related ones": "/story?id={latest}",
     "The review queue": "/review",
 }
+SEARCHES = [
+    "said",
+    '"of the company"',
+    "topic:grain export* NOT wheat",
+    "NOT said",
+    "words:>900",
+    "wheat NEAR/5 export*",
+    "said NEAR/3 company",
+]
 _REPEATS = 15
 _ROUNDS = 3
 
@@ -96,16 +114,64 @@ def run(home: Home, corpus: Stories) -> None:
     for name in PAGES:
         small, large = (timing[name] for timing in timings)
         print(f"| {name} | {small:.0f} | {large:.0f} | {large / small:.1f} |")
-    index, archive = (it.stat().st_size for it in (home.desk_index, home.database("delivery")))
-    print(f"The index is {index / 1e6:.0f} MB, {index / archive:.2f} times the archive.")
+    indexed, archive = (it.stat().st_size for it in (home.desk_index, home.database("delivery")))
+    print(f"The index is {indexed / 1e6:.0f} MB, {indexed / archive:.2f} times the archive.")
     compare_delivery(home, take)
+
+
+def fill_index(path: Path, corpus: Stories) -> None:
+    """Each story's given labels stand in for its topics."""
+    results = [
+        Result(**dict(it), topics=[Topic(topic=code, score=1) for code in it.source_topics or ()])
+        for it in corpus
+    ]
+    with open_database(path, MIGRATIONS) as database:
+        indexer = Indexer(database)
+        for first in range(1, LARGE, 200):
+            events = [
+                results[seq % len(results)].model_copy(update={"id": str(seq), "seq": seq})
+                for seq in range(first, first + 200)
+            ]
+            cursor = Cursor(log="", seq=events[-1].seq)
+            indexer.take(Page(events=events, cursor=cursor, more=True, released=[0.0] * 200))
+
+
+def time_searches(path: Path, corpus: Stories) -> None:
+    def cpu_ms(search: Search, counts: bool) -> str:
+        start = time.process_time()
+        with index.opened(path) as found:
+            found.latest(search, None, 50)
+            if counts:
+                found.total(search)
+        return f"{1_000 * (time.process_time() - start):,.0f}"
+
+    words = sorted({word for story in corpus for word in story.body.split() if word.isalpha()})
+    watch_list = " OR ".join(f'"{word}"' for word in words[:: len(words) // 5_000][:5_000])
+    print("| CPU ms | First page | With its total | Refreshed | Total |\n|---|---|---|---|---|")
+    for name, query in [*((it, it) for it in SEARCHES), ("Any of 5,000 words", watch_list)]:
+        search = Search(parse_query(query))
+        timings = " | ".join(cpu_ms(search, counts) for counts in (False, True, True))
+        with index.opened(path) as found:
+            total = " to ".join(f"{it:,}" for it in sorted(set(found.total(search))))
+        print(f"| {name} | {timings} | {total} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("corpus", type=Path)
-    train = list(lstc.read_stories(parser.parse_args().corpus / "train.jsonl.gz"))
+    parser.add_argument("--searches", action="store_true")
+    arguments = parser.parse_args()
+    train = list(lstc.read_stories(arguments.corpus / "train.jsonl.gz"))
     with tempfile.TemporaryDirectory() as folder:
+        if arguments.searches:
+            start = time.process_time()
+            fill_index(path := Path(folder, "desk.sqlite"), train)
+            took, size = time.process_time() - start, path.stat().st_size
+            print(
+                f"Indexing {LARGE:,} stories took {took:.0f} CPU seconds and {size / 1e6:.0f} MB."
+            )
+            time_searches(path, train)
+            return
         lstc.train(train, method="svm", encoder=NONE).save(model := Path(folder, "desk.model"))
         with with_stand_ins(model, train) as home:
             run(home, train)

@@ -132,12 +132,17 @@ def _number(written: str) -> tuple[float, float]:
 
 def _time(written: str) -> tuple[float, float]:
     try:
-        start = unix_time(written)
+        return time_span(written)
     except ValueError:
         raise TermError(
             "this field takes a date or a time, with no spaces; "
             "write it as in published:>=2026-01-31 or received:<2026-01-31T09:00Z"
         ) from None
+
+
+def time_span(written: str) -> tuple[float, float]:
+    """The start and end of a date, or of an instant, in ISO 8601. Raise ValueError if neither."""
+    start = unix_time(written)
     with contextlib.suppress(ValueError):
         date.fromisoformat(written)
         return start, start + _DAY_S

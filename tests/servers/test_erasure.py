@@ -7,8 +7,10 @@ import pytest
 
 from lstc.data.result import Entity
 from lstc.data.story import Story
+from lstc.query import filter_query
 from trevi.desk import index, indexing
-from trevi.protocol.delivery import Correct, Filter
+from trevi.desk.search import Search
+from trevi.protocol.delivery import Correct
 from trevi.protocol.parser import Abandon
 from trevi.servers.database import open_database
 from trevi.servers.kills import without_quotes
@@ -71,7 +73,9 @@ def test_kill_still_finds_who_asked_for_a_name_and_nobody_else(delivery, tmp_pat
         for name, count in {"cargill": 1, "Big Grain": 1, "Q1": 1, "Grain": 0, "ADM": 0}.items():
             assert delivery.replay("event", entities=[name]) == [("kill",)] * count
             assert len(delivery.replay("event", not_entities=[name])) == 1 - count
-            listing = index.SearchIndex(database).latest(Filter(entities=[name]), "", None, 9)
+            listing = index.SearchIndex(database).latest(
+                Search(filter=filter_query(entities=[name])), None, 9
+            )
             assert len(listing.entries) == count
 
 

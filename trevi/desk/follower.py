@@ -55,6 +55,8 @@ class Follower:
             indexer.start_over(self._servers.call(Subscribe(from_start=True)).cursor.log)
             self._must_start_over, self.seq = False, 0
             _log.info("Building the index from the start of the archive.")
+        if indexer.file_older_stories():
+            wait = 0
         try:
             page = self._servers.call(Pull(cursor=indexer.position(), limit=_PAGE, wait=wait))
         except RefusedError as refusal:

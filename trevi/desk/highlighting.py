@@ -1,13 +1,14 @@
-"""Find a topic's evidence in the text. No I/O."""
+"""Find a topic's evidence, and a query's matches, in the text that a page shows. No I/O."""
 
+import bisect
 import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lstc.data.analysis import Analysis
-from lstc.data.result import Evidence, Topic
+from lstc.data.result import Evidence, Part, Result, Topic
 from lstc.data.story import Story
 from lstc.linguistics.passages import passages
 
@@ -15,6 +16,7 @@ _PART_OF_SPEECH = re.compile(r"/([A-Z]+)$")
 _LEAF = re.compile(r"(?<= )[^\s()]+")
 _TOKEN = re.compile(r"(\w+|\S)( ?)")
 _NOT_FROM_THE_TEXT = ("editor", "narrower", "meaning", "definition")
+_EXCERPT, _BEFORE_A_MATCH = 300, 40  # Characters.
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,7 @@ class Run:
     text: str
     topics: tuple[int, ...]
     """The places, in the story's list, of those that it earned."""
+    is_matched: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +62,66 @@ def highlighted(analysis: Analysis, topics: Sequence[Topic]) -> HighlightedText:
         headline=[list(runs(it)) for it in parts if it.start < analysis.headline_length],
         body=[list(runs(it)) for it in parts if it.start >= analysis.headline_length],
     )
+
+
+def with_matches(text: HighlightedText, result: Result) -> HighlightedText:
+    """With its runs split where the result's `matched` places begin and end."""
+    if not result.matched:
+        return text
+    return HighlightedText(
+        _split(text.headline, result.title, _places(result, "title")),
+        _split(text.body, result.body, _places(result, "body")),
+    )
+
+
+def excerpt(result: Result, part: Part) -> list[Run]:
+    """For a list: the start of the title, or of the body from just before its first match."""
+    text, places = getattr(result, part), _places(result, part)
+    start = places[0][0] - _BEFORE_A_MATCH if places and part == "body" else 0
+    start = max(start, text.find(" ", start, places[0][0]) + 1) if start > 0 else 0
+    end = min(start + _EXCERPT, len(text))
+    edges = [start, *(at for place in places for at in place if at < end), end]
+    return [Run("…", ())] * (start > 0) + [
+        Run(text[first:last], (), is_matched=number % 2 == 1)
+        for number, (first, last) in enumerate(itertools.pairwise(edges))
+    ]
+
+
+def _places(result: Result, part: Part) -> list[tuple[int, int]]:
+    """The starts and ends of its matches, in order, with those that overlap joined."""
+    places: list[tuple[int, int]] = []
+    for start, end in sorted((it.start, it.end) for it in result.matched or () if it.field == part):
+        if places and start <= places[-1][1]:
+            start, earlier_end = places.pop()
+            end = max(end, earlier_end)
+        places.append((start, end))
+    return places
+
+
+def _split(shown: list[list[Run]], written: str, places: list[tuple[int, int]]) -> list[list[Run]]:
+    """Passages differ from the written text in white space, so places are counted without it."""
+    pieces = itertools.pairwise([0, *itertools.chain(*places)])
+    edges = list(itertools.accumulate(_printed(written[start:end]) for start, end in pieces))
+    starts, ends, counted = edges[::2], edges[1::2], 0
+
+    def is_matched(character: str) -> bool:
+        nonlocal counted
+        ended = bisect.bisect_right(ends, counted)
+        counted += not character.isspace()
+        return bisect.bisect_left(starts, counted) > ended
+
+    return [
+        [
+            replace(run, text="".join(characters), is_matched=matched)
+            for run in passage
+            for matched, characters in itertools.groupby(run.text, is_matched)
+        ]
+        for passage in shown
+    ]
+
+
+def _printed(text: str) -> int:
+    return sum(len(passage) - passage.count(" ") for passage in passages(text))
 
 
 def as_written(story: Story) -> Analysis:

@@ -1,25 +1,31 @@
 """Search the desk's index."""
 
 import contextlib
+import functools
 import itertools
 import sqlite3
-from collections.abc import Iterator
-from dataclasses import dataclass
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lstc.data.result import Result
 from lstc.data.value import unpack
-from trevi.desk import query
-from trevi.desk.indexing import Versions, position
-from trevi.protocol.delivery import Cursor, Filter
-from trevi.servers.delivery.matching import Matcher, Tags
+from lstc.query import EVERYTHING, without_text
+from lstc.query.planning import condensed
+from trevi.desk import fulltext
+from trevi.desk.candidates import Candidates
+from trevi.desk.indexing import position
+from trevi.desk.search import Search, searchable, with_matched
+from trevi.desk.versions import Versions
+from trevi.protocol.delivery import Cursor
 
-# One request takes a bounded time, however little its filter passes.
-MAX_SCANNED = 2_000
+# The most stories that the matcher reads for one page and for one total, and its time for each.
+MAX_SCANNED, MAX_COUNTED = 2_000, 5_000
+_READING_WITHIN_CPU_S = 3
 _RELATED_WITHIN_EVENTS = 20_000
-_NEWEST = 2**63 - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,33 +42,46 @@ class Listing:
     """Where to go on from, if there may be older ones."""
 
 
+class Total(NamedTuple):
+    """The two are equal unless the matcher would have had too many stories to read."""
+
+    at_least: int
+    at_most: int
+
+
 class SearchIndex:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
+        self._candidates = functools.cache(functools.partial(Candidates, database))
 
     def position(self) -> Cursor:
         return position(self._db)
 
-    def latest(
-        self, wanted: Filter, text: str, before: int | None, limit: int, notices: bool = False
-    ) -> Listing:
-        """The newest stories that pass the filter and have the text.
+    def latest(self, search: Search, before: int | None, limit: int) -> Listing:
+        """The newest stories that the search passes, each with its `matched`."""
+        seqs = self._candidates(search).seqs
+        seqs = seqs[seqs < before] if before else seqs
+        entries, last = [], None
+        quick = _condensed(search)
+        for last in _in_time(seqs[:MAX_SCANNED].tolist()):
+            if self._passes(quick, last):
+                entry = self._entry(last)
+                entries.append(replace(entry, result=with_matched(entry.result, search.query)))
+            if len(entries) == limit:
+                break
+        return Listing(entries, last if last and last > seqs[-1] else None)
 
-        With `notices`, those that are withdrawn count as having it, since their own is gone.
-        """
-        matcher = Matcher(wanted)
-        conditions = query.filtering(matcher.needs())
-        if text.strip():
-            search = query.searching(text)
-            conditions.append(query.or_withdrawn(search) if notices else search)
-        found: list[int] = []
-        candidates = self._candidates(conditions, before or _NEWEST, wanted.min_score or 0)
-        for scanned, (seq, versions) in enumerate(candidates, start=1):
-            if matcher.passes(_tags(versions)):
-                found.append(seq)
-            if len(found) == limit or scanned == MAX_SCANNED:
-                return Listing(list(map(self._entry, found)), seq)
-        return Listing(list(map(self._entry, found)), None)
+    def total(self, search: Search) -> Total:
+        """How many stories the search passes, on all of its pages."""
+        candidates, known = self._candidates(search), _verdicts(self.position().log, search)
+        unsure, quick = candidates.unsure[:MAX_COUNTED].tolist(), _condensed(search)
+        verdicts = {seq: verdict for seq in unsure if (verdict := known.get(seq)) is not None}
+        for seq in _in_time([seq for seq in unsure if seq not in verdicts]):
+            verdicts[seq] = self._passes(quick, seq)
+        known.clear()
+        known.update(verdicts)
+        at_least = len(candidates.seqs) - len(candidates.unsure) + sum(verdicts.values())
+        return Total(at_least, at_least + len(candidates.unsure) - len(verdicts))
 
     def story(self, source: str, story_id: str) -> IndexedStory | None:
         found = self._entries("stories WHERE source = ? AND id = ?", source, story_id)
@@ -84,7 +103,7 @@ class SearchIndex:
             "AND words.rowid > ?2 - ?3 "
             "AND first_seq < (SELECT first_seq FROM stories WHERE seq = ?2) "
             "ORDER BY bm25(words, 2, 1, 0) LIMIT ?4",
-            *(query.resembling(result), result.seq, _RELATED_WITHIN_EVENTS, limit),
+            *(fulltext.resembling(result), result.seq, _RELATED_WITHIN_EVENTS, limit),
         )
 
     def mark_reviewed(self, source: str, story_id: str) -> None:
@@ -95,18 +114,21 @@ class SearchIndex:
                 (source, story_id),
             )
 
-    def _candidates(self, conditions: list[str], before: int, score: float) -> sqlite3.Cursor:
-        if not conditions:
-            return self._db.execute(
-                "SELECT seq, versions FROM stories INDEXED BY by_score "
-                "WHERE seq < ? AND best_score >= ? ORDER BY seq DESC",
-                (before, score),
-            )
-        return self._db.execute(
-            "SELECT seq, versions FROM words CROSS JOIN stories ON seq = words.rowid "
-            "WHERE words MATCH ? AND words.rowid < ? AND best_score >= ? ORDER BY words.rowid DESC",
-            (" AND ".join(conditions), before, score),
-        )
+    def _passes(self, search: Search, seq: int) -> bool:
+        """Whether a candidate is a result."""
+        if search.filter is not EVERYTHING and not self._versions(seq).any_matches(search.filter):
+            return False
+        if search.query is EVERYTHING:
+            return True
+        document = searchable(result := self._entry(seq).result)
+        if search.query.matches(document):
+            return True
+        is_notice = search.notices and result.status != "usable"
+        return is_notice and self._versions(seq).any_matches(without_text(search.query))
+
+    def _versions(self, seq: int) -> Versions:
+        row = self._db.execute("SELECT versions FROM stories WHERE seq = ?", (seq,)).fetchone()
+        return unpack(Versions, row[0])
 
     def _entries(self, where: str, *values: Any) -> list[IndexedStory]:
         rows = self._db.execute(f"SELECT seq FROM {where}", values)
@@ -130,6 +152,21 @@ def opened(path: Path) -> Iterator[SearchIndex]:
         yield SearchIndex(database)
 
 
-def _tags(versions: bytes) -> Iterator[Tags]:
-    """Lazily, since the empty filter never looks."""
-    yield from unpack(Versions, versions).tags
+@functools.lru_cache(maxsize=32)
+def _verdicts(log: str, search: Search) -> dict[int, bool]:
+    """Those of a search's last count, by event: an open page asks again every second."""
+    return {}
+
+
+def _in_time(seqs: Iterable[int]) -> Iterator[int]:
+    """The first, and then as many as there is time for."""
+    deadline = time.thread_time() + _READING_WITHIN_CPU_S
+    for seq in seqs:
+        yield seq
+        if time.thread_time() > deadline:
+            return
+
+
+def _condensed(search: Search) -> Search:
+    """Quicker for a long list of words. `without_text` needs a query as it was written."""
+    return search if search.notices else replace(search, query=condensed(search.query))

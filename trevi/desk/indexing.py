@@ -5,8 +5,12 @@ import time
 
 from lstc.data.result import Result
 from lstc.data.story import identity
-from lstc.data.value import Value, pack, unpack
-from trevi.desk.query import WITHDRAWN, token
+from lstc.data.value import pack, unpack
+from lstc.query.document import FIELD_FAMILIES, PARTS
+from lstc.query.tree import Key
+from trevi.desk.fulltext import WITHDRAWN, as_tokens, key_name, token
+from trevi.desk.search import searchable
+from trevi.desk.versions import Versions, version_keys
 from trevi.protocol.delivery import Cursor, Page
 from trevi.servers.database import shrink
 from trevi.servers.delivery.matching import Tags
@@ -35,20 +39,45 @@ _SCHEMA = """
         title, body, keys, tokenize = "porter unicode61 remove_diacritics 2 tokenchars '&'"
     )
 """
-MIGRATIONS = (_SCHEMA,)
+# What a query asks of the latest version. `words` stems, and so cannot find a query's candidates.
+_FOR_QUERIES = """
+    CREATE VIRTUAL TABLE terms USING fts5(title, body, keys, tokenize = ascii, columnsize = 0);
+
+    CREATE TABLE numbers (
+        seq INTEGER,
+        name TEXT,
+        value REAL NOT NULL,
+        PRIMARY KEY (seq, name)
+    ) WITHOUT ROWID;
+    INSERT INTO numbers SELECT seq, 'date', released FROM stories;
+    CREATE INDEX by_value ON numbers (name, value);
+
+    ALTER TABLE position ADD COLUMN unfiled_up_to INTEGER;
+    UPDATE position SET unfiled_up_to = (SELECT coalesce(max(seq), 0) FROM stories)
+"""
+MIGRATIONS = (_SCHEMA, _FOR_QUERIES)
+DATE = "date"
+"""The number that a range of dates asks for: when it was received or, failing that, released."""
+REVISED, NOTICE = Key("story", "revised"), Key("story", "notice")
+"""The keys of a story with several versions of its tags, and of one that is killed or withheld."""
+_FULL_TEXT_TABLES = ("words", "terms")
+_FILED_A_SLICE = 500
 _CERTAINTY_OF_NO_TOPIC = 0.5
 _PURGE_SHARE = 0.01  # Of the desk's time, since a purge rewrites the whole full-text index.
-
-
-class Versions(Value, frozen=True):
-    """A filter passes a story if it passes any version, as on the wire."""
-
-    tags: list[Tags] = []
 
 
 def position(database: sqlite3.Connection) -> Cursor:
     log, seq = database.execute("SELECT log, seq FROM position").fetchone()
     return Cursor(log=log, seq=seq)
+
+
+def unfiled_up_to(database: sqlite3.Connection) -> int:
+    """The stories up to this event are from an older format, and are not yet in `terms`."""
+    return int(database.execute("SELECT unfiled_up_to FROM position").fetchone()[0])
+
+
+def score_name(topic: str) -> str:
+    return f"topic {topic}"
 
 
 class Indexer:
@@ -65,10 +94,10 @@ class Indexer:
 
     def start_over(self, log: str) -> None:
         # Dropped, since FTS5 would read every story again to delete it.
+        tables = (*_FULL_TEXT_TABLES, "numbers", "stories", "position")
         with self._db:
-            self._db.executescript(
-                f"BEGIN; DROP TABLE words; DROP TABLE stories; DROP TABLE position; {_SCHEMA}"
-            )
+            drops = (f"DROP TABLE {table}" for table in tables)
+            self._db.executescript(";".join(["BEGIN", *drops, *MIGRATIONS]))
             self._db.execute("UPDATE position SET log = ?", (log,))
 
     def take(self, page: Page) -> None:
@@ -81,16 +110,32 @@ class Indexer:
             released = dict(zip((it.seq for it in page.events), page.released, strict=True))
             for events in sorted(stories.values(), key=lambda events: events[-1].seq):
                 self._put(events, released[events[-1].seq])
-            self._db.execute("DELETE FROM words WHERE rowid <= ?", (page.horizon,))
-            trimming = self._db.execute("DELETE FROM stories WHERE seq <= ?", (page.horizon,))
+            trimmed = self._delete(0, page.horizon)
             self._db.execute("UPDATE position SET seq = ?1 WHERE seq != ?1", (page.cursor.seq,))
-        self._give_room_back(trimming.rowcount, kept=page.cursor.seq - page.horizon)
+        self._give_room_back(trimmed, kept=page.cursor.seq - page.horizon)
+
+    def file_older_stories(self) -> bool:
+        """A slice of those that a migration left, newest first. Return whether there were any."""
+        if not (newest := unfiled_up_to(self._db)):
+            return False
+        rows = self._db.execute(
+            "SELECT result, body, released, versions FROM stories JOIN words ON words.rowid = seq "
+            "WHERE seq <= ? ORDER BY seq DESC LIMIT ?",
+            (newest, _FILED_A_SLICE),
+        ).fetchall()
+        left = 0
+        with self._db:
+            for packed, body, released, versions in rows:
+                result = unpack(Result, packed).model_copy(update={"body": body})
+                self._file_for_queries(result, released, unpack(Versions, versions))
+                left = result.seq - 1
+            self._db.execute("UPDATE position SET unfiled_up_to = ?", (left,))
+        return True
 
     def _give_room_back(self, trimmed: int, kept: int) -> None:
         self._trimmed += trimmed
         if self._trimmed > max(kept, 0):  # FTS5 only marks what is deleted, until it is merged.
-            with self._db:
-                self._db.execute("INSERT INTO words (words) VALUES ('optimize')")
+            self._merge()
             self._trimmed = 0
         while shrink(self._db):
             pass
@@ -99,8 +144,7 @@ class Indexer:
         """Remove killed stories' words, which FTS5 only marks as deleted."""
         began = time.monotonic()
         if self._has_killed_words and began >= self._next_purge:
-            with self._db:
-                self._db.execute("INSERT INTO words (words) VALUES ('optimize')")
+            self._merge()
             self._has_killed_words = not empty_wal(self._db)
             self._next_purge = began + (time.monotonic() - began) / _PURGE_SHARE
 
@@ -110,17 +154,30 @@ class Indexer:
         self.purge()
         scrub(self._db)
 
+    def _merge(self) -> None:
+        with self._db:
+            for table in _FULL_TEXT_TABLES:
+                self._db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+
+    def _delete(self, first: int, last: int) -> int:
+        """The stories whose latest events are these. Return how many there were."""
+        for table in _FULL_TEXT_TABLES:
+            self._db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", (first, last))
+        self._db.execute("DELETE FROM numbers WHERE seq BETWEEN ? AND ?", (first, last))
+        return self._db.execute(
+            "DELETE FROM stories WHERE seq BETWEEN ? AND ?", (first, last)
+        ).rowcount
+
     def _put(self, events: list[Result], released: float) -> None:
         """Index the last of one story's events, with the tags of all."""
         event = events[-1]
         story, first_seq, certainty, tags = identity(event), events[0].seq, None, []
         replaced = self._db.execute(
-            "DELETE FROM stories WHERE source = ? AND id = ? "
-            "RETURNING seq, first_seq, certainty, versions",
+            "SELECT seq, first_seq, certainty, versions FROM stories WHERE source = ? AND id = ?",
             story,
         )
         for seq, first_seq, certainty, versions in replaced.fetchall():  # noqa: B007
-            self._db.execute("DELETE FROM words WHERE rowid = ?", (seq,))
+            self._delete(seq, seq)
             tags = unpack(Versions, versions).tags
         is_usable = event.status == "usable"
         for each in events:
@@ -129,21 +186,42 @@ class Indexer:
                 tags = [*tags, Tags.of(each)]
             elif each.status == "canceled":
                 tags, self._has_killed_words = [it.hashed() for it in tags], True
-        tags = list({pack(it): it for it in tags}.values())
+        kept = Versions(tags=list({pack(it): it for it in tags}.values()))
         best_score = max((topic.score for it in tags for topic in it.topics), default=0)
         ranks = best_score, certainty
-        packed = pack(Versions(tags=tags)), pack(event.model_copy(update={"body": ""}))
+        packed = pack(kept), pack(event.model_copy(update={"body": ""}))
         self._db.execute(
             "INSERT INTO stories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (event.seq, first_seq, *story, released, *ranks, *packed),
         )
-        # A kill may repeat the story's text, which no search should find.
         text = (event.title, event.body) if is_usable else ("", "")
-        keys = {key for it in tags for key in it.index_keys()}
+        keys = {key for it in kept.tags for key in version_keys(it)}
         keys |= {WITHDRAWN} if tags and not is_usable else set()
         self._db.execute(
             "INSERT INTO words (rowid, title, body, keys) VALUES (?, ?, ?, ?)",
             (event.seq, *text, " ".join(map(token, keys))),
+        )
+        self._file_for_queries(event, released, kept)
+
+    def _file_for_queries(self, event: Result, released: float, versions: Versions) -> None:
+        document = searchable(event)
+        # A topic is found by its score, in `numbers`.
+        keys = [Key(it, value) for it in FIELD_FAMILIES if it != "topic" for value in document[it]]
+        keys += [REVISED] * (len(versions.tags) > 1) + [NOTICE] * (event.status != "usable")
+        text = (as_tokens(document.words[part]) for part in PARTS)
+        self._db.execute(
+            "INSERT INTO terms (rowid, title, body, keys) VALUES (?, ?, ?, ?)",
+            (event.seq, *text, " ".join(token(key_name(key)) for key in keys)),
+        )
+        numbers = {
+            DATE: document.numbers.get("received", released),
+            "words": len(document.words["body"]),
+            **document.numbers,
+            **{score_name(topic): score for topic, score in document.topic_scores.items()},
+        }
+        self._db.executemany(
+            "INSERT OR IGNORE INTO numbers VALUES (?, ?, ?)",  # A NaN is ignored, as NULL.
+            [(event.seq, *number) for number in numbers.items()],
         )
 
 

@@ -24,6 +24,8 @@ from trevi.servers.database import is_damage, open_database
 
 _log = logging.getLogger(__name__)
 _NICENESS = 10  # When cores are short, the wire goes first.
+# The longest query is 750 kB in an address. With room to spare, a longer one is told its limit.
+_MAX_REQUEST_HEAD_BYTES = 4 * 2**20
 
 
 def run(home: Home, stopping: Callable[[], bool]) -> None:
@@ -44,6 +46,8 @@ def run(home: Home, stopping: Callable[[], bool]) -> None:
             access_log=False,
             server_header=False,
             ws="none",
+            http="h11",  # httptools, if it is installed, refuses an address over 64 kB.
+            h11_max_incomplete_event_size=_MAX_REQUEST_HEAD_BYTES,
             timeout_graceful_shutdown=5,
         )
         server = uvicorn.Server(options)

@@ -1,10 +1,12 @@
 import pytest
 
 from lstc.data.analysis import Name
-from lstc.data.result import Evidence, Topic
+from lstc.data.result import Evidence, Result, Topic
 from lstc.data.story import Story
+from lstc.query import parse_query
 from tests.support import parsed
-from trevi.desk.highlighting import as_written, highlighted
+from trevi.desk.highlighting import as_written, excerpt, highlighted, with_matches
+from trevi.desk.search import with_matched
 
 ANALYSIS = parsed(
     """
@@ -52,6 +54,28 @@ def test_a_word_knows_every_topic_that_it_earned():
         ("bond", (0, 1)),
         ("issues", (1,)),
     ]
+
+
+def matches(runs):
+    return "".join(f"[{it.text}]" if it.is_matched else it.text for it in runs).replace("][", "")
+
+
+def test_matches_are_marked_in_text_that_was_tidied_for_the_page():
+    body = f"\ufeff🌾 Cafe\u0301\x07 so\u00adft\r\n\r\n {'x' * 150} sea, Black\n Sea ports. Café_x"
+    query = parse_query('"black sea" OR "sea ports" OR cafe OR body:ft')
+    result = with_matched(Result(title="A  café", body=body), query)
+    copy = with_matches(highlighted(as_written(result), [topic(("lemma", "black"))]), result)
+    assert list(map(matches, copy.headline + copy.body)) == [
+        "A [café]",
+        "🌾 [Café] so[ft]",
+        f"{'x' * 100} {'x' * 50} sea, [Black Sea ports]. [Café]_x",
+    ]
+    assert marked(copy) == ["Black"]
+
+
+def test_a_list_shows_the_body_from_just_before_its_first_match():
+    result = with_matched(Result(body="Some words. " * 50 + "Wheat rose."), parse_query("wheat"))
+    assert matches(excerpt(result, "body")) == "…" + "Some words. " * 3 + "[Wheat] rose."
 
 
 def test_without_a_worker_the_text_is_whole_and_literal_words_are_marked():

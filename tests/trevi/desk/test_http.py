@@ -1,11 +1,14 @@
 """A real desk under supervisor, as a program meets it."""
 
 import gzip
+import http.client
 import json
 import re
 import socket
 import subprocess
 import sys
+from contextlib import closing
+from urllib.parse import urlencode
 
 import httpx
 import pytest
@@ -156,17 +159,83 @@ def test_the_stream_is_filtered_and_resumes_after_the_last_event(desk):
         assert next(events(answer))[1]["event"] == "gap"
 
 
+def test_a_query_picks_the_same_stories_on_every_route_and_says_why(desk):
+    asked = {"query": 'kudu NEAR/2 export* NOT "kudu horn"'}
+    with desk.stream("GET", "/events", params=asked) as answer:
+        post(desk, {"id": "horn", "title": "Kudu horn exports"})
+        post(desk, {"id": "kudu", "title": "🦌 Kudu exports", "body": "A kudu."})
+        _, streamed = next(events(answer))
+    indexed(desk, "kudu")
+    (searched,) = found(desk, **asked)
+    assert searched == streamed
+    assert [searched["title"][it["start"] : it["end"]] for it in searched["matched"]] == [
+        "Kudu",
+        "exports",
+    ]
+    feed = etree.fromstring(desk.get("/feed.atom", params=asked).content)
+    titles = [it.findtext("{*}title") for it in feed.iter("{*}entry")]
+    assert [it for it in titles if "Kudu" in it] == ["🦌 Kudu exports"]
+    assert found(desk, query="kudu export") == []
+    assert found(desk, q="kudu export", query="title:kudu words:>0")[0]["id"] == "kudu"
+
+
+def test_a_search_has_dates_and_a_total_for_all_its_pages(desk):
+    def total(**asked):
+        return desk.get("/stories", params={"query": "okapi", "limit": 1, **asked}).json()["total"]
+
+    post(desk, *({"id": f"okapi-{number}", "title": "Okapi"} for number in range(3)))
+    eventually(lambda: total() == 3)
+    assert total(before=1) == total(since="2020-01-01", until="2999-01-01T00:00+01:00") == 3
+    assert total(until="2020-01-01") == total(since="2999-01-01") == 0
+    assert (
+        html.fromstring(desk.get("/?query=okapi").text).get_element_by_id("total").text
+        == "3 stories"
+    )
+    assert "2026-01-31" in desk.get("/stories?since=yesterday").json()["error"]
+    assert "swap" in desk.get("/?since=2026-02-01&until=2026-01-31").text
+
+
+@pytest.mark.parametrize("path", ["/stories", "/events", "/feed.atom"])
+def test_a_mistake_in_a_query_has_its_place_and_remedy(desk, path):
+    answer = desk.get(path, params={"query": "wheat and corn"})
+    assert (answer.status_code, answer.json()["position"]) == (422, 6)
+    assert "write AND" in answer.json()["error"]
+
+
+def test_the_longest_query_fits_in_an_address_and_a_longer_one_is_told_the_limit(desk):
+    def get(path, query):
+        """httpx refuses a long address."""
+        with closing(http.client.HTTPConnection(desk.base_url.netloc.decode())) as connection:
+            headers = {"Authorization": desk.headers["Authorization"]}
+            connection.request("GET", f"{path}?{urlencode({'query': query})}", headers=headers)
+            return connection.getresponse().read().decode()
+
+    post(desk, {"id": "gerenuk", "title": "Gerenuk"})
+    indexed(desk, "gerenuk")
+    longest = " OR ".join(["gerenuk", *(f"{'ж' * 120}{number}" for number in range(1_000))])
+    assert json.loads(get("/stories", longest))["total"] == 1
+    assert html.fromstring(get("/", longest)).xpath("//a[@class='headline']/@href") == [
+        "/story?id=gerenuk&query=%22gerenuk%22"
+    ]
+    assert "limit of 250,000" in get("/stories", longest * 2)
+
+
 def test_text_stays_text_in_pages_and_feeds(desk):
     story = {"id": MARKUP[:50], "source": "<b>&", "title": MARKUP, "body": f"Zebu wheat {MARKUP}"}
     post(desk, story)
     indexed(desk, story["id"].strip())
     desk.post("/corrections", json={"id": story["id"], "add": ["<img src=y>"]}).raise_for_status()
     eventually(lambda: found(desk, topic="<img src=y>"))
-    wire = desk.get("/", params={"q": "zebu"})
+    wire = desk.get("/", params={"query": 'zebu "script alert"'})
     (address,) = html.fromstring(wire.text).xpath("//a[@class='headline']/@href")
     asked = desk.get("/", params=dict.fromkeys(["q", "topic", "entity"], MARKUP))
-    for answer in (wire, desk.get(address), desk.post("/try", data=story), asked):
-        page = html.fromstring(answer.raise_for_status().text)
+    for answer in (wire, opened := desk.get(address)):
+        marks = html.fromstring(answer.text).xpath("//mark[@class='matched']")
+        assert "".join(it.text_content() for it in marks) == "script>alertZebuscript>alert"
+    mistaken = desk.get("/", params={"query": f"{MARKUP} (", "since": MARKUP})
+    assert (asked.status_code, mistaken.status_code) == (200, 422)
+    for answer in (wire, opened, desk.post("/try", data=story), asked, mistaken):
+        page = html.fromstring(answer.text)
         assert (len(page.xpath("//script")), page.xpath("//img")) == (1, [])
         assert "&lt;" in answer.text
         assert "script-src 'self'" in answer.headers["Content-Security-Policy"]
@@ -184,8 +253,8 @@ def test_embargoed_and_killed_text_is_nowhere(cluster, desk):
     eventually(lambda: indexed(desk, "libel")["event"] == "kill")
     others = ["/stories", "/feed.atom", "/metrics", "/story?id=budget", "/story?id=libel"]
     assert [path for path in PAGES + others if "Quokka" in desk.get(path).text] == []
-    assert found(desk, q="quokka") == []
-    for path in ("/feed.atom", "/feed.atom?q=quokka"):
+    assert found(desk, q="quokka") == found(desk, query="quokka") == []
+    for path in ("/feed.atom", "/feed.atom?q=quokka", "/feed.atom?query=quokka"):
         feed = etree.fromstring(desk.get(path).content)
         titles = {it.findtext("{*}id"): it.findtext("{*}title") for it in feed.iter("{*}entry")}
         assert titles[entry] == "KILLED: Story libel"
@@ -239,10 +308,10 @@ def test_connections_send_small_replies_without_delay():
 def test_every_route_refuses_an_unknown_parameter_and_names_its_own(desk):
     routes = desk.get("/openapi.json").json()["paths"]
     for path, method in [(it, method) for it in routes for method in routes[it]]:
-        answer = desk.request(method, path, params={"since": "2026"}, json={"id": "1"})
+        answer = desk.request(method, path, params={"after": "2026"}, json={"id": "1"})
         assert answer.status_code == 422
         error, declared = answer.json()["error"], routes[path][method].get("parameters", [])
-        assert "'since'" in error
+        assert "'after'" in error
         assert all(it["name"] in error for it in declared if it["in"] == "query")
     assert desk.get("/review?source=ap").status_code == 422
 

@@ -1,13 +1,20 @@
 """The index, following a real delivery server in this process."""
 
 import random
+import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from lstc.data.result import Entity, Evidence, Result, Topic
-from trevi.desk import index
+from lstc.query import StoryDocument, filter_query, matched, parse_query
+from tests.lstc.query import test_properties as generated
+from tests.support import ROOT
+from trevi.desk import candidates, index, indexing
 from trevi.desk.follower import Follower
 from trevi.desk.indexing import MIGRATIONS, Indexer
+from trevi.desk.search import Search
 from trevi.protocol.delivery import Correct, Filter
 from trevi.servers.database import open_database
 from trevi.servers.delivery.retention import Retention
@@ -27,8 +34,16 @@ class Desk:
         return index.opened(self.path)
 
     def ids(self, text="", **wanted):
+        return self.found(Search(words=text, filter=filter_query(**wanted)))
+
+    def found(self, search):
         with self.read() as found:
-            return [it.result.id for it in found.latest(Filter(**wanted), text, None, 500).entries]
+            ids = [it.result.id for it in found.latest(search, None, 500).entries]
+            assert found.total(search) == (len(ids), len(ids))
+        return ids
+
+    def ask(self, query, **more):
+        return self.found(Search(parse_query(query), **more))
 
     def queue(self):
         with self.read() as found:
@@ -83,6 +98,10 @@ def test_a_withdrawn_story_loses_its_text_and_stays_under_its_filter(desk, deliv
     delivery.deliver(status=status, title="Wheat", body="A libel")
     assert (desk.ids("libel"), desk.ids("wheat"), desk.queue()) == ([], [], [])
     assert desk.ids(topics=["grain"]) == ["1"]
+    assert desk.ask("libel OR wheat") == []
+    with desk.read() as found:
+        for query, count in {"libel topic:grain": 1, "libel topic:crude": 0}.items():
+            assert len(every_page(found, Search(parse_query(query), notices=True), 9)) == count
     with desk.read() as found:
         assert (found.story("", "1").result.status, found.story("", "1").result.body) == (
             status,
@@ -151,14 +170,117 @@ def test_a_filter_passes_the_stories_that_it_would_on_the_wire(desk, delivery):
 
 def test_pages_go_on_past_a_long_run_that_the_filter_leaves_out(desk, delivery, monkeypatch):
     monkeypatch.setattr(index, "MAX_SCANNED", 3)
+    monkeypatch.setattr(index, "MAX_COUNTED", 4)
     for number in range(10):
-        delivery.deliver(str(number), ["crude"] if 1 < number < 9 else [])
-    seen, before = [], 2**62
+        delivery.deliver(str(number), title="apple" if 1 < number < 9 else "Apple")
+    search = Search(parse_query("exact:Apple"))
     with desk.read() as found:
-        while before:
-            listing = found.latest(Filter(not_topics=["crude"]), "", before, limit=2)
-            seen, before = seen + [it.result.id for it in listing.entries], listing.before
-    assert seen == ["9", "1", "0"]
+        assert [it.id for it in every_page(found, search, limit=2)] == ["9", "1", "0"]
+        assert found.total(search) == found.total(search) == (1, 7)
+        assert found.total(Search(parse_query("apple NOT pear"))) == (10, 10)
+
+
+def every_page(found, search, limit):
+    results, before = [], 2**62
+    while before:
+        listing = found.latest(search, before, limit)
+        results, before = results + [it.result for it in listing.entries], listing.before
+    return results
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_search_gives_the_latest_versions_that_match_offline(desk, delivery, monkeypatch, seed):
+    # Words that fold to signs, to several words or to nothing, and a script without spaces.
+    odd = ["⑴⑴", "ﷺﷺ", "東京", "京都", "aß", "ass", "ab\u0640"] if seed else []
+    monkeypatch.setattr(generated, "WORDS", generated.WORDS + odd)
+    fields = ["urgency:<=2", "meta.desk:x", "language:pt", "received:>=1970-01-03", "name:x"]
+    monkeypatch.setattr(generated, "FIELDS", generated.FIELDS + [(it, None) for it in fields])
+    delivery.database.execute("PRAGMA synchronous = OFF")
+    chance, latest = random.Random(seed), {}
+    for version in range(150):
+        story = generated.story(chance).model_dump(exclude={"id", "topics"}) | {
+            "title": " ".join(chance.choices([*generated.WORDS, "\u0640"], k=chance.randint(1, 3))),
+            "version": str(version),
+            "language": chance.choice([None, "pt-BR", "en"]),
+            "meta": {"urgency": chance.choice([1, 3, "nan", "high"]), "desk": chance.choice("xy")},
+            "received": f"1970-01-0{chance.randint(1, 4)}T00:00:00Z",
+            "status": chance.choices(["usable", "withheld", "canceled"], [18, 1, 1])[0],
+        }
+        delivery.deliver(str(chance.randrange(20)), chance.sample("xy", 1), **story)
+        if chance.random() < 0.2:
+            desk.follower.step(desk.indexer, wait=0)
+    for event in delivery.pull(delivery.subscribe(from_start=True), limit=1_000).events:
+        latest.pop((event.source, event.id), None)
+        notice = {} if event.status == "usable" else {"title": "", "body": ""}
+        latest[event.source, event.id] = StoryDocument(event.model_copy(update=notice))
+    sizes = set()
+    with desk.read() as found:
+        for text, _ in (generated.query(chance) for _ in range(120)):
+            search = Search(query := parse_query(text))
+            expected = [it for it in reversed(latest.values()) if query.matches(it)]
+            assert [(it.seq, it.matched) for it in every_page(found, search, limit=20)] == [
+                (it.story.seq, matched(query, it)) for it in expected
+            ], text
+            assert found.total(search) == (len(expected), len(expected)), text
+            sizes.add(len(expected))
+    assert len(sizes) > 20
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        " OR ".join([*(f"w{number}" for number in range(9_999)), "wheat"]),
+        "(corn OR NOT (oats " * 25 + "x" + "))" * 25 + " wheat",
+        f'"{" ".join(["wheat"] * 100)}"',
+    ],
+    ids=["terms", "depth", "phrase"],
+)
+def test_a_query_at_the_limits_is_answered(desk, delivery, query):
+    delivery.deliver("wanted", body="wheat " * 100)
+    delivery.deliver("other", body="barley")
+    assert desk.ask(query) == ["wanted"]
+
+
+def test_a_search_that_runs_out_of_time_still_gives_every_story(desk, delivery, monkeypatch):
+    monkeypatch.setattr(candidates, "_LOOKUPS_WITHIN_CPU_S", -1)
+    monkeypatch.setattr(index, "_READING_WITHIN_CPU_S", -1)
+    for title in ("wheat", "wheat corn", "oats", "more wheat"):
+        delivery.deliver(title, title=title)
+    search = Search(parse_query("wheat NOT corn"))
+    with desk.read() as found:
+        assert [it.id for it in every_page(found, search, limit=9)] == ["more wheat", "wheat"]
+        assert found.total(search) == (1, 4)
+
+
+def test_dates_go_by_intake_or_else_by_release(desk, delivery, clock):
+    clock.now = 50
+    delivery.deliver("undated")
+    delivery.deliver("early", received="1970-01-01T00:00:10Z")
+    assert desk.found(Search(since=10, until=50)) == ["early"]
+    assert desk.found(Search(since=11)) == ["undated"]
+    assert desk.ask("a", until=10) == []
+
+
+def test_the_released_index_keeps_all_it_had_and_answers_while_it_is_filed(tmp_path, monkeypatch):
+    def kept(database):
+        return [database.execute(f"SELECT * FROM {it}").fetchall() for it in ("stories", "words")]
+
+    monkeypatch.setattr(indexing, "_FILED_A_SLICE", 1)
+    released = ROOT / "tests/compatibility/releases/6362ea1/home/data/desk.sqlite"
+    with closing(sqlite3.connect(path := shutil.copy(released, tmp_path))) as database:
+        before = kept(database)
+    searches = [Search(parse_query(it)) for it in ("factory", "NOT factory", "words:>0")]
+    searches += [Search(filter=filter_query(min_score=0.01))]
+    with open_database(tmp_path / "desk.sqlite", MIGRATIONS) as database:
+        indexer, answers = Indexer(database), []
+        while not answers or indexer.file_older_stories():
+            with index.opened(path) as found:
+                answers.append([[it.id for it in every_page(found, s, 9)] for s in searches])
+        assert (kept(database), indexing.unfiled_up_to(database)) == (before, 0)
+        assert len(candidates.Candidates(database, searches[0]).seqs) == 1
+    assert answers == answers[:1] * (len(before[0]) + 1)
+    assert answers[0][0] == ["profit"]
+    assert all(answers[0])
 
 
 def test_the_least_certain_come_first_until_an_editor_has_settled_them(desk, delivery):

@@ -1,5 +1,7 @@
 """The routes for programs."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import anyio
@@ -17,10 +19,20 @@ from trevi.client.corrections import correct
 from trevi.desk.health import Health
 from trevi.desk.server_pool import ServerPool
 from trevi.desk.web import atom, events, metrics
-from trevi.desk.web.context import Before, Search, TheDesk, Wanted
+from trevi.desk.web.context import (
+    Before,
+    QueryText,
+    Since,
+    Stemmed,
+    TheDesk,
+    Until,
+    Wanted,
+    parsed,
+    search_for,
+)
 from trevi.desk.web.parameters import without_extras
 from trevi.desk.web.uploads import AS_BODY, Upload, Uploaded
-from trevi.protocol.delivery import Words
+from trevi.protocol.delivery import Pull, Words
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.parser import Feed
 from trevi.protocol.proxy import Servers
@@ -36,6 +48,8 @@ _feeding, _classifying = anyio.CapacityLimiter(32), anyio.CapacityLimiter(32)
 class Error(Value, frozen=True):
     error: str
     """The cause, and the remedy."""
+    position: int | None = None
+    """For a mistake in a query, the number of characters before it."""
 
 
 class Intake(Value, frozen=True):
@@ -54,6 +68,8 @@ class Classified(Intake, frozen=True):
 class Stories(Value, frozen=True):
     results: list[Result]
     before: int | None
+    total: int
+    total_at_most: int | None = None
 
 
 class TopicCorrection(Value, frozen=True, extra="forbid", defer_build=False):
@@ -100,14 +116,27 @@ async def classify(desk: TheDesk, upload: Uploaded, response: Response) -> Class
 def search_stories(
     desk: TheDesk,
     wanted: Wanted,
-    q: Search = "",
+    query: QueryText = "",
+    q: Stemmed = "",
+    since: Since = "",
+    until: Until = "",
     before: Before = None,
     limit: Annotated[int, Query(ge=1, le=200, description="The most to return.")] = 50,
 ) -> Stories:
-    """The latest version of each story, newest first. While there is a `before`, ask for more."""
+    """The latest version of each story, newest first. While there is a `before`, ask for more.
+
+    `total` counts every page. If counting would take too long, it is a lower bound, and
+    `total_at_most` is the upper one.
+    """
+    search = search_for(wanted, query, q, since, until)
     with desk.index() as index:
-        listing = index.latest(wanted, q, before, limit)
-    return Stories(results=[entry.result for entry in listing.entries], before=listing.before)
+        listing, total = index.latest(search, before, limit), index.total(search)
+    return Stories(
+        results=[entry.result for entry in listing.entries],
+        before=listing.before,
+        total=total.at_least,
+        total_at_most=total.at_most if total.at_most > total.at_least else None,
+    )
 
 
 @router.post("/corrections", response_model_exclude_none=True)
@@ -122,22 +151,29 @@ async def stream_events(
     desk: TheDesk,
     wanted: Wanted,
     request: Request,
+    query: QueryText = "",
     from_start: Annotated[bool, Query(description="Begin with the archive, and not now.")] = False,
     last_event_id: Annotated[str, Header(description="Go on after this event.")] = "",
 ) -> StreamingResponse:
     """Server-sent events, each with a result as its data."""
-    return await events.stream(desk, request.state.token, wanted, from_start, last_event_id)
+    # A mistake is told before the stream begins. A long query takes a while to read.
+    await anyio.to_thread.run_sync(parsed, query)
+    asked = partial(Pull, filter=wanted, query=query if query.strip() else None)
+    return await events.stream(desk, request.state.token, asked, from_start, last_event_id)
 
 
 @router.head("/feed.atom", include_in_schema=False)
 @router.get("/feed.atom", response_class=atom.AtomResponse)
-def atom_feed(desk: TheDesk, wanted: Wanted, request: Request, q: Search = "") -> Response:
-    """The latest 50 stories that pass a filter. A correction or a kill replaces its entry.
+def atom_feed(
+    desk: TheDesk, wanted: Wanted, request: Request, query: QueryText = "", q: Stemmed = ""
+) -> Response:
+    """The latest 50 stories that match. A correction or a kill replaces its entry.
 
-    A killed story's text is not kept, so `q` leaves out no kill.
+    A killed story's text is not kept, so the words of `query` and `q` leave out no kill.
     """
+    search = replace(search_for(wanted, query, q), notices=True)
     with desk.index() as index:
-        entries = index.latest(wanted, q, None, limit=50, notices=True).entries
+        entries = index.latest(search, None, limit=50).entries
     return atom.AtomResponse(atom.feed(entries, without_extras(request.url)))
 
 

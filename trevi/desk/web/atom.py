@@ -27,7 +27,7 @@ def feed(entries: Sequence[IndexedStory], url: URL) -> bytes:
     root = Element("feed", xmlns="http://www.w3.org/2005/Atom")
     asked = ", ".join(value for _, value in QueryParams(url.query).multi_items() if value)
     _add(root, "id", _urn(str(url)))
-    _add(root, "title", f"TREVI: {asked or 'the wire'}")
+    _add(root, "title", f"TREVI: {asked[:300] or 'the wire'}")
     _add(root, "updated", (entries[0].released if entries else datetime.now(UTC)).isoformat())
     _add(_add(root, "author"), "name", "TREVI")
     _add(root, "link", rel="self", href=str(url))

@@ -1,17 +1,21 @@
-"""What the routes share: the running desk, and the parameters of a filter."""
+"""What the routes share: the running desk, and the parameters of a search."""
 
 import contextlib
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, HTTPException, Query, Request
 from pydantic import BeforeValidator, Field
 
+import lstc.query
+from lstc.query.terms import time_span
 from trevi.deploy.home import Home
 from trevi.desk import index
 from trevi.desk.follower import Follower
 from trevi.desk.monitor import Monitor
+from trevi.desk.search import Search
 from trevi.desk.server_pool import ServerPool
 from trevi.protocol.delivery import Filter
 
@@ -65,7 +69,42 @@ async def _filter(
 
 TheDesk = Annotated[Desk, Depends(_desk)]
 Wanted = Annotated[Filter, Depends(_filter)]
-Search = Annotated[
-    str, Query(max_length=300, description='Words and "phrases" that must all be in the story.')
+Stemmed = Annotated[
+    str,
+    Query(
+        max_length=300,
+        description='Words and "phrases" that must all be in the story, with any ending.',
+    ),
 ]
+QueryText = Annotated[
+    str,
+    Query(
+        description="In the query language, as in `topic:grain wheat NEAR/5 export* NOT barley`."
+    ),
+]
+Since = Annotated[str, Query(description="Received on or after this date or time, in ISO 8601.")]
+Until = Annotated[str, Query(description="Received on or before this date or time.")]
 Before = Annotated[int | None, Query(ge=1, lt=2**63, description="Only events before this one.")]
+
+
+def parsed(query: str) -> lstc.query.Query:
+    return lstc.query.parse_query(query) if query.strip() else lstc.query.EVERYTHING
+
+
+def search_for(wanted: Filter, query: str, q: str, since: str = "", until: str = "") -> Search:
+    start = _time_span("since", since)[0] if since.strip() else -math.inf
+    end = _time_span("until", until)[1] if until.strip() else math.inf
+    if start >= end:
+        raise HTTPException(422, "The range of dates ends before it begins; swap the two.")
+    return Search(parsed(query), lstc.query.filter_query(**dict(wanted)), q, start, end)
+
+
+def _time_span(name: str, written: str) -> tuple[float, float]:
+    try:
+        return time_span(written.strip())
+    except ValueError:
+        raise HTTPException(
+            422,
+            f"Cannot use {written!r:.60} as {name!r}; write a date or a time, such as 2026-01-31 "
+            "or 2026-01-31T09:00Z. In an address, a zone's + is written %2B.",
+        ) from None

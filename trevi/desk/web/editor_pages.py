@@ -12,10 +12,23 @@ from lstc.data.result import Result
 from lstc.data.story import Story
 from lstc.data.value import unpack
 from lstc.formats.intake import admit
+from lstc.query import QueryError
 from trevi.client.corrections import correct
-from trevi.desk.highlighting import as_written, highlighted
+from trevi.desk.highlighting import as_written, highlighted, with_matches
 from trevi.desk.index import IndexedStory
-from trevi.desk.web.context import Before, Desk, Search, TheDesk, Wanted
+from trevi.desk.search import with_matched
+from trevi.desk.web.context import (
+    Before,
+    Desk,
+    QueryText,
+    Since,
+    Stemmed,
+    TheDesk,
+    Until,
+    Wanted,
+    parsed,
+    search_for,
+)
 from trevi.desk.web.frame import Framed
 from trevi.desk.web.rendering import address
 from trevi.protocol.errors import TreviError
@@ -40,23 +53,42 @@ Listed = Annotated[
 
 @router.get("/")
 def wire(
-    desk: TheDesk, frame: Framed, wanted: Wanted, q: Search = "", before: Before = None
+    desk: TheDesk,
+    frame: Framed,
+    wanted: Wanted,
+    query: QueryText = "",
+    q: Stemmed = "",
+    since: Since = "",
+    until: Until = "",
+    before: Before = None,
 ) -> Response:
-    with desk.index() as index:
-        listing = index.latest(wanted, q, before, _STORIES_A_PAGE)
     asked = {
+        "query": query,
         "q": q,
+        "since": since,
+        "until": until,
         "topic": wanted.topics,
         "entity": wanted.entities,
         "not_topic": wanted.not_topics,
         "not_entity": wanted.not_entities,
         "min_score": wanted.min_score,
     }
-    return frame.show("wire", listing=listing, asked=asked, before=before)
+    try:
+        search = search_for(wanted, query, q, since, until)
+    # Shown beside the form, so that the query is not lost.
+    except QueryError as error:
+        return frame.show("mistake", status_code=422, asked=asked, error=error, at=error.position)
+    except HTTPException as error:
+        return frame.show("mistake", status_code=422, asked=asked, error=error.detail, at=None)
+    with desk.index() as index:
+        listing, total = index.latest(search, before, _STORIES_A_PAGE), index.total(search)
+    return frame.show("wire", listing=listing, total=total, asked=asked, before=before)
 
 
 @router.get("/story")
-def story(desk: TheDesk, frame: Framed, id: str, source: str = "") -> Response:
+def story(
+    desk: TheDesk, frame: Framed, id: str, source: str = "", query: QueryText = ""
+) -> Response:
     entry = _entry(desk, source, id)
     if entry.result.status != "usable":
         return frame.show("withdrawn", entry=entry)
@@ -71,7 +103,9 @@ def story(desk: TheDesk, frame: Framed, id: str, source: str = "") -> Response:
     return frame.show(
         "story",
         entry=entry,
-        copy=highlighted(analysis, entry.result.topics),
+        copy=with_matches(
+            highlighted(analysis, entry.result.topics), with_matched(entry.result, parsed(query))
+        ),
         related=related,
         offered=_offered(entry.result, frame.topics(), related),
     )

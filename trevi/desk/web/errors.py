@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from lstc.query import QueryError
 from trevi.desk.web.rendering import render
 from trevi.protocol.errors import RefusedError, TreviError, UnreachableError
 
@@ -32,7 +33,8 @@ def respond(request: Request, error: Exception) -> Response:
     refusal = _as_http(error)
     status, headers = refusal.status_code, refusal.headers
     if not is_a_browser(request):
-        return JSONResponse({"error": refusal.detail}, status, headers)
+        place = {"position": error.position} if isinstance(error, QueryError) else {}
+        return JSONResponse({"error": refusal.detail, **place}, status, headers)
     page = "sign-in" if status == 401 else "refusal"
     response = render(request, page, status_code=status, message=refusal.detail)
     response.headers.update(headers or {})

@@ -1,7 +1,7 @@
 """Delivery's log as server-sent events."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 import anyio
 import anyio.to_thread
@@ -13,7 +13,7 @@ from lstc.data.result import Result
 from trevi.connectors.outputs.rendering import json_line
 from trevi.deploy import tokens
 from trevi.desk.web.context import Desk
-from trevi.protocol.delivery import Cursor, Filter, Pull, Subscribe
+from trevi.protocol.delivery import Cursor, Pull, Subscribe
 from trevi.protocol.errors import RefusedError, TreviError
 from trevi.protocol.message import Reply, Request
 
@@ -28,6 +28,8 @@ _RESTORED = Result(
 # Streams wait in threads of their own, so that they leave the pages theirs.
 _threads = anyio.CapacityLimiter(MAX_STREAMS)
 _open: set[object] = set()
+_Pulls = Callable[..., Pull]
+"""Makes a pull that has the stream's filter and query."""
 
 
 class EventStream(StreamingResponse):
@@ -45,7 +47,7 @@ class EventStream(StreamingResponse):
 
 
 async def stream(
-    desk: Desk, token: tokens.Token, wanted: Filter, from_start: bool, last_event_id: str
+    desk: Desk, token: tokens.Token, wanted: _Pulls, from_start: bool, last_event_id: str
 ) -> EventStream:
     resumed = _EVENT_ID.fullmatch(last_event_id.strip())
     if last_event_id and not resumed:
@@ -59,7 +61,7 @@ async def stream(
 
 
 async def _events(
-    desk: Desk, token: tokens.Token, wanted: Filter, cursor: Cursor
+    desk: Desk, token: tokens.Token, wanted: _Pulls, cursor: Cursor
 ) -> AsyncIterator[bytes]:
     messages = b"retry: 1000\n"
     while not desk.stopping() and tokens.holder(desk.home, token.secret):
@@ -72,9 +74,9 @@ async def _events(
             await anyio.sleep(1)
 
 
-async def _next(desk: Desk, wanted: Filter, cursor: Cursor) -> tuple[bytes, Cursor]:
+async def _next(desk: Desk, wanted: _Pulls, cursor: Cursor) -> tuple[bytes, Cursor]:
     try:
-        page = await _call(desk, Pull(cursor=cursor, filter=wanted, wait=_WAIT_S))
+        page = await _call(desk, wanted(cursor=cursor, wait=_WAIT_S))
     except RefusedError as refusal:
         if refusal.code != "stale_cursor":
             raise

@@ -9,14 +9,20 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from lstc.data.no_topic import why_no_topic
-from lstc.data.story import Story, identity
-from trevi.desk.highlighting import wording
+from lstc.data.result import Result
+from lstc.data.story import identity
+from trevi.desk.highlighting import excerpt, wording
 from trevi.desk.web.titles import headline, mark
 
+_LONGEST_LINKED_QUERY = 2_000
 
-def story_address(story: Story) -> str:
-    source, story_id = identity(story)
-    return address("/story", id=story_id, source=source)
+
+def story_address(result: Result, query: str = "") -> str:
+    """With the query to mark it by. In place of a long one, only the terms that hit."""
+    source, story_id = identity(result)
+    if len(query) > _LONGEST_LINKED_QUERY:
+        query = " OR ".join(dict.fromkeys(f'"{it.term}"' for it in result.matched or ()))
+    return address("/story", id=story_id, source=source, query=result.matched and query)
 
 
 def address(path: str, **parameters: Any) -> str:
@@ -51,6 +57,7 @@ _templates.filters.update(
     headline=headline,
     mark=mark,
     wording=wording,
+    excerpt=excerpt,
     why_no_topic=why_no_topic,
     figure=_figure,
     at_most=_at_most,

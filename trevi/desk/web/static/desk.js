@@ -61,6 +61,14 @@ function onKey(event) {
   }
 }
 
+function showMistake(box) {
+  // The server counts code points, and a selection counts UTF-16 units.
+  const start = [...box.value].slice(0, Number(box.dataset.mistake)).join("").length;
+  box.focus();
+  box.setSelectionRange(start, start + box.value.slice(start).search(/\s|$/));
+}
+
+document.querySelectorAll("[data-mistake]").forEach(showMistake);
 for (const region of document.querySelectorAll("[data-live]")) shown.set(region.id, region.innerHTML);
 inLocalTime(document);
 addEventListener("keydown", onKey);

@@ -1,4 +1,4 @@
-"""From what an editor asks for to an FTS5 expression. No I/O.
+"""The tokens that the desk's FTS5 tables hold, and the expressions that find them. No I/O.
 
 Everything is quoted, so that no text is ever read as an operator.
 """
@@ -8,18 +8,46 @@ import re
 from collections.abc import Iterable
 
 from lstc.data.result import Result
+from lstc.query.tree import Key, Phrase
 from trevi.desk.highlighting import wording
 
 _PHRASE_OR_WORD = re.compile(r'["“”]([^"“”]+)["“”]|([^\s"“”]+)')
 _CONTROL = re.compile("[\x00-\x1f]")
+_ASCII_SIGN = re.compile(r"[^a-zA-Z0-9\x80-\U0010ffff]")
 _MAX_RESEMBLANCES = 12
+LONGEST_PHRASE = 8
+"""Only so many of a phrase's words are looked up, which bounds the time that one term takes."""
 WITHDRAWN = "withdrawn"
 """The key of a story that was out, and is now killed or withheld."""
 
 
 def token(key: str) -> str:
-    """A filter's key as one word, which the tokenizer neither splits nor stems."""
+    """A key as one word, which the tokenizer neither splits nor stems."""
     return hashlib.blake2s(key.encode(), digest_size=6).hexdigest() + "0"
+
+
+def key_name(key: Key) -> str:
+    return f"{key.family} {key.value!a}"
+
+
+def having(keys: Iterable[str]) -> str:
+    return f"keys: ({' AND '.join(map(_quoted, map(token, keys)))})"
+
+
+def as_tokens(words: list[str]) -> str:
+    """The matcher's words, written so that the `ascii` tokenizer makes one token of each.
+
+    Folding can leave a sign in a word, as in (1) for ⑴, or leave nothing of it.
+    """
+    return " ".join(it if it.isalnum() else _ASCII_SIGN.sub("·", it) or "·" for it in words)
+
+
+def phrase(term: Phrase) -> str:
+    words = (
+        _quoted(as_tokens([word.removesuffix("*")])) + "*" * word.endswith("*")
+        for word in term.words[:LONGEST_PHRASE]
+    )
+    return f"{{{' '.join(term.parts)}}}: {' + '.join(words)}"
 
 
 def searching(text: str) -> str:
@@ -29,16 +57,7 @@ def searching(text: str) -> str:
 
 
 def or_withdrawn(condition: str) -> str:
-    return f'({condition} OR keys: "{token(WITHDRAWN)}")'
-
-
-def filtering(needs: list[list[list[str]]]) -> list[str]:
-    """An expression for each condition of `Matcher.needs`."""
-
-    def having(keys: list[str]) -> str:
-        return " AND ".join(f'"{token(key)}"' for key in keys)
-
-    return [f"keys: ({' OR '.join(map(having, condition))})" for condition in needs]
+    return f"({condition} OR {having([WITHDRAWN])})"
 
 
 def resembling(result: Result) -> str:
@@ -49,9 +68,13 @@ def resembling(result: Result) -> str:
     return _in_text(list(dict.fromkeys(names + words))[:_MAX_RESEMBLANCES], "OR")
 
 
+def _quoted(text: str) -> str:
+    return f'"{text}"'
+
+
 def _in_text(phrases: Iterable[str], joint: str) -> str:
     worded = (
         _CONTROL.sub(" ", it).replace('"', " ") for it in phrases if any(map(str.isalnum, it))
     )
-    quoted = [f'"{phrase}"' for phrase in worded] or ['""']  # The empty phrase matches nothing.
+    quoted = list(map(_quoted, worded)) or ['""']  # The empty phrase matches nothing.
     return f"{{title body}}: ({f' {joint} '.join(quoted)})"

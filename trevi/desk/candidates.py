@@ -1,0 +1,135 @@
+"""Narrow a search down to its candidates, from the index's tables and without reading a story.
+
+Each term is looked up alone, and AND, OR and NOT are worked out here. So no query, however long or
+deep, meets SQLite's limits on an expression.
+"""
+
+import sqlite3
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lstc.query import EVERYTHING, Query, necessary
+from lstc.query.tree import And, HasName, HasTopic, Key, Not, Or, Phrase, Range
+from trevi.desk import fulltext
+from trevi.desk.indexing import DATE, NOTICE, REVISED, score_name, unfiled_up_to
+from trevi.desk.search import Search
+from trevi.desk.versions import version_keys_for
+
+Mask = NDArray[np.bool_]
+Seqs = NDArray[np.int64]
+_LOOKUPS_WITHIN_CPU_S = 5
+
+
+class Bounds(NamedTuple):
+    """Of the stories within the dates: those that must match, and those that may."""
+
+    sure: Mask
+    possible: Mask
+
+
+class Candidates:
+    """Every story that the search would pass is among `seqs`, which are newest first."""
+
+    def __init__(self, database: sqlite3.Connection, search: Search) -> None:
+        self._db = database
+        self._deadline = time.thread_time() + _LOOKUPS_WITHIN_CPU_S
+        self._dated = np.sort(self._select(_BETWEEN, DATE, search.since, search.until))
+        self._none = np.zeros(len(self._dated), dtype=bool)
+        self._unknown = Bounds(self._none, ~self._none)
+        self._unfiled = self._dated <= unfiled_up_to(database)
+        sure, possible = _both(self._of_query(search), self._of_filter(search.filter))
+        if search.words.strip():
+            words = fulltext.searching(search.words)
+            found = self._mask(_WORDS, fulltext.or_withdrawn(words) if search.notices else words)
+            sure, possible = sure & found, possible & found
+        self.seqs: Seqs = self._dated[possible][::-1]
+        self.unsure: Seqs = self._dated[possible & ~sure][::-1]
+        """Those of which only the matcher can tell."""
+
+    def _of_query(self, search: Search) -> Bounds:
+        sure, possible = self._bounds(search.query, self._in_latest)
+        if search.notices and search.query is not EVERYTHING:
+            notices = self._in_latest(NOTICE).possible
+            return Bounds(sure & ~notices, possible | notices)
+        return Bounds(sure, possible)
+
+    def _of_filter(self, query: Query) -> Bounds:
+        sure, possible = self._bounds(query, self._in_latest)
+        if query is EVERYTHING:
+            return Bounds(sure, possible)
+        revised, notices = self._in_latest(REVISED).possible, self._in_latest(NOTICE).possible
+        in_any = self._bounds(query, self._in_any_version).possible
+        return Bounds(sure & ~notices, np.where(revised | notices, in_any, possible))
+
+    def _bounds(self, query: Query, look_up: Callable[[Query], Bounds]) -> Bounds:
+        match query:
+            case Not(operand):
+                sure, possible = self._bounds(operand, look_up)
+                return Bounds(~possible, ~sure)
+            case And(operands):
+                bounds = Bounds(~self._none, ~self._none)
+                for operand in operands:
+                    bounds = _both(bounds, self._bounds(operand, look_up))
+                return bounds
+            case Or(operands):
+                bounds = Bounds(self._none, self._none)
+                for operand in operands:
+                    bounds = _either(bounds, self._bounds(operand, look_up))
+                return bounds
+        # A term that is not looked up only leaves more for the matcher to read.
+        return look_up(query) if time.thread_time() < self._deadline else self._unknown
+
+    def _in_latest(self, term: Query) -> Bounds:
+        is_exact = True
+        match term:
+            case Phrase():
+                found = self._mask(_TERMS, fulltext.phrase(term))
+                is_exact = not term.exact and len(term.words) <= fulltext.LONGEST_PHRASE
+            case Key():
+                found = self._mask(_TERMS, fulltext.having([fulltext.key_name(term)]))
+            case HasTopic(topic, min_score):
+                found = self._mask(_BETWEEN, score_name(topic), min_score, np.inf)
+            case Range(number, low, high):
+                found = self._mask(_BETWEEN, number, low, high)
+            case _:
+                found, is_exact = self._bounds(necessary(term), self._in_latest).possible, False
+        return Bounds(found & ~self._unfiled if is_exact else self._none, found | self._unfiled)
+
+    def _in_any_version(self, term: Query) -> Bounds:
+        match term:
+            case HasTopic() | HasName() if all(alternatives := version_keys_for(term)):
+                found = self._mask(_WORDS, " OR ".join(map(fulltext.having, alternatives)))
+                return Bounds(self._none, found)
+            case Range("score", low):
+                return Bounds(self._none, self._mask(_SCORED, low))
+        return self._unknown
+
+    def _mask(self, select: str, *values: str | float) -> Mask:
+        seqs, mask = self._select(select, *values), self._none.copy()
+        if len(mask):
+            places = np.searchsorted(self._dated, seqs).clip(max=len(mask) - 1)
+            mask[places[self._dated[places] == seqs]] = True
+        return mask
+
+    def _select(self, select: str, *values: str | float) -> Seqs:
+        # As one text, since a Python row for each would take several times as long.
+        (seqs,) = self._db.execute(f"SELECT group_concat(seq) FROM ({select})", values).fetchone()
+        return np.fromstring(seqs or "", dtype=np.int64, sep=",")
+
+
+_WORDS = "SELECT rowid AS seq FROM words WHERE words MATCH ?"
+_TERMS = "SELECT rowid AS seq FROM terms WHERE terms MATCH ?"
+_BETWEEN = "SELECT seq FROM numbers WHERE name = ? AND value >= ? AND value < ?"
+_SCORED = "SELECT seq FROM stories INDEXED BY by_score WHERE best_score >= ?"
+
+
+def _both(one: Bounds, other: Bounds) -> Bounds:
+    return Bounds(one.sure & other.sure, one.possible & other.possible)
+
+
+def _either(one: Bounds, other: Bounds) -> Bounds:
+    return Bounds(one.sure | other.sure, one.possible | other.possible)

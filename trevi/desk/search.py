@@ -1,0 +1,36 @@
+"""What a search asks for, and whether a story is one of its results. No I/O."""
+
+import math
+from dataclasses import dataclass
+
+from lstc.data.result import Result
+from lstc.query import EVERYTHING, Query, StoryDocument, matched
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """A story must meet all of these."""
+
+    query: Query = EVERYTHING
+    """Asked of its latest version."""
+    filter: Query = EVERYTHING
+    """Asked of each version's tags: as on the wire, a correction or a kill stays in the list."""
+    words: str = ""
+    """Words and "phrases" with any English ending, which the full-text index alone looks for."""
+    since: float = -math.inf
+    until: float = math.inf
+    """In Unix time, and not included."""
+    notices: bool = False
+    """Whether a withdrawn story counts as having any text that is asked for, as its own is gone."""
+
+
+def searchable(result: Result) -> StoryDocument:
+    """A kill or a withhold may repeat the story's text, which no search should find."""
+    blank = {} if result.status == "usable" else {"title": "", "body": ""}
+    return StoryDocument(result.model_copy(update=blank))
+
+
+def with_matched(result: Result, query: Query) -> Result:
+    if query is EVERYTHING:
+        return result
+    return result.model_copy(update={"matched": matched(query, searchable(result))})
