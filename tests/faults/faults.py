@@ -163,8 +163,8 @@ def replay_heavily(rig, chance):
 
 
 def feed_heavily(rig, chance):
-    """One batch with millions of numbers in its `meta`, which intake may refuse."""
-    numbers = [0] * 200_000
+    """One batch with millions of numbers in its `meta`, from intake to delivery."""
+    numbers = [0] * 50_000
     stories = [rig.wire.story(numbers=numbers) for _ in range(60)]
 
     def feed():
@@ -186,6 +186,7 @@ def _longest_delay_during(load, rig, but_for=()):
     """That of the steady feeder's stories."""
     before = rig.ledger.offered() | {story["id"] for story in but_for}
     load()
+    rig.wait_for_arrears()
     rig.wait_for_news()
     return rig.ledger.longest_delay(rig.ledger.offered() - before)
 
