@@ -68,12 +68,14 @@ def verify(store: Store, migrations: Sequence[str], page_check: str | None) -> N
             return
         raise DamagedStoreError(store, "is empty" if store.path.exists() else "is missing")
     with blaming(store), connect_read_only(store.path) as database:
-        if not (version := format_of(database, store.path, migrations)) and store.is_new:
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if not version and store.is_new:
             return
         if _is_cut_short(store.path, database):
             raise DamagedStoreError(store, "is cut short")
-        if not version or not _tables_after(migrations[:version]) <= _tables(database):
+        if not _is_of_kind(database, version, migrations):
             raise DamagedStoreError(store, f"is not a {store.name} server's database")
+        format_of(database, store.path, migrations)
         if expected:
             _check_identity(store, expected, _identity(database))
         if page_check and (fault := _first_fault(database, page_check)) != "ok":
@@ -159,11 +161,16 @@ def _first_fault(database: sqlite3.Connection, page_check: str) -> str:
 
 
 def _tables(database: sqlite3.Connection) -> set[str]:
-    rows = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+    rows = database.execute(
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+    )
     return {name for (name,) in rows}
 
 
-def _tables_after(migrations: Sequence[str]) -> set[str]:
+def _is_of_kind(database: sqlite3.Connection, version: int, migrations: Sequence[str]) -> bool:
+    """By its tables, since a format's number means nothing in another server's file."""
     with contextlib.closing(sqlite3.connect(":memory:")) as blank:
-        blank.executescript(";".join(migrations))
-        return _tables(blank)
+        blank.executescript(";".join(migrations[:version]))
+        expected = _tables(blank)
+    may_lack = len(expected) // 2 if version > len(migrations) else 0  # A later TREVI drops some.
+    return version > 0 and len(expected - _tables(database)) <= may_lack

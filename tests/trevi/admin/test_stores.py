@@ -86,6 +86,13 @@ def test_reset_starts_one_store_afresh_and_only_once(home, name):
         start(home)
 
 
+def test_later_format_asks_for_an_upgrade_and_not_a_reset(home):
+    with contextlib.closing(sqlite3.connect(home.database("delivery"))) as database:
+        database.executescript("DROP TABLE digests; PRAGMA user_version = 99")
+    with pytest.raises(TreviError, match=r"format 99.*upgrade"):
+        start(home)
+
+
 def test_lost_data_folder_is_no_new_home(tmp_path):
     shutil.rmtree((home := start(Home(tmp_path))).data)
     with pytest.raises(DamagedStoreError, match="is missing"):
