@@ -56,9 +56,7 @@ class Queue:
 @pytest.mark.parametrize("count", [2, 40])
 def test_no_short_pattern_of_an_outage_sets_anything_aside(status, count):
     for pattern in itertools.product([status, 200], repeat=5):
-        for rest in (
-            [[200], pattern] if 200 in pattern and status != 401 and status != 500 else [[200]]
-        ):
+        for rest in [[200], pattern] if 200 in pattern else [[200]]:
             answers = itertools.chain([status] * 3, pattern, itertools.cycle(rest))
             sent = Queue(count).send(lambda _: next(answers))  # noqa: B023
             assert (sent.aside, sorted(sent.taken)) == ([], list(range(count)))
@@ -77,8 +75,31 @@ def test_story_that_always_fails_stops_no_other(status):
     assert (sent.aside, sent.taken) == ([0], list(range(1, 30)))
 
 
-def test_story_that_breaks_the_receiver_is_set_aside_on_a_quiet_wire():
-    assert Queue(2).send(lambda seq: 200 if seq else 500).aside == [0]
+@pytest.mark.parametrize("status", [401, 404, 500, 503])
+@pytest.mark.parametrize("count", [2, 3, 40])
+@pytest.mark.parametrize("first", [6, 7])
+def test_long_outage_with_one_good_answer_sets_nothing_aside(status, count, first):
+    answers = iter([status] * first + [200] + [status] * 200)
+    sent = Queue(count).send(lambda _: next(answers, 200))
+    assert (sent.aside, sorted(sent.taken)) == ([], list(range(count)))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_flapping_receiver_does_not_set_good_stories_aside_with_a_bad_one(seed):
+    chance = random.Random(seed)
+    sent = Queue(120).send(lambda seq: 500 if seq == 0 or chance.random() < 0.6 else 200)
+    assert sent.aside == [0]
+
+
+def test_event_is_not_skipped_for_the_number_that_another_had_before_a_restore():
+    queue = Queue(2)
+
+    def status_of(seq):
+        if queue.taken == [1]:
+            queue.waiting = [Result(id="fed after the restore", seq=1)]
+        return 200 if seq or queue.taken else 503
+
+    assert queue.send(status_of).taken == [1, 0, 1]
 
 
 def test_class_of_stories_that_always_fail_does_not_stall_the_rest():

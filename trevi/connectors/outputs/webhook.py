@@ -69,15 +69,15 @@ class WebhookSender:
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         self._results, self._post, self._sleep = results, post, sleep
-        self._sent_early: set[int] = set()
+        self._sent_early: dict[int, Result] = {}
         self._failed_early: Counter[int] = Counter()
         self._suspects: dict[int, int | None] = {}
 
     def run(self) -> None:
         for result in self._results:
-            if result.seq not in self._sent_early:
+            if not self._was_sent_early(result):
                 self._deliver(result)
-            self._sent_early.discard(result.seq)
+            self._sent_early.pop(result.seq, None)
             self._failed_early.pop(result.seq, None)
             self._suspects.pop(result.seq, None)
             self._results.ack()
@@ -94,7 +94,7 @@ class WebhookSender:
             self._sleep(failure.retry_after_s)
             if record.blames_the_event():
                 # Or a receiver that fails a whole class of stories would need a proof for each.
-                self._suspects |= record.others_failed if record.is_proven() else {}
+                self._suspects |= record.suspects()
                 self._results.set_aside(str(failure))
                 _log.warning("Set %r aside: %s. See `trevi parked`.", result.id, failure)
                 return
@@ -104,7 +104,7 @@ class WebhookSender:
 
         Its failure is returned if the receiver is seen to be up, and otherwise raised.
         """
-        other = self._another(result) if record.failures >= ATTEMPTS else None
+        other = self._another(result, record) if record.failures >= ATTEMPTS else None
         turns, taken = [result, other] if other else [result], record.others_taken
         random.shuffle(turns)
         failures = []
@@ -114,7 +114,7 @@ class WebhookSender:
             if failure := self._post(event) if stands else None:
                 failures.append(failure)
                 if event is result:
-                    record.failed(failure.status, is_alone=other is None)
+                    record.failed(failure.status)
                 else:
                     record.other_failed(event.seq, failure.status)
                     self._failed_early[event.seq] += 1
@@ -123,17 +123,26 @@ class WebhookSender:
             elif event is result:
                 return None
             else:
-                self._sent_early.add(event.seq)
-                record.others_taken += stands
+                self._sent_early[event.seq] = event
+                if stands:
+                    record.other_taken(event.seq)
         if record.others_taken > taken or record.blames_the_event():
             return failures[-1]
         raise failures[-1]
 
-    def _another(self, failing: Result) -> Result | None:
+    def _another(self, failing: Result, record: FailureRecord) -> Result | None:
         """Only a story's next event may go early, or its versions would be out of order."""
         firsts = {identity(failing): failing}
         for result in self._results.upcoming():
-            if result.seq not in self._sent_early and result.event != "gap":
+            if not self._was_sent_early(result) and result.event != "gap":
                 firsts.setdefault(identity(result), result)
         others = list(firsts.values())[1:]
-        return min(others, key=lambda it: self._failed_early[it.seq], default=None)
+        return min(
+            others,
+            key=lambda it: (not record.is_due_again(it.seq), self._failed_early[it.seq]),
+            default=None,
+        )
+
+    def _was_sent_early(self, result: Result) -> bool:
+        """Its number does not tell, since a restored log gives the same numbers to other events."""
+        return self._sent_early.get(result.seq) is result
