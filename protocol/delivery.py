@@ -221,6 +221,8 @@ class SubscriptionStatus(Value, frozen=True):
     name: str
     filter: Filter
     seq: int
+    query: str | None = None
+    """Its first 1,000 characters."""
 
 
 class DeliveryStatus(Value, frozen=True):
@@ -228,6 +230,8 @@ class DeliveryStatus(Value, frozen=True):
     embargoed: int
     parked: int
     subscriptions: list[SubscriptionStatus]
+    """In order of name. If they are many, only some: see `GetDeliveryStatus.after`."""
+    subscription_count: int | None = None
     clock: str | None = None
     """Why the server's clock is in doubt, so that embargoes and retention are held."""
     damaged: list[str] | None = None
@@ -236,6 +240,17 @@ class DeliveryStatus(Value, frozen=True):
 
 class GetDeliveryStatus(Request[DeliveryStatus], frozen=True):
     server, method, roles = "delivery", "status", ("admin",)
+    after: str | None = None
+    """List the subscriptions whose names follow this one, and not those furthest behind."""
+
+
+class WantedTopics(Value, frozen=True):
+    subscriptions: dict[str, list[str]]
+    """For each topic, the names of some of the durable subscriptions that ask for it."""
+
+
+class ListWantedTopics(Request[WantedTopics], frozen=True):
+    server, method, roles = "delivery", "wanted_topics", ("admin",)
 
 
 class ConfirmClock(Request[Done], frozen=True):
@@ -262,6 +277,7 @@ REQUESTS = (
     ListCorrections,
     Unsubscribe,
     GetDeliveryStatus,
+    ListWantedTopics,
     ConfirmClock,
     BackUpDelivery,
 )

@@ -9,7 +9,15 @@ from lstc.query.document import StoryDocument
 from lstc.query.filters import filter_query
 from lstc.query.grammar import MAX_QUERY_BYTES, QueryError
 from lstc.query.index import QueryIndex
-from lstc.query.inspection import matched, necessary, needs_tagging, topics_named, without_text
+from lstc.query.inspection import (
+    matched,
+    necessary,
+    needs_tagging,
+    reads_text,
+    topics_named,
+    topics_wanted,
+    without_text,
+)
 from lstc.query.parser import parse_query
 from lstc.query.tree import EVERYTHING, Query, all_of
 
@@ -26,6 +34,8 @@ __all__ = [
     "necessary",
     "needs_tagging",
     "parse_query",
+    "reads_text",
     "topics_named",
+    "topics_wanted",
     "without_text",
 ]

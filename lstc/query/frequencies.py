@@ -20,7 +20,10 @@ class KeyFrequencies:
         self._counts: dict[str, Counter[Hashable]] = defaultdict(Counter)
         self._counted = self._met = 0
         for document in sample:
-            self._count(document, FAMILIES)
+            self.learn(document)
+
+    def learn(self, document: StoryDocument) -> None:
+        self._count(document, FAMILIES)
 
     def of(self, key: Key) -> float:
         """In proportion to how many stories have it."""

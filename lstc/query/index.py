@@ -38,6 +38,10 @@ class QueryIndex(Mapping[N, Query]):
     def __len__(self) -> int:
         return len(self._filed)
 
+    def learn(self, document: StoryDocument) -> None:
+        """Add a story to the sample, for the queries that are added from now on."""
+        self._frequencies.learn(document)
+
     def add(self, name: N, query: Query) -> None:
         """It replaces any query of that name."""
         _, keys, rest = rarest(query, self._frequencies.of)

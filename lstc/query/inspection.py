@@ -1,6 +1,6 @@
 """What can be learnt from a query, besides whether a story matches it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from lstc.data.result import MatchedTerm
 from lstc.query.document import PARTS, StoryDocument
@@ -10,6 +10,7 @@ from lstc.query.tree import (
     And,
     HasName,
     HasTopic,
+    Hit,
     Key,
     Near,
     Not,
@@ -24,35 +25,53 @@ from lstc.query.tree import (
 from lstc.query.words import WORD
 
 MAX_MATCHED = 1_000
+_MAX_TERM_SHOWN = 1_000
 
 
 def matched(query: Query, document: StoryDocument) -> list[MatchedTerm]:
     """The words and phrases that make the story match, in reading order, up to `MAX_MATCHED`."""
-    if not query.matches(document):
-        return []
-    hits = sorted(set(query.hits(document)), key=lambda hit: (PARTS.index(hit.part), hit))
+    return places(set(query.hits(document)), document) if query.matches(document) else []
+
+
+def places(hits: Iterable[Hit], document: StoryDocument) -> list[MatchedTerm]:
+    hits = sorted(hits, key=lambda hit: (PARTS.index(hit.part), hit))
     spans = {
         part: [word.span() for word in WORD.finditer(getattr(document.story, part))]
         for part in {hit.part for hit in hits}
     }
     return [
-        MatchedTerm(term=term, field=part, start=spans[part][start][0], end=spans[part][end - 1][1])
+        MatchedTerm(
+            term=term[:_MAX_TERM_SHOWN],
+            field=part,
+            start=spans[part][start][0],
+            end=spans[part][end - 1][1],
+        )
         for part, start, end, term in hits[:MAX_MATCHED]
     ]
 
 
 def without_text(query: Query, excluded: bool = False) -> Query:
     """The query for a story whose text is erased: it matches if any text might have let it."""
+    return rewritten(query, lambda it, out: unknown(out) if is_about_text(it) else it, excluded)
+
+
+def rewritten(
+    query: Query, rewrite: Callable[[Query, bool], Query], excluded: bool = False
+) -> Query:
+    """With each condition replaced. `rewrite` is also told whether it stands under a NOT."""
     match query:
-        case Phrase() | Near() | Range(number="words"):
-            return NOTHING if excluded else EVERYTHING
         case Not(operand):
-            return negated(without_text(operand, not excluded))
+            return negated(rewritten(operand, rewrite, not excluded))
         case And(operands):
-            return all_of(without_text(it, excluded) for it in operands)
+            return all_of(rewritten(it, rewrite, excluded) for it in operands)
         case Or(operands):
-            return any_of(without_text(it, excluded) for it in operands)
-    return query
+            return any_of(rewritten(it, rewrite, excluded) for it in operands)
+    return rewrite(query, excluded)
+
+
+def unknown(excluded: bool) -> Query:
+    """In place of a condition that cannot be checked: whatever would let the story match."""
+    return NOTHING if excluded else EVERYTHING
 
 
 def necessary(query: Query) -> Query:
@@ -81,12 +100,35 @@ def topics_named(query: Query) -> set[str]:
     return {it.topic for it in conditions(query) if isinstance(it, HasTopic)}
 
 
+def topics_wanted(query: Query, excluded: bool = False) -> set[str]:
+    """Those of `topics_named` that it asks for."""
+    match query:
+        case HasTopic(topic) if not excluded:
+            return {topic}
+        case Not(operand):
+            return topics_wanted(operand, not excluded)
+        case And(operands) | Or(operands):
+            return {topic for it in operands for topic in topics_wanted(it, excluded)}
+    return set()
+
+
 def needs_tagging(query: Query) -> bool:
     """Whether it asks about topics or names, which a story lacks until a model has seen it."""
-    return any(
-        isinstance(it, HasTopic | HasName) or (isinstance(it, Range) and it.number == "score")
-        for it in conditions(query)
-    )
+    return any(map(is_about_tags, conditions(query)))
+
+
+def reads_text(query: Query) -> bool:
+    return any(map(is_about_text, conditions(query)))
+
+
+def is_about_tags(condition: Query) -> bool:
+    is_score = isinstance(condition, Range) and condition.number == "score"
+    return is_score or isinstance(condition, HasTopic | HasName)
+
+
+def is_about_text(condition: Query) -> bool:
+    is_length = isinstance(condition, Range) and condition.number == "words"
+    return is_length or isinstance(condition, Phrase | Near)
 
 
 def conditions(query: Query) -> Iterator[Query]:

@@ -58,6 +58,7 @@ def _near(children: tuple[Syntax, ...], tokens: QueryTokens, scope: Scope) -> Qu
                 "each side of NEAR is a word, a phrase, a prefix or an OR of those; "
                 "join anything else with AND",
             )
+    left, right = (any_of(dict.fromkeys(_alternatives(side))) for side in (left, right))
     return Near(left, right, int(gap[1]))
 
 

@@ -29,6 +29,7 @@ EVERY_STORY = (Key("story", True),)
 """The keys of a query that has no necessary term."""
 
 _frequency_of = itemgetter(0)
+_LONG_LIST = 16
 
 
 def rarest(query: Query, frequency: Callable[[Key], float]) -> Plan:
@@ -72,6 +73,31 @@ class _AnyKey(Query):
         return not self.values.isdisjoint(document[self.family])
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class _Keyed(Query):
+    """Many alternatives, by family and key. Only those under one of the story's keys are tried."""
+
+    families: dict[str, dict[Hashable, list[Query]]]
+
+    @classmethod
+    def of(cls, alternatives: list[Query]) -> "_Keyed":
+        families: dict[str, dict[Hashable, list[Query]]] = defaultdict(dict)
+        for alternative in alternatives:
+            # With no counts to go by, a longer word is taken to be rarer.
+            _, keys, rest = rarest(alternative, lambda key: 1 / len(repr(key.value)))
+            for key in keys:
+                families[key.family].setdefault(key.value, []).append(rest)
+        return cls(families)
+
+    def matches(self, document: StoryDocument) -> bool:
+        return any(
+            rest.matches(document)
+            for family, filed in self.families.items()
+            for value in filed.keys() & document[family]
+            for rest in filed[value]
+        )
+
+
 def condensed(query: Query) -> Query:
     """The same test, with one set operation for a whole list of alternatives.
 
@@ -86,10 +112,12 @@ def condensed(query: Query) -> Query:
             return all_of(map(condensed, operands))
         case Or(operands):
             values, others = defaultdict(list), []
-            for operand in map(condensed, operands):
-                if isinstance(operand, Key):
-                    values[operand.family].append(operand.value)
+            for operand in operands:
+                key = operand.keys[0] if isinstance(operand, Phrase) and operand.is_key else operand
+                if isinstance(key, Key):
+                    values[key.family].append(key.value)
                 else:
                     others.append(operand)
+            others = [_Keyed.of(others)] if len(others) > _LONG_LIST else [*map(condensed, others)]
             return any_of([*(_AnyKey(it, frozenset(values[it])) for it in values), *others])
     return query

@@ -22,6 +22,7 @@ from trevi.servers.delivery.log_reader import LogReader
 from trevi.servers.delivery.matching import Tags
 from trevi.servers.delivery.references import References
 from trevi.servers.delivery.retention import Retention
+from trevi.servers.delivery.router import Router
 from trevi.servers.delivery.rules import Ruling, Standing, judge, release, without_text
 from trevi.servers.stored import DamagedRowError, prepare_for_stories, seal, unseal
 from trevi.servers.tracing import trace
@@ -37,7 +38,8 @@ class Archive:
         self.log_id: str = database.execute("SELECT id FROM log").fetchone()[0]
         self.damage = DamageReports(database)
         self.corrections = CorrectionStore(database, self.damage)
-        self.reader = LogReader(database, self.damage)
+        self.router = Router(database)
+        self.reader = LogReader(database, self.damage, self.router)
         self.eraser = Eraser(database)
 
     def tail(self) -> int:
@@ -150,6 +152,7 @@ class Archive:
         with self._db:
             self._db.execute(f"DELETE FROM results WHERE {within}", stretch)
             self._db.executemany("INSERT INTO results VALUES (?, ?)", notices)
+            self.router.lists.trim(*stretch)
             self._db.execute("DELETE FROM damage WHERE kind = 'result' AND key <= ?", cut[:1])
             self._db.execute("UPDATE log SET horizon = ?, size = ?", cut)
         return True
@@ -213,11 +216,13 @@ class Archive:
                 self._remember(event)  # A notice may go out without its text, and come back.
             self._append(story, self.corrections.follow(story, event), now)
 
-    def _append(self, story: int, result: Result, now: float) -> int | None:
+    def _append(self, story: int, result: Result, now: float) -> int:
         """Add an event to the log, and return its seq."""
         event, packed = (story, now, result.status, seal(Tags.of(result))), seal(result)
         seq = self._db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", event).lastrowid
+        assert seq
         self._db.execute("INSERT INTO results VALUES (?, ?)", (seq, packed))
+        self.router.route(story, seq, result)
         if result.status == "usable":
             self._db.execute("UPDATE log SET size = size + ?", (len(packed),))
         return seq

@@ -8,9 +8,11 @@ from typing import Literal
 from lstc.data.correction import TopicEdits
 from lstc.data.result import Result
 from lstc.data.value import V, Value
-from trevi.protocol.delivery import Filter, Refused
+from trevi.protocol.delivery import Refused
 from trevi.servers.delivery.erasure import delete_result
 from trevi.servers.delivery.matching import Tags
+from trevi.servers.delivery.subscription_store import read_selection
+from trevi.servers.delivery.subscriptions import DAMAGED
 from trevi.servers.stored import DamagedRowError, is_sound, prepare_for_stories, unseal
 
 _log = logging.getLogger(__name__)
@@ -22,10 +24,6 @@ _REASONS: dict[str, str] = {
     "held": "its embargoed copy is damaged in the archive; feed it again",
     "correction": "its correction is damaged in the archive; correct it again",
 }
-SUBSCRIPTION = (
-    "The subscription {!r:.100} is damaged in the archive; "
-    "give its filter again with --replace, which keeps its place if that can be read."
-)
 # They are listed with the dead letters, after them.
 _FIRST_STAMP = 2**62
 _A_PAGE = 1_000
@@ -103,9 +101,11 @@ def damaged_rows(database: sqlite3.Connection) -> Iterator[str]:
             TopicEdits.model_validate_json(decision)
         except ValueError:
             yield describe(story_id, _REASONS["correction"])
-    for name, stored in database.execute("SELECT name, filter FROM subscriptions"):
-        if not is_sound(Filter, stored):
-            yield SUBSCRIPTION.format(name)
+    columns = {it[1] for it in database.execute("PRAGMA table_info(subscriptions)")}
+    query = f"SELECT name, filter, {'query' if 'query' in columns else 'NULL'} FROM subscriptions"
+    for name, *stored in database.execute(query):
+        if read_selection(*stored) is None:
+            yield DAMAGED.format(name)
 
 
 def describe(story_id: str, reason: str) -> str:

@@ -1,70 +1,82 @@
-"""Read the log through a subscriber's filter, in steps, so that a replay holds up nobody."""
+"""Read the log for a subscriber, in steps, so that a replay holds up nobody."""
 
 import functools
 import sqlite3
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
 
 from lstc.data.result import Result
 from lstc.data.value import pack, unpack
 from trevi.protocol.delivery import Filter
 from trevi.protocol.steps import Steps
 from trevi.servers.delivery.damage import DamageReports
-from trevi.servers.delivery.matching import Matcher, Tags
 from trevi.servers.delivery.retention import gap
-from trevi.servers.stored import DamagedRowError, seal, unseal
+from trevi.servers.delivery.router import Router
+from trevi.servers.delivery.subscriptions import Selection
+from trevi.servers.delivery.version_search import VersionSearch
 
 _MAX_SCANNED = 2_000
 _MAX_PAGE_BYTES = 2**20
 _MAX_PAGE_S = 1.0  # Well within a client's patience, however many replays share the server.
-_FILTERS_KEPT = 256
-_LONG_STORIES_KEPT = 1_000
-_LONG_STORY_VERSIONS = 4
+_SEARCHES_KEPT = 256
+_BYTES_A_MATCHED_TERM = 40
 
-
-@dataclass(slots=True)
-class _Search:
-    """A filter, and how far it has got through the versions of stories that have many."""
-
-    matcher: Matcher
-    progress: dict[int, tuple[int, bool]] = field(default_factory=dict)
-    """By story: the last seq that was tried, and whether that one matched."""
+Former = Callable[[int, int], Iterable[tuple[Selection, int]]]
+"""From a story and an event: what the reader wanted when it read earlier versions, and which."""
 
 
 class LogReader:
     """Between two steps, stories may be killed and retention may move on."""
 
-    def __init__(self, database: sqlite3.Connection, damage: DamageReports) -> None:
-        self._db, self._damage = database, damage
-        self._search = functools.lru_cache(_FILTERS_KEPT)(
-            lambda packed: _Search(Matcher(unpack(Filter, packed)))
-        )
+    def __init__(self, database: sqlite3.Connection, damage: DamageReports, router: Router) -> None:
+        self._db, self._damage, self._router = database, damage, router
+        self._kept_search = functools.lru_cache(_SEARCHES_KEPT)(self._new_search)
 
     def horizon(self) -> int:
         return int(self._db.execute("SELECT horizon FROM log").fetchone()[0])
 
-    def read(self, after: int, wanted: Filter, limit: int) -> Steps[tuple[list[Result], int]]:
+    def check(self, wanted: Selection) -> None:
+        """Refuse a bad query."""
+        if wanted.query is not None:
+            self._search(wanted)
+
+    def skip(self, after: int, wanted: Selection) -> int:
+        """Pass over some of the events that the lists show not to be for this reader."""
+        is_listed = wanted.number and not wanted.passes_all()
+        if not is_listed or after < wanted.listed_after or after < self.horizon():
+            return after
+        return self._router.lists.skip(wanted.number, wanted.listed_after, after)
+
+    def read(
+        self, after: int, wanted: Selection, former: Former | None, limit: int
+    ) -> Steps[tuple[list[Result], int]]:
         """The next events that pass, and the last seq that was looked at."""
-        search, end = self._search(pack(wanted)), time.monotonic() + _MAX_PAGE_S
+        end = time.monotonic() + _MAX_PAGE_S
         events: list[Result] = []
         size = 0
         for _ in range(_MAX_SCANNED):
-            horizon = self.horizon()
+            after, horizon = self.skip(after, wanted), self.horizon()
             if (row := self._next(after, horizon)) is None:
                 if after < horizon and not events:
                     return [gap(horizon)], horizon
                 break
-            seq, story, status = row
-            if not self.is_withdrawn(seq) and (yield from self._passes(search, story, seq, status)):
+            seq, _story, status = row
+            if not self.is_withdrawn(seq) and (yield from self._is_for(wanted, former, *row)):
                 if status == "usable" and seq <= self.horizon():
                     continue
-                events.append(self.event(seq))
-                size += self._size(seq)
+                events.append((yield from self.explained(seq, wanted)))
+                size += self._size(events[-1])
             after = seq
             if len(events) == limit or size > _MAX_PAGE_BYTES or time.monotonic() > end:
                 break
             yield
         return [event for event in events if not self.is_withdrawn(event.seq)], after
+
+    def explained(self, seq: int, wanted: Selection) -> Steps[Result]:
+        """The event, with `matched` for this reader's query."""
+        if wanted.query is None:
+            return self.event(seq)
+        return (yield from self._search(wanted).explained(self.event(seq)))
 
     def is_withdrawn(self, seq: int) -> bool:
         """Text that was later killed or withheld is never shown again."""
@@ -94,9 +106,10 @@ class LogReader:
         reason = f"Event {seq} was damaged in the archive, and cannot be sent."
         return gap(seq).model_copy(update={"reason": reason})
 
-    def _size(self, seq: int) -> int:
+    def _size(self, event: Result) -> int:
         query = "SELECT total(length(result)) FROM results WHERE seq = ?"
-        return int(self._db.execute(query, (seq,)).fetchone()[0])
+        matched = sum(len(it.term) + _BYTES_A_MATCHED_TERM for it in event.matched or ())
+        return int(self._db.execute(query, (event.seq,)).fetchone()[0]) + matched
 
     def _next(self, after: int, horizon: int) -> tuple[int, int, str] | None:
         """Of what retention has passed, only kills and withholds are left."""
@@ -108,42 +121,34 @@ class LogReader:
         ).fetchone()
         return row
 
-    def _passes(self, search: _Search, story: int, seq: int, status: str) -> Steps[bool]:
-        """Whether any version so far matches: who got a story gets its updates and its kill."""
-        if search.matcher.passes_all:
+    def _is_for(
+        self, wanted: Selection, former: Former | None, seq: int, story: int, status: str
+    ) -> Steps[bool]:
+        """Whoever got a story gets its updates and its kill, even with another query since."""
+        if (yield from self._passes(wanted, story, seq, status != "usable")):
             return True
-        query = (
-            "SELECT seq, tags FROM events "
-            "WHERE story = ? AND seq > ? AND seq <= ? AND status = 'usable' ORDER BY seq LIMIT 1"
-        )
-        (tried, matched), count = search.progress.get(story, (0, False)), 0
-        while not matched and (row := self._db.execute(query, (story, tried, seq)).fetchone()):
-            tried, count = row[0], count + 1
-            tags = self._tags(story, *row)
-            matched = tags is None or search.matcher.passes([tags])
-            if count >= _LONG_STORY_VERSIONS or story in search.progress:
-                search.progress.pop(story, None)
-                search.progress[story] = tried, matched
-                if len(search.progress) > _LONG_STORIES_KEPT:
-                    del search.progress[next(iter(search.progress))]
-            yield
-        if matched and tried <= seq:
-            return True
-        is_only_notice = (
-            status != "usable" and not self._db.execute(query, (story, 0, seq)).fetchone()
-        )
-        return is_only_notice and search.matcher.passes([])
+        for selection, version in former(story, seq) if former else ():
+            if (yield from self._passes(selection, story, version, status != "usable")):
+                return True
+        return False
 
-    def _tags(self, story: int, seq: int, stored: object) -> Tags | None:
-        """None if they are lost: to send too much is better than to lose a story or its kill."""
-        with self._db:
-            if tags := self._damage.read(Tags, stored, "tags", seq, story):
-                return tags
-        row = self._db.execute("SELECT result FROM results WHERE seq = ?", (seq,)).fetchone()
-        try:
-            tags = Tags.of(unseal(Result, row and row[0]))
-        except DamagedRowError:
-            return None
-        with self._db:
-            self._db.execute("UPDATE events SET tags = ? WHERE seq = ?", (seal(tags), seq))
-        return tags
+    def _passes(self, wanted: Selection, story: int, seq: int, is_notice: bool) -> Steps[bool]:
+        if wanted.passes_all():
+            return True
+        if wanted.number and seq > wanted.listed_after and (listed := self._router.lists.get(seq)):
+            if wanted.number not in listed.numbers:
+                if listed.since > wanted.listed_after:
+                    return False
+            elif not self._search(wanted).is_costly:
+                return True
+        return (yield from self._search(wanted).passes(story, seq, is_notice))
+
+    def _search(self, wanted: Selection) -> VersionSearch:
+        return self._kept_search(pack(wanted.filter), wanted.query, wanted.number)
+
+    def _new_search(self, packed: bytes, text: str | None, number: int) -> VersionSearch:
+        query = self._router.query(number) or Selection(unpack(Filter, packed), text).tree()
+        return VersionSearch(query, self._db, self._damage, self._is_removed)
+
+    def _is_removed(self, seq: int) -> bool:
+        return seq <= self.horizon() or self.is_withdrawn(seq)

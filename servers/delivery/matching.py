@@ -1,8 +1,9 @@
-"""Which events a subscriber's filter passes."""
+"""What is remembered of a version without its text, and how a query is matched against that."""
 
 import functools
 import hashlib
 from collections.abc import Iterable
+from typing import cast
 
 from lstc.data.result import Entity, Result, Topic
 from lstc.data.spelling import (
@@ -13,24 +14,72 @@ from lstc.data.spelling import (
     without_legal_form,
 )
 from lstc.data.value import Value
+from lstc.query import Query, StoryDocument
+from lstc.query.inspection import is_about_tags, is_about_text, rewritten, unknown
+from lstc.query.names import spaced
+from lstc.query.planning import condensed
+from lstc.query.tree import HasName, Key
 from trevi.protocol.delivery import Filter
 
 _TOPIC_KEY, _NAME_KEY = "topic {}", "name {}"
 _HASHED = "0h"
+_BLANK = Result()
 _LEGAL_FORMS = ARTICLES | LEGAL_SUFFIXES
 
 
+class Fields(Value, frozen=True):
+    language: str | None = None
+    numbers: dict[str, float] = {}
+    meta: list[int] = []
+    """A hash of each key with its value, since a value may quote the story."""
+
+
 class Tags(Value, frozen=True):
-    """All that a filter looks at in one version of a story."""
+    """All that a query looks at in one version of a story, except its words."""
 
     topics: list[Topic] = []
     entities: list[Entity] = []
     is_hashed: bool | None = None
+    source: str | None = None
+    fields: Fields | None = None
+    """Tags from before there were queries lack this, and the source."""
 
     @classmethod
     def of(cls, result: Result) -> "Tags":
         topics = [topic.model_copy(update={"evidence": []}) for topic in result.topics]
-        return cls(topics=topics, entities=result.entities)
+        document = StoryDocument(result)
+        meta = sorted(map(_hashed_meta, document["meta"]))
+        fields = Fields(language=result.language, numbers=document.numbers, meta=meta)
+        return cls(
+            topics=topics, entities=result.entities, source=result.source or "", fields=fields
+        )
+
+    def may_match(self, query: Query) -> bool:
+        """For a kill or withhold: whether some text would have let this version match."""
+        return self._matches(query, excluded=False)
+
+    def must_match(self, query: Query) -> bool:
+        """For an update: whether this version matched whatever its text was."""
+        return self._matches(query, excluded=True)
+
+    def document(self) -> StoryDocument:
+        fields = self.fields or Fields()
+        story = _BLANK.model_copy(
+            update={
+                "topics": self.topics,
+                "entities": self.entities,
+                "source": self.source,
+                "language": fields.language,
+            }
+        )
+        document = StoryDocument(story)
+        document["meta"] = set(fields.meta)
+        document.numbers |= fields.numbers
+        return document
+
+    def _matches(self, query: Query, excluded: bool) -> bool:
+        known = self.source is not None, self.fields is not None
+        return _for_tags(query, excluded, bool(self.is_hashed), *known).matches(self.document())
 
     def hashed(self) -> "Tags":
         """For a killed story: filters match them as before, but no name can be read."""
@@ -46,7 +95,7 @@ class Tags(Value, frozen=True):
             )
             for it in self.entities
         ]
-        return Tags(topics=self.topics, entities=entities, is_hashed=True)
+        return self.model_copy(update={"entities": entities, "is_hashed": True})
 
     def index_keys(self) -> set[str]:
         """What an index should file this version under. See `Matcher.needs`."""
@@ -58,6 +107,29 @@ class Tags(Value, frozen=True):
         )
         words = (word for name in names for word in name.split())
         return {*map(_TOPIC_KEY.format, topics), *map(_NAME_KEY.format, words)}
+
+
+@functools.lru_cache(maxsize=64)
+def _for_tags(
+    query: Query, excluded: bool, is_hashed: bool, has_source: bool, has_fields: bool
+) -> Query:
+    def rewrite(condition: Query, excluded: bool) -> Query:
+        match condition:
+            case HasName(name) if is_hashed:
+                return HasName(spaced(_hashed(name.strip())))
+            case Key("source") if has_source:
+                return condition
+            case Key("meta", pair) if has_fields:
+                return Key("meta", _hashed_meta(pair))
+        is_known = is_about_tags(condition) or (has_fields and not is_about_text(condition))
+        return condition if is_known else unknown(excluded)
+
+    return condensed(rewritten(query, rewrite, excluded))
+
+
+def _hashed_meta(pair: object) -> int:
+    text = str.join("\0", cast(tuple[str, str], pair))
+    return int.from_bytes(hashlib.blake2s(text.encode(), digest_size=7).digest())
 
 
 class Matcher:
@@ -89,10 +161,6 @@ class Matcher:
             and not (self._not_topics and _has_topic(tags.topics, self._not_topics))
             and not (self._not_entities.spaced and self._not_entities.are_in(tags))
         )
-
-
-def same_filter(one: Filter, other: Filter) -> bool:
-    return one == other or _meaning(one) == _meaning(other)
 
 
 def _meaning(it: Filter) -> tuple[object, ...]:

@@ -123,5 +123,5 @@ def _natural(version: str) -> list[str | int]:
 
 
 def without_text(notice: Result) -> Result:
-    kept = {"id", "shared_id", "source", "version", "status", "event", "wire_rules"}
+    kept = {"id", "shared_id", "source", "version", "status", "event", "wire_rules", "received"}
     return Result(**notice.model_dump(include=kept))

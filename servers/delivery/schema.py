@@ -103,6 +103,39 @@ MIGRATIONS = (
     ALTER TABLE log ADD COLUMN clock BLOB
     """,
     """
+    -- A selection is a filter and a query. Each has a number, never used again, under which the
+    -- events after `listed_after` list it. `start` is where its subscriber began to read with it.
+    ALTER TABLE subscriptions ADD COLUMN start INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE subscriptions ADD COLUMN number INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE subscriptions ADD COLUMN listed_after INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE subscriptions ADD COLUMN query BLOB;
+    UPDATE subscriptions
+    SET number = rowid, listed_after = (SELECT coalesce(max(seq), 0) FROM events);
+    CREATE INDEX subscriptions_by_seq ON subscriptions (seq);
+    ALTER TABLE log ADD COLUMN selections INTEGER NOT NULL DEFAULT 0;
+    UPDATE log SET selections = (SELECT coalesce(max(number), 0) FROM subscriptions);
+
+    -- Those that were replaced: the stories that they passed still have updates and kills to come.
+    CREATE TABLE former_selections (
+        name TEXT NOT NULL,
+        start INTEGER NOT NULL,
+        until INTEGER NOT NULL,
+        filter BLOB NOT NULL,
+        query BLOB,
+        number INTEGER NOT NULL,
+        listed_after INTEGER NOT NULL
+    );
+    CREATE INDEX former_selections_by_name ON former_selections (name);
+
+    CREATE TABLE recipients (
+        seq INTEGER PRIMARY KEY REFERENCES events,
+        since INTEGER NOT NULL,
+        numbers BLOB NOT NULL,
+        crc INTEGER NOT NULL
+    );
+    CREATE INDEX follow_ups ON recipients (seq, since) WHERE since < seq
+    """,
+    """
     -- Kills and withholds by reference whose story has not come yet.
     CREATE TABLE awaited (
         id TEXT NOT NULL,

@@ -1,32 +1,39 @@
 """The delivery server's methods."""
 
+import functools
+import itertools
 from collections.abc import Callable
 
 from lstc.data.correction import TopicEdits
-from lstc.query import StoryDocument, matched
 from trevi.protocol import delivery as messages
 from trevi.protocol.delivery import Claim, Cursor, Filter, Page, Subscribed
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.message import Done
-from trevi.protocol.queries import query_tree
 from trevi.protocol.steps import Steps
 from trevi.servers.delivery.archive import Archive
 from trevi.servers.delivery.clock_guard import ClockGuard
-from trevi.servers.delivery.damage import SUBSCRIPTION, describe
+from trevi.servers.delivery.damage import describe
 from trevi.servers.delivery.embargo_check import Identity
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.delivery.subscription_store import SubscriptionStore
 from trevi.servers.delivery.subscriptions import (
+    DAMAGED,
     DurableSubscription,
+    Selection,
     check_claim,
     check_owner,
     connect,
+    selection_for,
 )
 from trevi.servers.server_loop import Caller, Server
 
 _RELEASED_A_SLICE = 100
 _PAUSE_S = 0.003  # Between two slices of a chore, so that requests get their turn.
 _DAMAGE_SHOWN = 10
+_SUBSCRIPTIONS_SHOWN = 1_000
+_QUERY_SHOWN = 1_000
+_NAMES_A_TOPIC = 20
+_MAX_LISTED_BYTES = 2 * 2**20
 
 
 class DeliveryServer(Server):
@@ -40,6 +47,7 @@ class DeliveryServer(Server):
     ) -> None:
         super().__init__(archive.path)
         self._archive = archive
+        self._router = archive.router
         self._register = register
         self._clock = clock
         self._retention = retention or Retention()
@@ -47,44 +55,52 @@ class DeliveryServer(Server):
         self._not_cleared = 0
         self._tail = archive.tail()
 
-    def deliver(self, request: messages.Deliver, caller: Caller) -> Done:
+    def deliver(self, request: messages.Deliver, caller: Caller) -> Steps[Done]:
+        yield from self._router.loading()
         now = self._clock.now()
         self._archive.file(request.results, now.expected, now.earliest)
         self._tail = self._archive.tail()
         return Done()
 
     def subscribe(self, request: messages.Subscribe, caller: Caller) -> Subscribed:
-        tail = self._tail
+        asked = Selection(request.filter or Filter(), request.query)
+        query = asked.tree()
         if request.name is None:
-            start = self._cursor(0 if request.from_start else tail)
-            return Subscribed(filter=request.filter or Filter(), query=request.query, cursor=start)
-        durable = connect(self._register.get(request.name), request, caller.peer.key, tail)
-        self._register.put(durable)
-        claim = Claim(name=durable.name, token=durable.token)
-        return Subscribed(filter=durable.filter, cursor=self._cursor(durable.seq), claim=claim)
+            start = self._cursor(0 if request.from_start else self._tail)
+            return Subscribed(filter=asked.filter, query=asked.query, cursor=start)
+        stored = self._register.get(request.name)
+        durable = self._register.put(connect(stored, request, caller.peer.key, self._tail))
+        if stored is None or stored.is_damaged or durable.selection != stored.selection:
+            self._router.add(durable, query)
+        return Subscribed(
+            filter=durable.selection.filter,
+            query=durable.selection.query,
+            cursor=self._cursor(durable.seq),
+            claim=Claim(name=durable.name, token=durable.token),
+        )
 
     def pull(self, request: messages.Pull, caller: Caller) -> Steps[Page | None]:
         after, reader = self._position(request.cursor), self._archive.reader
-        name = self._claimed(request.claim, caller).name if request.claim else None
+        durable = self._claimed(request.claim, caller) if request.claim else None
+        wanted = selection_for(request, durable)
+        former = functools.partial(self._register.former, durable.name) if durable else None
 
         def due_again() -> int | None:
-            return self._register.dead_letters.next_due(name) if name and request.retries else None
+            letters = self._register.dead_letters
+            return letters.next_due(durable.name) if durable and request.retries else None
 
+        if not wanted.number:
+            reader.check(wanted)
+        after = reader.skip(after, wanted)
         if after == self._tail and caller.can_wait and not due_again():
             return None
-        events, seq = yield from reader.read(after, request.filter, request.limit)
-        if request.query is not None:
-            query = query_tree(Filter(), request.query)
-            events = [
-                it.model_copy(update={"matched": matched(query, StoryDocument(it)) or None})
-                for it in events
-                if it.event != "story" or query.matches(StoryDocument(it))
-            ]
+        retried = (yield from reader.explained(due, wanted)) if (due := due_again()) else None
+        events, seq = yield from reader.read(after, wanted, former, request.limit)
         return Page(
             events=events,
             cursor=self._cursor(seq),
             more=seq < self._tail,
-            again=reader.event(again) if (again := due_again()) else None,
+            again=retried if due == due_again() else None,
             released=[self._archive.released_at(event.seq) for event in events],
             horizon=reader.horizon(),
         )
@@ -116,7 +132,8 @@ class DeliveryServer(Server):
         _, result = self._archive.find(request.id, request.source)
         return messages.Found(result=result, added=self._archive.corrections.added_topics())
 
-    def correct(self, request: messages.Correct, caller: Caller) -> messages.Corrected:
+    def correct(self, request: messages.Correct, caller: Caller) -> Steps[messages.Corrected]:
+        yield from self._router.loading()
         story, latest = self._archive.find(request.id, request.source)
         decision = TopicEdits(add=request.add, remove=request.remove)
         result = self._archive.correct(story, latest, decision, self._clock.now().expected)
@@ -140,25 +157,46 @@ class DeliveryServer(Server):
         if "admin" not in caller.roles:
             check_owner(durable, caller.peer.key)
         self._register.remove(request.name)
+        self._router.remove(request.name)
         return Done()
 
     def status(
         self, request: messages.GetDeliveryStatus, caller: Caller
     ) -> messages.DeliveryStatus:
-        subscriptions, damage = self._register.all(), self._archive.damage
-        damaged = [SUBSCRIPTION.format(it.name) for it in subscriptions if it.is_damaged]
+        subscriptions = self._register.some(request.after, _SUBSCRIPTIONS_SHOWN, _MAX_LISTED_BYTES)
+        names = {it.name for it in subscriptions if it.is_damaged}
+        names.update(itertools.islice(self._router.damaged, _DAMAGE_SHOWN))
+        damage, damaged = self._archive.damage, list(map(DAMAGED.format, sorted(names)))
         damaged += [describe(it.id, it.reason) for it in damage.listed(limit=_DAMAGE_SHOWN)]
         return messages.DeliveryStatus(
             tail=self._cursor(self._tail),
             embargoed=self._archive.count_held(),
             parked=self._register.dead_letters.count() + damage.count(),
             subscriptions=[
-                messages.SubscriptionStatus(name=each.name, filter=each.filter, seq=each.seq)
-                for each in subscriptions
+                messages.SubscriptionStatus(
+                    name=it.name,
+                    filter=it.selection.filter,
+                    query=it.selection.query and it.selection.query[:_QUERY_SHOWN],
+                    seq=it.seq,
+                )
+                for it in subscriptions
             ],
+            subscription_count=self._register.count(),
             clock=self._clock.now().doubt(),
             damaged=damaged[:_DAMAGE_SHOWN] or None,
         )
+
+    def wanted_topics(
+        self, request: messages.ListWantedTopics, caller: Caller
+    ) -> Steps[messages.WantedTopics]:
+        yield from self._router.loading()
+        listed, size = {}, 0
+        for topic, names in self._router.wanted_topics.items():
+            listed[topic] = sorted(itertools.islice(names, _NAMES_A_TOPIC))
+            size += len(topic) + sum(map(len, listed[topic]))
+            if size > _MAX_LISTED_BYTES:
+                break
+        return messages.WantedTopics(subscriptions=listed)
 
     def confirm_clock(self, request: messages.ConfirmClock, caller: Caller) -> Done:
         self._clock.confirm()
@@ -172,7 +210,7 @@ class DeliveryServer(Server):
         self._clock.save()
         is_trusted = now.jump is None
         unfinished = [
-            self._release_some(now.expected, is_trusted),
+            self._router.load_some() or self._release_some(now.expected, is_trusted),
             self._archive.eraser.erase_some(),
             is_trusted and self._archive.trim(self._retention, now.expected),
             self._archive.shrink(),

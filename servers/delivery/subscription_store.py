@@ -1,11 +1,23 @@
 """Where durable subscriptions are stored."""
 
+import contextlib
 import sqlite3
+from collections.abc import Iterator
+from dataclasses import replace
 
+from lstc.data.value import Value
 from trevi.protocol.delivery import Filter
 from trevi.servers.delivery.dead_letters import DeadLetters
-from trevi.servers.delivery.subscriptions import DurableSubscription
+from trevi.servers.delivery.subscriptions import DurableSubscription, Selection
 from trevi.servers.stored import DamagedRowError, seal, unseal
+
+_SELECTION = "filter, query, number, listed_after"
+_IN_LOG = "seq BETWEEN 0 AND (SELECT coalesce(max(seq), 0) FROM events)"
+_SELECT = f"SELECT name, owner, token, seq, start, {_IN_LOG}, {_SELECTION} FROM subscriptions"
+
+
+class StoredQuery(Value, frozen=True):
+    text: str
 
 
 class SubscriptionStore:
@@ -14,15 +26,45 @@ class SubscriptionStore:
         self.dead_letters = DeadLetters(database)
 
     def get(self, name: str) -> DurableSubscription | None:
-        return next(iter(self._select("WHERE name = ?", name)), None)
+        return self._one("WHERE name = ?", name)
 
-    def all(self) -> list[DurableSubscription]:
-        return self._select("ORDER BY name")
+    def next_after(self, name: str) -> DurableSubscription | None:
+        return self._one("WHERE name > ? ORDER BY name LIMIT 1", name)
 
-    def put(self, it: DurableSubscription) -> None:
+    def count(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM subscriptions").fetchone()[0])
+
+    def some(self, after: str | None, limit: int, max_bytes: int) -> list[DurableSubscription]:
+        """The next few by name or, with no name, those that are furthest behind."""
+        clause = "ORDER BY seq" if after is None else "WHERE name > :after ORDER BY name"
+        rows = self._db.execute(f"{_SELECT} {clause}", {"after": after})
+        found = []
+        with contextlib.closing(rows):
+            for row in rows:
+                found.append(_subscription(*row))
+                max_bytes -= sum(len(it) for it in row if isinstance(it, str | bytes))
+                if len(found) == limit or max_bytes < 0:
+                    break
+        return sorted(found, key=lambda it: it.name)
+
+    def put(self, it: DurableSubscription) -> DurableSubscription:
+        """Return it as it is stored: a new selection is given its number."""
         with self._db:
-            row = it.name, it.owner, it.token, seal(it.filter), it.seq
-            self._db.execute("REPLACE INTO subscriptions VALUES (?, ?, ?, ?, ?)", row)
+            if not it.selection.number:
+                self._retire(it.name)
+                ((number,),) = self._db.execute(
+                    "UPDATE log SET selections = selections + 1 RETURNING selections"
+                )
+                it = replace(it, selection=replace(it.selection, number=number))
+            wanted = it.selection
+            query = None if wanted.query is None else seal(StoredQuery(text=wanted.query))
+            selection = seal(wanted.filter), query, wanted.number, wanted.listed_after
+            self._db.execute(
+                f"REPLACE INTO subscriptions (name, owner, token, seq, start, {_SELECTION}) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (it.name, it.owner, it.token, it.seq, it.start, *selection),
+            )
+        return it
 
     def move(self, name: str, seq: int) -> None:
         with self._db:
@@ -31,20 +73,54 @@ class SubscriptionStore:
     def remove(self, name: str) -> None:
         self.dead_letters.clear(name)
         with self._db:
+            self._db.execute("DELETE FROM former_selections WHERE name = ?", (name,))
             self._db.execute("DELETE FROM subscriptions WHERE name = ?", (name,))
 
-    def _select(self, clause: str, *values: str) -> list[DurableSubscription]:
-        in_log = "seq BETWEEN 0 AND (SELECT coalesce(max(seq), 0) FROM events)"
-        rows = self._db.execute(f"SELECT *, {in_log} FROM subscriptions {clause}", values)
-        return [_subscription(*row) for row in rows]
+    def former(self, name: str, story: int, seq: int) -> Iterator[tuple[Selection, int]]:
+        """Each selection under which it read a version of the story, with the last such version."""
+        rows = self._db.execute(
+            "SELECT (SELECT max(seq) FROM events WHERE story = ? AND status = 'usable' "
+            f"AND seq > start AND seq <= until) AS version, {_SELECTION} FROM former_selections "
+            "WHERE name = ? AND until < ? AND version IS NOT NULL",
+            (story, name, seq),
+        )
+        for version, *stored in rows.fetchall():
+            yield read_selection(*stored) or Selection(), version
+
+    def _retire(self, name: str) -> None:
+        """Remember what it has read with so far, and forget what retention has passed."""
+        self._db.execute(
+            "DELETE FROM former_selections WHERE name = ? AND until < (SELECT horizon FROM log)",
+            (name,),
+        )
+        self._db.execute(
+            f"INSERT INTO former_selections SELECT name, start, seq, {_SELECTION} "
+            "FROM subscriptions WHERE name = ? AND seq > start",
+            (name,),
+        )
+
+    def _one(self, clause: str, name: str) -> DurableSubscription | None:
+        row = self._db.execute(f"{_SELECT} {clause}", (name,)).fetchone()
+        return _subscription(*row) if row else None
+
+
+def read_selection(
+    wanted: object, query: object, number: int = 0, after: int = 0
+) -> Selection | None:
+    """None if it is damaged."""
+    try:
+        text = None if query is None else unseal(StoredQuery, query).text
+        return Selection(unseal(Filter, wanted), text, number, after)
+    except DamagedRowError:
+        return None
 
 
 def _subscription(
-    name: str, owner: str, token: str, stored: bytes, seq: int, in_log: bool
+    name: str, owner: str, token: str, seq: int, start: int, in_log: bool, *stored: int
 ) -> DurableSubscription:
     """One whose place is lost starts again from the oldest story, so that it misses none."""
-    try:
-        wanted, is_damaged = unseal(Filter, stored), not in_log
-    except DamagedRowError:
-        wanted, is_damaged = Filter(), True
-    return DurableSubscription(name, owner, token, wanted, seq if in_log else 0, is_damaged)
+    selection = read_selection(*stored)
+    is_damaged = selection is None or not in_log
+    return DurableSubscription(
+        name, owner, token, selection or Selection(), seq if in_log else 0, start, is_damaged
+    )

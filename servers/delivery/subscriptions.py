@@ -3,10 +3,42 @@
 import secrets
 from dataclasses import dataclass, replace
 
-from trevi.protocol.delivery import Claim, Filter, Subscribe
+from lstc.query import Query, QueryError
+from trevi.protocol.delivery import Claim, Filter, Pull, Subscribe
 from trevi.protocol.errors import RefusedError
-from trevi.servers.delivery.damage import SUBSCRIPTION
-from trevi.servers.delivery.matching import same_filter
+from trevi.protocol.queries import query_tree
+
+DAMAGED = (
+    "The subscription {!r:.100} is damaged in the archive; give its filter or query again "
+    "with --replace, which keeps its place if that can be read."
+)
+_NO_FILTER = Filter()
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """What a reader wants."""
+
+    filter: Filter = _NO_FILTER
+    query: str | None = None
+    number: int = 0
+    """Under which the events after `listed_after` list it; 0 if none does."""
+    listed_after: int = 0
+
+    def tree(self) -> Query:
+        try:
+            return query_tree(self.filter, self.query)
+        except QueryError as error:
+            raise RefusedError("invalid", str(error)) from None
+
+    def is_written_as(self, other: "Selection") -> bool:
+        return self.query == other.query and self.filter == other.filter
+
+    def means(self, other: "Selection") -> bool:
+        return self.is_written_as(other) or self.tree() == other.tree()
+
+    def passes_all(self) -> bool:
+        return self.query is None and not any(vars(self.filter).values())
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,8 +47,10 @@ class DurableSubscription:
     owner: str
     token: str
     """That of the latest connection, which displaces any before it."""
-    filter: Filter
+    selection: Selection
     seq: int
+    start: int
+    """Where it began to read with this selection."""
     is_damaged: bool = False
 
 
@@ -24,24 +58,46 @@ def connect(
     stored: DurableSubscription | None, request: Subscribe, key: str, tail: int
 ) -> DurableSubscription:
     """The subscription as it is once this request has taken it up."""
-    name, token, wanted = request.name or "", secrets.token_hex(8), request.filter or Filter()
+    name, token = request.name or "", secrets.token_hex(8)
+    wanted = Selection(request.filter or _NO_FILTER, request.query, listed_after=tail)
     if stored is None:
-        return DurableSubscription(name, key, token, wanted, 0 if request.from_start else tail)
+        seq = 0 if request.from_start else tail
+        return DurableSubscription(name, key, token, wanted, seq, start=seq)
     check_owner(stored, key)
     if request.replace:
-        return DurableSubscription(
-            name, key, token, wanted, 0 if request.from_start else stored.seq
-        )
+        seq = start = 0 if request.from_start else stored.seq
+        if not stored.is_damaged and wanted.means(stored.selection):
+            wanted = replace(stored.selection, filter=wanted.filter, query=wanted.query)
+            start = min(seq, stored.start)
+        return DurableSubscription(name, key, token, wanted, seq, start)
     if stored.is_damaged:
-        raise RefusedError("invalid", SUBSCRIPTION.format(name))
-    if request.filter and not same_filter(request.filter, stored.filter):
-        raise RefusedError(
-            "conflict",
-            f"The subscription {name!r} has another filter, "
-            f"{stored.filter.model_dump_json(exclude_defaults=True)}; "
-            "give no filter to carry on with that one, or change it with --replace.",
-        )
+        raise RefusedError("invalid", DAMAGED.format(name))
+    if (request.filter or request.query is not None) and not wanted.means(stored.selection):
+        raise RefusedError("conflict", _conflict(name, stored.selection))
     return replace(stored, token=token)
+
+
+def selection_for(request: Pull, durable: DurableSubscription | None) -> Selection:
+    """The subscription's own, which the lists cover, unless the pull asks for something else."""
+    if durable is None:
+        return Selection(request.filter, request.query)
+    if durable.is_damaged and not durable.selection.number:
+        raise RefusedError("invalid", DAMAGED.format(durable.name))
+    own = durable.selection
+    asked = Selection(request.filter, own.query if request.query is None else request.query)
+    return own if asked.is_written_as(own) else asked
+
+
+def _conflict(name: str, stored: Selection) -> str:
+    options = stored.filter.model_dump_json(exclude_defaults=True)
+    kind, shown = "filter", options
+    if stored.query is not None:
+        kind = "query"
+        shown = f"{stored.query!r:.300}" + f" with {options}" * (stored.filter != _NO_FILTER)
+    return (
+        f"The subscription {name!r} has another {kind}, {shown}; "
+        f"give no {kind} to carry on with that one, or change it with --replace."
+    )
 
 
 def check_owner(stored: DurableSubscription, key: str) -> None:

@@ -1,0 +1,126 @@
+"""Match each event once, as it is released, against all durable subscriptions."""
+
+import contextlib
+import gc
+import sqlite3
+import time
+from collections import defaultdict
+
+from lstc.data.result import Result
+from lstc.query import EVERYTHING, Query, QueryError, QueryIndex, StoryDocument, topics_wanted
+from lstc.query.cost import by_keys_alone, is_costly
+from trevi.protocol.queries import query_tree
+from trevi.protocol.steps import Steps, run_to_end
+from trevi.servers.delivery.recipients import RecipientLists, Recipients
+from trevi.servers.delivery.subscription_store import SubscriptionStore
+from trevi.servers.delivery.subscriptions import DurableSubscription
+from trevi.servers.stored import DamagedRowError, unseal
+
+_MAX_SAMPLE = 1_000
+_SUBSCRIPTIONS_A_SAMPLED_STORY = 50  # With few, a sample would cost more than it saves.
+_SLICE_S = 0.05
+
+
+class Router:
+    """After a start it loads the subscriptions in steps, so that pulls are answered meanwhile."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db, self._store = database, SubscriptionStore(database)
+        self.lists = RecipientLists(database)
+        self.wanted_topics: dict[str, set[str]] = defaultdict(set)
+        """The names of the subscriptions that ask for each topic."""
+        self.damaged: set[str] = set()
+        self._index: QueryIndex[int] = QueryIndex()
+        self._costly: dict[int, Query] = {}
+        """The index has only a looser form of these. Their own pulls do the rest."""
+        self._filed: dict[str, tuple[int, tuple[str, ...]]] = {}
+        """By name, each subscription's number and topics."""
+        self._loading: Steps[None] | None = self._load()
+
+    def load_some(self) -> bool:
+        """Whether more is left."""
+        if self._loading is None:
+            return False
+        end = time.monotonic() + _SLICE_S
+        try:
+            for _ in self._loading:
+                if time.monotonic() > end:
+                    gc.freeze()  # Or each full collection would walk every query again.
+                    return True
+        except BaseException:
+            self._loading = self._load()  # No event may be routed by half an index.
+            raise
+        self._loading = None
+        return False
+
+    def loading(self) -> Steps[None]:
+        while self.load_some():
+            yield
+
+    def add(self, it: DurableSubscription, query: Query) -> None:
+        """It replaces any of that name."""
+        self.remove(it.name)
+        number, options = it.selection.number, it.selection.filter.topics
+        topics = (*options, *topics_wanted(query).difference(map(str.casefold, options)))
+        self._filed[it.name] = number, topics
+        for topic in topics:
+            self.wanted_topics[topic].add(it.name)
+        if is_costly(query):
+            self._costly[number] = query
+            self._index.add(number, by_keys_alone(query))
+        elif query is not EVERYTHING:  # Its reader needs no list.
+            self._index.add(number, query)
+
+    def remove(self, name: str) -> None:
+        self.damaged.discard(name)
+        number, topics = self._filed.pop(name, (0, ()))
+        self._index.remove(number)
+        self._costly.pop(number, None)
+        for topic in topics:
+            self.wanted_topics[topic].discard(name)
+            if not self.wanted_topics[topic]:
+                del self.wanted_topics[topic]
+
+    def query(self, number: int) -> Query | None:
+        return self._costly.get(number) or self._index.get(number)
+
+    def route(self, story: int, seq: int, event: Result) -> None:
+        """In the event's transaction, list whoever it matches, and whoever got the story before."""
+        run_to_end(self.loading())
+        earlier = self._earlier(story, seq, event)
+        numbers = set(earlier.numbers if earlier else ())
+        if self._index and (event.status == "usable" or earlier is None):
+            numbers.update(self._index.match(StoryDocument(event)))
+        self.lists.put(seq, Recipients(earlier.since if earlier else seq, numbers))
+
+    def _earlier(self, story: int, seq: int, event: Result) -> Recipients | None:
+        """Who got the story's last event. None if no version has gone out before."""
+        if event.event == "story":
+            return None
+        last = self._db.execute(
+            "SELECT seq FROM events WHERE story = ?1 AND seq < ?2 AND EXISTS ("
+            "SELECT 1 FROM events WHERE story = ?1 AND seq < ?2 AND status = 'usable') "
+            "ORDER BY seq DESC LIMIT 1",
+            (story, seq),
+        ).fetchone()
+        return (self.lists.get(last[0]) or Recipients(0, ())) if last else None
+
+    def _load(self) -> Steps[None]:
+        size = min(_MAX_SAMPLE, self._store.count() // _SUBSCRIPTIONS_A_SAMPLED_STORY)
+        query = "SELECT seq FROM results ORDER BY seq DESC LIMIT ?"
+        for sampled in self._db.execute(query, (size,)).fetchall():
+            row = self._db.execute("SELECT result FROM results WHERE seq = ?", sampled).fetchone()
+            with contextlib.suppress(DamagedRowError):  # Whoever needs it will report it.
+                self._index.learn(StoryDocument(unseal(Result, row and row[0])))
+            yield
+        # One at a time, since any may be changed or removed between two steps.
+        name = ""
+        while it := self._store.next_after(name):
+            name = it.name
+            try:
+                self.add(it, query_tree(it.selection.filter, it.selection.query))
+            except QueryError:
+                self.damaged.add(name)
+            if it.is_damaged:
+                self.damaged.add(name)
+            yield
