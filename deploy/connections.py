@@ -2,7 +2,13 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import (
+    Field,
+    SerializerFunctionWrapHandler,
+    StringConstraints,
+    model_serializer,
+    model_validator,
+)
 
 from trevi.protocol.delivery import Filter
 from trevi.protocol.message import Value
@@ -33,6 +39,7 @@ class Output(Value, frozen=True, extra="forbid"):
     secret: str | None = Field(default=None, repr=False)
     format: Format = "json"
     filter: Filter = Filter()
+    query: str | None = None
     from_start: bool = False
 
     @model_validator(mode="after")
@@ -40,3 +47,8 @@ class Output(Value, frozen=True, extra="forbid"):
         if bool(self.to_dir) == bool(self.webhook):
             raise ValueError("needs either 'to_dir' or 'webhook'")
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_absent_query(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """An earlier TREVI refuses settings with a key that it does not know."""
+        return {key: it for key, it in dump(self).items() if key != "query" or it is not None}

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from lstc.data.result import Result
-from lstc.data.story import Story
+from lstc.data.story import Instant, Story
 from lstc.data.value import Int64
 from trevi.protocol.backup import BackUp
 from trevi.protocol.delivery import Header, Retried
@@ -61,6 +61,7 @@ class Job(Value, frozen=True):
     analysis: bytes | None = None
     """Packed: the parser server only passes it on, and is spared the cost of opening it."""
     overtaken: list[Header] = []
+    received: Instant | None = None
     draft: bool = False
     """A preview, alone in its lease: its result goes into `finish`, and not to delivery."""
 

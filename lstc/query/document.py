@@ -64,7 +64,8 @@ class StoryDocument(dict[str, set[Hashable]]):
     def numbers(self) -> dict[str, float]:
         """What can be compared, less what the story lacks. Times are in Unix time."""
         numbers: dict[str, float] = {}
-        for key, value in _flattened(self.story.meta or {}):
+        meta = (self.story.meta or {}).items()
+        for key, value in _flattened({k: v for k, v in meta if plain_name(k) in _NUMBERS_IN_META}):
             if read := _NUMBERS_IN_META.get(key):
                 with contextlib.suppress(ValueError):
                     numbers.setdefault(key, read(value.strip()))

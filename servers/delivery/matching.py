@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import itertools
 from collections.abc import Iterable
 from typing import cast
 
@@ -15,6 +16,7 @@ from lstc.data.spelling import (
 )
 from lstc.data.value import Value
 from lstc.query import Query, StoryDocument
+from lstc.query.document import FAMILIES
 from lstc.query.inspection import is_about_tags, is_about_text, rewritten, unknown
 from lstc.query.names import spaced
 from lstc.query.planning import condensed
@@ -24,14 +26,15 @@ from trevi.protocol.delivery import Filter
 _TOPIC_KEY, _NAME_KEY = "topic {}", "name {}"
 _HASHED = "0h"
 _BLANK = Result()
+_MAX_META_VALUES = 200
 _LEGAL_FORMS = ARTICLES | LEGAL_SUFFIXES
 
 
 class Fields(Value, frozen=True):
     language: str | None = None
     numbers: dict[str, float] = {}
-    meta: list[int] = []
-    """A hash of each key with its value, since a value may quote the story."""
+    meta: list[int] | None = None
+    """A hash of each key with its value, since a value may quote the story. None if too many."""
 
 
 class Tags(Value, frozen=True):
@@ -48,7 +51,8 @@ class Tags(Value, frozen=True):
     def of(cls, result: Result) -> "Tags":
         topics = [topic.model_copy(update={"evidence": []}) for topic in result.topics]
         document = StoryDocument(result)
-        meta = sorted(map(_hashed_meta, document["meta"]))
+        pairs = list(itertools.islice(FAMILIES["meta"](document), _MAX_META_VALUES + 1))
+        meta = list(map(_hashed_meta, pairs)) if len(pairs) <= _MAX_META_VALUES else None
         fields = Fields(language=result.language, numbers=document.numbers, meta=meta)
         return cls(
             topics=topics, entities=result.entities, source=result.source or "", fields=fields
@@ -73,12 +77,13 @@ class Tags(Value, frozen=True):
             }
         )
         document = StoryDocument(story)
-        document["meta"] = set(fields.meta)
+        document["meta"] = set(fields.meta or ())
         document.numbers |= fields.numbers
         return document
 
     def _matches(self, query: Query, excluded: bool) -> bool:
-        known = self.source is not None, self.fields is not None
+        has_meta = self.fields is not None and self.fields.meta is not None
+        known = self.source is not None, self.fields is not None, has_meta
         return _for_tags(query, excluded, bool(self.is_hashed), *known).matches(self.document())
 
     def hashed(self) -> "Tags":
@@ -87,11 +92,11 @@ class Tags(Value, frozen=True):
             return self
         entities = [
             Entity(
-                text=_hashed(it.text),
+                text=hashed_name(it.text),
                 type=it.type,
-                name=it.name and _hashed(it.name),
-                other_ids=[_hashed(name) for name in (it.id, *(it.other_ids or ())) if name],
-                aliases=list(map(_hashed, it.aliases or ())),
+                name=it.name and hashed_name(it.name),
+                other_ids=[hashed_name(name) for name in (it.id, *(it.other_ids or ())) if name],
+                aliases=list(map(hashed_name, it.aliases or ())),
             )
             for it in self.entities
         ]
@@ -111,16 +116,21 @@ class Tags(Value, frozen=True):
 
 @functools.lru_cache(maxsize=64)
 def _for_tags(
-    query: Query, excluded: bool, is_hashed: bool, has_source: bool, has_fields: bool
+    query: Query,
+    excluded: bool,
+    is_hashed: bool,
+    has_source: bool,
+    has_fields: bool,
+    has_meta: bool,
 ) -> Query:
     def rewrite(condition: Query, excluded: bool) -> Query:
         match condition:
             case HasName(name) if is_hashed:
-                return HasName(spaced(_hashed(name.strip())))
+                return HasName(spaced(hashed_name(name.strip())))
             case Key("source") if has_source:
                 return condition
-            case Key("meta", pair) if has_fields:
-                return Key("meta", _hashed_meta(pair))
+            case Key("meta", pair):
+                return Key("meta", _hashed_meta(pair)) if has_meta else unknown(excluded)
         is_known = is_about_tags(condition) or (has_fields and not is_about_text(condition))
         return condition if is_known else unknown(excluded)
 
@@ -182,7 +192,7 @@ class _Names:
 
     @functools.cached_property
     def hashed(self) -> "_Names":
-        return _Names(map(_hashed, self.spaced))
+        return _Names(map(hashed_name, self.spaced))
 
     def are_in(self, tags: Tags) -> bool:
         return any(map((self.hashed if tags.is_hashed else self)._match, tags.entities))
@@ -217,7 +227,7 @@ def _with_spaces(name: str) -> str:
     return f" {' '.join(_words(name)) or name} "
 
 
-def _hashed(name: str) -> str:
+def hashed_name(name: str) -> str:
     """Word by word, so that a part of a name still matches. Legal forms give nothing away."""
     return " ".join(
         word

@@ -41,10 +41,10 @@ class Router:
         """Whether more is left."""
         if self._loading is None:
             return False
-        end = time.monotonic() + _SLICE_S
+        end = time.thread_time() + _SLICE_S
         try:
             for _ in self._loading:
-                if time.monotonic() > end:
+                if time.thread_time() > end:
                     gc.freeze()  # Or each full collection would walk every query again.
                     return True
         except BaseException:

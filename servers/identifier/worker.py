@@ -35,7 +35,11 @@ class Identifier(Worker):
         if lease.jobs[0].draft:
             return Finish(lease=lease.id, preview=results[0])
         stamped = [
-            Stamped(stamp=job.stamp, result=result, overtaken=job.overtaken)
+            Stamped(
+                stamp=job.stamp,
+                result=result.model_copy(update={"received": job.received}),
+                overtaken=job.overtaken,
+            )
             for job, result in zip(lease.jobs, results, strict=True)
         ]
         trace("Identified", (result.id for result in results))

@@ -42,6 +42,7 @@ MIGRATIONS = (
     CREATE INDEX parked ON journal (stamp) WHERE parked_for IS NOT NULL
     """,
     "CREATE INDEX embargoes ON journal (source, id, embargo) WHERE embargo IS NOT NULL",
+    "ALTER TABLE journal ADD COLUMN received REAL",
 )
 DAMAGED = "its row in the journal is damaged; feed it again"
 _TICKET = "stamp, source, id, length(story), urgent"
@@ -87,10 +88,10 @@ class Journal:
         with self._db:
             for entry in entries:
                 rows += self._db.execute(
-                    "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?) "
+                    "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?, ?) "
                     "ON CONFLICT (digest) DO UPDATE SET story = excluded.story, parked_for = NULL "
                     f"WHERE parked_for = ? RETURNING {_TICKET}",
-                    (self._next_stamp(), *entry, DAMAGED),
+                    (self._next_stamp(), *entry, time.time(), DAMAGED),
                 )
         return _tickets(rows)
 
@@ -104,6 +105,14 @@ class Journal:
             return None
         story = unseal(Story, row[0])
         return without_quotes(story, self._versions(story)) if story.status == "canceled" else story
+
+    def received(self, stamp: int) -> datetime:
+        """When it was taken in. For a row that does not say, its stamp is near enough."""
+        row = self._db.execute("SELECT received FROM journal WHERE stamp = ?", (stamp,)).fetchone()
+        try:
+            return datetime.fromtimestamp(row[0], UTC)
+        except (TypeError, ValueError, OverflowError, OSError):
+            return datetime.fromtimestamp(stamp / 10**6, UTC)
 
     def overtaken(self, ticket: Ticket) -> list[Header]:
         versions = "SELECT stamp, version, embargo FROM journal WHERE source = ?1 AND id = ?2"

@@ -238,6 +238,7 @@ class ParserServer(Server):
         if catalogue:
             live = catalogue.models.get(language)
             ticket.model, ticket.lexicon = live.id if live else None, catalogue.lexicon
+        is_for_delivery = not catalogue and not ticket.draft
         return Job(
             stamp=ticket.stamp,
             story=story,
@@ -245,6 +246,7 @@ class ParserServer(Server):
             model=ticket.model,
             lexicon=ticket.lexicon,
             analysis=ticket.analysis,
-            overtaken=[] if catalogue or ticket.draft else self._journal.overtaken(ticket),
+            overtaken=self._journal.overtaken(ticket) if is_for_delivery else [],
+            received=self._journal.received(ticket.stamp) if is_for_delivery else None,
             draft=ticket.draft is not None,
         )

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections import defaultdict
 from dataclasses import dataclass
 
 import pytest
@@ -30,8 +31,14 @@ from trevi.servers.server_loop import Caller
 OWNER, STRANGER = "the owner's key", "another key"
 
 names = st.sampled_from(["desk", "web"])
-wishes = st.sampled_from([None, "grain", "crude"])
-versions = st.tuples(st.sampled_from("abcde"), st.sampled_from(["grain", "crude", "earn"]))
+# A topic is asked for with a filter, and a word with a query.
+wishes = st.sampled_from([None, "grain", "crude", "wheat", "oil"])
+WORDS = {"wheat": "wheat", "oil": "oil* NOT wheat"}
+versions = st.tuples(
+    st.sampled_from("abcde"),
+    st.sampled_from(["grain", "crude", "earn"]),
+    st.sampled_from(["wheat", "oil", "profit"]),
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class Event:
     seq: int
     arrival: Stamped
     topics: set[str]
-    """Those of every version of its story so far."""
+    """And the words, of every version of its story so far."""
 
 
 @dataclass(eq=False)
@@ -48,10 +55,15 @@ class Connection:
     topic: str | None
     acknowledged: int
     pulled: int
+    start: int
+    """Where the name began to read with this wish."""
 
     @property
     def name(self):
         return self.terms.claim.name
+
+    def wants(self, event):
+        return self.topic is None or self.topic in event.topics
 
     def cursor(self, seq):
         return Cursor(log=self.terms.cursor.log, seq=seq)
@@ -73,6 +85,9 @@ class Cursors(RuleBasedStateMachine):
         self.restart()
         self.log = []
         self.latest = {}
+        self.got = defaultdict(
+            list
+        )  # By name, what it got with each earlier wish, and that wish's end.
 
     @initialize(target=connections, name=names, topic=wishes, batch=st.lists(versions, max_size=6))
     def start(self, name, topic, batch):
@@ -87,12 +102,13 @@ class Cursors(RuleBasedStateMachine):
     @rule(batch=st.lists(versions, min_size=1, max_size=4))
     def deliver(self, batch):
         arrivals = []
-        for story, topic in batch:
+        for story, topic, word in batch:
             stamp = next(self.stamps)
-            result = Result(id=story, title=f"Take {stamp}", topics=[Topic(topic=topic, score=1)])
+            topics = [Topic(topic=topic, score=1)]
+            result = Result(id=story, title=f"Take {stamp}", body=word, topics=topics)
             earlier = [event.topics for event in self.log if event.arrival.result.id == story]
             arrivals.append(Stamped(stamp=stamp, result=result))
-            self.log.append(Event(len(self.log) + 1, arrivals[-1], {topic}.union(*earlier)))
+            self.log.append(Event(len(self.log) + 1, arrivals[-1], {topic, word}.union(*earlier)))
         self.server.call(messages.Deliver(results=arrivals))
 
     @precondition(lambda self: self.log)
@@ -111,9 +127,9 @@ class Cursors(RuleBasedStateMachine):
     )
     def subscribe(self, name, topic, from_start, replace):
         """A name's second connection displaces its first."""
-        wanted = Filter(topics=[topic]) if topic else None
+        wanted = Filter(topics=[topic]) if topic and topic not in WORDS else None
         request = messages.Subscribe(
-            name=name, filter=wanted, from_start=from_start, replace=replace
+            name=name, filter=wanted, query=WORDS.get(topic), from_start=from_start, replace=replace
         )
         before = self.latest.get(name)
         if before is None:
@@ -128,7 +144,12 @@ class Cursors(RuleBasedStateMachine):
         terms = self.ask(request)
         assert terms.cursor.seq == start
         assert before is None or self.refusal(before.pull()) == "displaced"
-        self.latest[name] = Connection(terms, topic, acknowledged=start, pulled=start)
+        is_same = before is not None and before.topic == topic
+        if before and not is_same:
+            read = self.log[before.start : before.acknowledged]
+            self.got[name] += [(it, before.acknowledged) for it in read if before.wants(it)]
+        since = min(start, before.start) if is_same else start
+        self.latest[name] = Connection(terms, topic, start, start, since)
         return self.latest[name]
 
     @rule(it=connections, limit=st.integers(1, 4))
@@ -140,7 +161,7 @@ class Cursors(RuleBasedStateMachine):
         assert [(event.seq, event.title) for event in page.events] == [
             (event.seq, event.arrival.result.title)
             for event in self.log[it.pulled : page.cursor.seq]
-            if it.topic is None or it.topic in event.topics
+            if it.wants(event) or self.got_before(it.name, event)
         ]
         assert len(page.events) <= limit
         assert page.cursor.seq >= min(it.pulled + 1, len(self.log))
@@ -189,6 +210,10 @@ class Cursors(RuleBasedStateMachine):
                 it = self.subscribe(name, None, from_start=False, replace=False)
                 while it.pulled < len(self.log):
                     self.pull(it, limit=100)
+
+    def got_before(self, name, event):
+        story = event.arrival.result.id
+        return any(it.arrival.result.id == story and end < event.seq for it, end in self.got[name])
 
     def ask(self, request, key=OWNER):
         return self.server.answer(request, Caller(Peer(b"", key), frozenset({"subscribe"})))

@@ -10,7 +10,7 @@ from trevi.protocol.errors import RefusedError
 from trevi.protocol.listener import Peer
 from trevi.protocol.parser import Feed
 from trevi.protocol.steps import run_to_end
-from trevi.servers.delivery.matching import Matcher
+from trevi.servers.delivery.matching import Tags
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.parser.queue import Ticket, WorkQueue
 from trevi.servers.server_loop import Caller
@@ -26,8 +26,8 @@ def take(number):
 
 
 def test_each_version_of_a_live_blog_is_matched_once(delivery, monkeypatch):
-    tried, passes = [], Matcher.passes
-    monkeypatch.setattr(Matcher, "passes", lambda *given: tried.append(1) or passes(*given))
+    tried, document = [], Tags.document
+    monkeypatch.setattr(Tags, "document", lambda tags: tried.append(1) or document(tags))
     deliver_all(delivery, map(take, range(300)))
     terms = delivery.subscribe(filter=Filter(entities=["N301"]), from_start=True)
     pages = [delivery.pull(terms)]

@@ -21,6 +21,7 @@ from trevi.protocol.errors import TreviError
 from trevi.protocol.files import read_document
 from trevi.protocol.keys import ClientKey
 from trevi.protocol.listener import Peer
+from trevi.protocol.queries import query_tree
 from trevi.servers.server_loop import Caller
 
 T = TypeVar("T")
@@ -35,10 +36,12 @@ def get_ready(home: Home, settings: Settings) -> None:
             feeder.prepare(_source_in(home, source))
     for name, output in settings.outputs.items():
         with _blamed(home, "output", name), delivery_server(home) as delivery:
+            query_tree(output.filter, output.query)
             runner.prepare(_output_in(home, output), home)
             owner = read_document(ClientKey, home.key_file("subscribe")).public_key
-            request = Subscribe(name=name, from_start=output.from_start)
-            delivery.answer(request, Caller(Peer(b"", owner)))
+            caller = Caller(Peer(b"", owner))
+            delivery.answer(Subscribe(name=name, from_start=output.from_start), caller)
+            delivery.answer(_subscribing(name, output), caller)
 
 
 def run_source(home: Home, name: str) -> None:
@@ -50,10 +53,9 @@ def run_source(home: Home, name: str) -> None:
 def run_output(home: Home, name: str) -> None:
     output = _output_in(home, _named(home.settings().outputs, "output", name))
     output = runner.prepare(output, home)
-    request = Subscribe(name=name, filter=output.filter, replace=True)
     (note := home.stop_note(f"output-{name}")).unlink(missing_ok=True)
     try:
-        with Subscription(home, request, count=None, idle=None) as results:
+        with Subscription(home, _subscribing(name, output), count=None, idle=None) as results:
             runner.run(output, results)
     except ReceiverGoneError as error:
         note.write_text(
@@ -63,6 +65,10 @@ def run_output(home: Home, name: str) -> None:
         _log.warning("Stopping: %s", note.read_text())
         Supervisor(home).stop_caller()
         raise
+
+
+def _subscribing(name: str, output: Output) -> Subscribe:
+    return Subscribe(name=name, filter=output.filter, query=output.query, replace=True)
 
 
 def _named(listed: Mapping[str, T], kind: str, name: str) -> T:

@@ -1,8 +1,6 @@
 """Find the subscriptions that ask for a topic which the live models do not give."""
 
-from collections.abc import Iterable
-
-from trevi.protocol.delivery import SubscriptionStatus
+from trevi.protocol.delivery import ListWantedTopics
 from trevi.protocol.lexical import FindMissingTopics
 from trevi.protocol.proxy import Servers
 
@@ -12,19 +10,15 @@ Missing = dict[str, list[str]]
 """For each topic, the languages whose stories do not get it."""
 
 
-def missing_topics(
-    lexical: Servers, subscriptions: Iterable[SubscriptionStatus]
-) -> dict[str, Missing]:
-    """By name, for each subscription that is starved of any."""
-    wanted = {it.name: it.filter.topics for it in subscriptions}
-    missing: Missing = {}
-    if topics := sorted(set().union(*wanted.values())):
-        missing = lexical.call(FindMissingTopics(topics=topics)).languages
-    return {
-        name: starved
-        for name, topics in wanted.items()
-        if (starved := {topic: missing[topic] for topic in topics if topic in missing})
-    }
+def missing_topics(lexical: Servers, delivery: Servers) -> dict[str, Missing]:
+    """By name, for each subscription that is starved of any; of many that want a topic, a few."""
+    wanted = delivery.call(ListWantedTopics()).subscriptions
+    missing = lexical.call(FindMissingTopics(topics=sorted(wanted))).languages if wanted else {}
+    starved: dict[str, Missing] = {}
+    for topic, languages in missing.items():
+        for name in wanted[topic]:
+            starved.setdefault(name, {})[topic] = languages
+    return dict(sorted(starved.items()))
 
 
 def describe(subscription: str, missing: Missing) -> str:

@@ -35,6 +35,7 @@ class ProcessStatus(Value, frozen=True):
 class Subscriber(Value, frozen=True):
     name: str
     filter: Filter
+    query: str | None = None
     behind: int
     missing_topics: Missing = {}
     """Those of its topics that the live models do not give."""
@@ -53,10 +54,14 @@ class Status(Value, frozen=True):
     events: int | None
     embargoed: int | None
     subscriptions: list[Subscriber] | None
+    """If they are many, only those that are furthest behind."""
     models: dict[str, str] | None
     lexicon: int | None
     language: str
     addresses: dict[ServerName, str]
+    subscription_count: int | None = None
+    starved: dict[str, Missing] = {}
+    """`missing_topics` by name, whether or not the subscription is listed."""
     missing_pipelines: dict[str, str] = {}
     """The languages that some parser worker cannot analyse, each with cause and remedy."""
     stopped_outputs: dict[str, str] = {}
@@ -102,11 +107,12 @@ def survey(home: Home) -> Status:
     starved: dict[str, Missing] = {}
     if lexical and delivery:
         with home.proxy("admin", _TIMEOUT_S) as servers, contextlib.suppress(TreviError):
-            starved = missing_topics(servers, delivery.subscriptions)
+            starved = missing_topics(servers, servers)
     subscribers = delivery and [
         Subscriber(
             name=it.name,
             filter=it.filter,
+            query=it.query,
             behind=delivery.tail.seq - it.seq,
             missing_topics=starved.get(it.name, {}),
         )
@@ -122,6 +128,8 @@ def survey(home: Home) -> Status:
         events=delivery and delivery.tail.seq,
         embargoed=delivery and delivery.embargoed,
         subscriptions=subscribers,
+        subscription_count=delivery and delivery.subscription_count,
+        starved=starved,
         models=lexical and {language: model.id for language, model in lexical.models.items()},
         lexicon=lexical and lexical.lexicon,
         language=settings.language or STARTER_LANGUAGE,

@@ -11,7 +11,7 @@ from rich.text import Text
 from lstc.data.no_topic import why_no_topic
 from lstc.data.result import Evidence, Result
 from lstc.data.story import Story
-from trevi.admin.status import Status
+from trevi.admin.status import Status, Subscriber
 from trevi.cli.output import count_of, printable, wants_table, write_bytes, write_json
 from trevi.connectors.outputs.rendering import heading, render
 from trevi.deploy.connections import Format
@@ -139,6 +139,11 @@ def show_evaluation(evaluation: "Evaluation") -> None:
         )
 
 
+def _wanted(it: Subscriber) -> str:
+    options = it.filter.model_dump_json(exclude_defaults=True)
+    return options if it.query is None else f"{it.query} {options}".removesuffix(" {}")
+
+
 def show_status(status: Status) -> None:
     addresses: dict[str, str] = {str(name): address for name, address in status.addresses.items()}
     addresses["desk"] = status.desk or ""
@@ -152,11 +157,10 @@ def show_status(status: Status) -> None:
         print()
         show_table(
             ["Subscription", "Behind", "Filter"],
-            [
-                (it.name, it.behind, it.filter.model_dump_json(exclude_defaults=True))
-                for it in status.subscriptions
-            ],
+            [(it.name, it.behind, _wanted(it)) for it in status.subscriptions],
         )
+        if (shown := len(status.subscriptions)) < (status.subscription_count or 0):
+            print(f"These are the {shown:,} furthest behind, of {status.subscription_count:,}.")
     models = status.models and ", ".join(f"{tag} {model}" for tag, model in status.models.items())
     figures = {
         "Backlog": status.backlog,

@@ -82,6 +82,7 @@ class Client:
     ) -> Subscription:
         """Start a subscription now, and return it to be iterated over.
 
+        A story must match the `query`, if there is one, and pass every other option.
         With a `name` it is durable, and carries on where it was. Iteration ends after `count`
         results, or after `idle` seconds without one; with neither, it goes on for ever.
         """

@@ -9,7 +9,16 @@ from typing import Self
 from lstc.data.result import Result
 from trevi.client.retry import PATIENCE_S, RetryingProxy
 from trevi.deploy.home import Home
-from trevi.protocol.delivery import Ack, Cursor, IsWithdrawn, Page, Pull, SetAside, Subscribe
+from trevi.protocol.delivery import (
+    Ack,
+    Cursor,
+    Filter,
+    IsWithdrawn,
+    Page,
+    Pull,
+    SetAside,
+    Subscribe,
+)
 from trevi.protocol.errors import RefusedError, TreviError
 from trevi.protocol.message import Reply, Request
 
@@ -34,15 +43,27 @@ class Subscription:
         self._remaining = math.inf if count is None else count
         self._servers = RetryingProxy(home, "subscribe", max(self._idle, PATIENCE_S))
         try:
+            self._check_query(request)
             self._start(request)
         except TreviError:
             self._servers.proxy.close()
             raise
 
+    def _check_query(self, request: Subscribe) -> None:
+        """Ask without the name, so that an older server stores nothing in the query's place."""
+        if request.query is None:
+            return
+        from trevi.protocol.queries import query_tree  # Slow to import, and feeders never need it.
+
+        query_tree(Filter(), request.query)
+        if self._servers.call(Subscribe(query=request.query)).query is None:
+            raise TreviError(
+                "The delivery server is from before there were queries, and would send every "
+                "story; upgrade it, or use the filter options."
+            )
+
     def _start(self, request: Subscribe) -> None:
         self._terms = self._servers.call(request)
-        if request.query is not None and self._terms.query is None:
-            raise TreviError("The delivery server would ignore the query; upgrade it.")
         self._page: deque[Result] = deque()
         self._pulled = self._terms.cursor
         self._retry: Result | None = None
@@ -142,6 +163,8 @@ class Subscription:
 
     def _pull(self, limit: int, wait: float, retries: bool) -> Page | None:
         terms = dict(self._terms) | {"cursor": self._pulled}
+        if self._terms.claim:
+            del terms["query"]  # The server has it, and it may be long.
         if page := self._call(Pull(**terms, limit=limit, wait=wait, retries=retries)):
             self._pulled = page.cursor
         return page

@@ -235,9 +235,8 @@ def serve(
 
 
 def _warn_of_starvation(status: Status) -> None:
-    for it in status.subscriptions or ():
-        if it.missing_topics:
-            say(starvation.describe(it.name, it.missing_topics))
+    for name, missing in status.starved.items():
+        say(starvation.describe(name, missing))
 
 
 def _load(files: list[Path] | None) -> list["Model"]:

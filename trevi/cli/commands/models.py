@@ -14,7 +14,6 @@ from trevi.cli.options import AsJson, HomeOption
 from trevi.cli.output import count_of, say, wants_table, write_json
 from trevi.cli.tables import show_table
 from trevi.deploy.home import Home
-from trevi.protocol.delivery import GetDeliveryStatus
 
 app = typer.Typer(help="Swap the live model, with no restart and no story lost.")
 
@@ -108,8 +107,7 @@ def remove(
 def _warn_of_starvation(home: Home) -> None:
     try:
         with lexical_access(home) as lexical, delivery_access(home) as delivery:
-            subscriptions = delivery.call(GetDeliveryStatus()).subscriptions
-            for name, missing in starvation.missing_topics(lexical, subscriptions).items():
+            for name, missing in starvation.missing_topics(lexical, delivery).items():
                 say(starvation.describe(name, missing))
     except TreviError as error:
         say(f"Cannot tell whether the model has every subscription's topics: {error}")

@@ -22,6 +22,10 @@ def subscribe(
     name: Annotated[
         str | None, typer.Option(help="Make it durable: it carries on where it was.")
     ] = None,
+    query: Annotated[
+        str | None,
+        typer.Option(help="""Only stories that match, as in 'wheat NEAR/5 "black sea"'."""),
+    ] = None,
     topic: Annotated[
         list[str] | None,
         typer.Option(help="Only stories on this topic; repeat for any of several."),
@@ -38,7 +42,7 @@ def subscribe(
         bool, typer.Option("--from-start", help="Begin with the oldest story, not the next one.")
     ] = False,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Change the filter that is stored under the name.")
+        bool, typer.Option("--replace", help="Change the name's stored query and filter.")
     ] = False,
     count: Annotated[int | None, typer.Option(min=0, help="Stop after this many.")] = None,
     idle: Annotated[
@@ -64,6 +68,11 @@ def subscribe(
     """Receive stories with their topics, names and relations."""
     if to_dir and webhook:
         raise TreviError("A subscription has one destination; give --to-dir or --webhook.")
+    topics = [*(topic or ()), *(not_topic or ())]
+    if query is not None:
+        from lstc.query import parse_query, topics_named
+
+        topics += sorted(topics_named(parse_query(query)))
     output = None
     if to_dir or webhook:
         wanted = Output(to_dir=to_dir, webhook=webhook, secret=secret, format=form or "json")
@@ -72,6 +81,7 @@ def subscribe(
     with Client(home, key=key) as client:
         results = client.subscribe(
             name,
+            query=query,
             topics=topic or (),
             entities=entity or (),
             not_topics=not_topic or (),
@@ -83,7 +93,7 @@ def subscribe(
             idle=idle,
         )
         say(f"Subscribed as {name}." if name else "Subscribed.")
-        if topics := [*(topic or ()), *(not_topic or ())]:
+        if topics:
             _point_out_unknown(topics, Home(home, key))
         if output:
             runner.run(output, results)

@@ -60,6 +60,8 @@ def _of_queues(status: Status, indexed: int) -> Iterator[Metric]:
 def _of_parts(status: Status) -> Iterator[Metric]:
     ready = {(it.name, it.role): it.ready for it in status.processes}
     yield _gauge("process_ready", "It runs, and answers or asks for work.", "name role", ready)
+    if status.subscription_count is not None:
+        yield GaugeMetricFamily("trevi_subscriptions", "Durable ones.", status.subscription_count)
     lags = {(it.name,): it.behind for it in status.subscriptions or ()}
     yield _gauge("subscription_lag_events", "Past its last acknowledged.", "name", lags)
     models = dict.fromkeys((status.models or {}).items(), 1)
