@@ -65,6 +65,11 @@ def records(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
+def as_offline(results):
+    """Without what only a deployment adds."""
+    return [{key: it for key, it in result.items() if key != "received"} for result in results]
+
+
 def lines(stories):
     return "".join(json.dumps(story) + "\n" for story in stories)
 

@@ -19,11 +19,11 @@ from trevi.servers.delivery.correction_store import CorrectionStore
 from trevi.servers.delivery.damage import DamageReports
 from trevi.servers.delivery.erasure import Eraser
 from trevi.servers.delivery.log_reader import LogReader
-from trevi.servers.delivery.matching import Tags
 from trevi.servers.delivery.references import References
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.delivery.router import Router
 from trevi.servers.delivery.rules import Ruling, Standing, judge, release, without_text
+from trevi.servers.delivery.tags import Tags
 from trevi.servers.stored import DamagedRowError, prepare_for_stories, seal, unseal
 from trevi.servers.tracing import trace
 

@@ -10,9 +10,9 @@ from lstc.data.result import Result
 from lstc.data.value import V, Value
 from trevi.protocol.delivery import Refused
 from trevi.servers.delivery.erasure import delete_result
-from trevi.servers.delivery.matching import Tags
 from trevi.servers.delivery.subscription_store import read_selection
 from trevi.servers.delivery.subscriptions import DAMAGED
+from trevi.servers.delivery.tags import Tags
 from trevi.servers.stored import DamagedRowError, is_sound, prepare_for_stories, unseal
 
 _log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from lstc.data.result import Result
-from trevi.servers.delivery.matching import Tags
+from trevi.servers.delivery.tags import Tags
 from trevi.servers.kills import without_quotes
 from trevi.servers.stored import DamagedRowError, empty_wal, scrub, seal, unseal
 

@@ -12,7 +12,7 @@ from lstc.query.inspection import conditions, is_about_tags, places
 from lstc.query.planning import condensed
 from trevi.protocol.steps import Steps
 from trevi.servers.delivery.damage import DamageReports
-from trevi.servers.delivery.matching import Tags
+from trevi.servers.delivery.tags import Tags
 from trevi.servers.stored import DamagedRowError, seal, unseal
 
 _LONG_STORIES_KEPT = 1_000

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import records, trevi
+from tests.support import as_offline, records, trevi
 
 pytestmark = [pytest.mark.acceptance, pytest.mark.timeout(1_800)]
 
@@ -47,7 +47,7 @@ def test_every_story_is_served_once_as_classify_tags_it(reuters, paper_model, ow
 
     offline = records(trevi("classify", "--model", paper_model, wire).stdout)
     assert [result["seq"] for result in served] == list(range(1, 3_020))
-    assert by_id(served) == by_id(offline)
+    assert by_id(as_offline(served)) == by_id(offline)
 
     done = [it["done"] for it in own_cluster.status()["processes"] if it["role"] == "identifier"]
     assert (len(done), sum(done)) == (2, 3_019)

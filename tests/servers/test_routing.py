@@ -13,9 +13,9 @@ from trevi.protocol.delivery import Filter, Stamped
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.listener import Peer
 from trevi.servers.database import open_database
-from trevi.servers.delivery.matching import Tags
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.delivery.schema import MIGRATIONS
+from trevi.servers.delivery.tags import Tags
 from trevi.servers.delivery.version_search import VersionSearch
 from trevi.servers.server_loop import Caller
 from trevi.servers.stored import seal

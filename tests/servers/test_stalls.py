@@ -10,8 +10,8 @@ from trevi.protocol.errors import RefusedError
 from trevi.protocol.listener import Peer
 from trevi.protocol.parser import Feed
 from trevi.protocol.steps import run_to_end
-from trevi.servers.delivery.matching import Tags
 from trevi.servers.delivery.retention import Retention
+from trevi.servers.delivery.tags import Tags
 from trevi.servers.parser.queue import Ticket, WorkQueue
 from trevi.servers.server_loop import Caller
 

@@ -13,7 +13,7 @@ from trevi.desk.search import searchable
 from trevi.desk.versions import Versions, version_keys
 from trevi.protocol.delivery import Cursor, Page
 from trevi.servers.database import shrink
-from trevi.servers.delivery.matching import Tags
+from trevi.servers.delivery.tags import Tags
 from trevi.servers.stored import empty_wal, prepare_for_stories, scrub
 
 _SCHEMA = """

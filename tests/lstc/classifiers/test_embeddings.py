@@ -8,7 +8,7 @@ import pytest
 import lstc
 from lstc import Story
 from lstc.linguistics import encoder
-from tests.support import lines, mistake, records, trevi
+from tests.support import as_offline, lines, mistake, records, trevi
 
 SYNONYMS = Story(title="Growers reap maize and oats", body="Cereal yields rose across the fields.")
 MATCH = Story(title="Striker scores twice as United win the cup final on penalties")
@@ -86,7 +86,7 @@ def test_all_media_topics_are_served_from_their_definitions(data, tmp_path, own_
     own_cluster.run("feed", "-", input=lines([MATCH.to_record()]))
     served = own_cluster.run("subscribe", "--topic", "sport", "--from-start", "--count", 1).stdout
     offline = trevi("classify", "--model", model, "-", input=json.dumps(MATCH.to_record())).stdout
-    assert records(served) == records(offline)
+    assert as_offline(records(served)) == records(offline)
     assert records(served)[0]["topics"][0]["evidence"][0]["kind"] == "definition"
 
 

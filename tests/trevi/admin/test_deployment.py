@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from lstc.linguistics.download import locate
-from tests.support import GRAIN, Cluster, eventually, is_alive, lines, records
+from tests.support import GRAIN, Cluster, as_offline, eventually, is_alive, lines, records
 from trevi.admin.access import lexical_access
 from trevi.protocol.lexical import GetCatalogue
 from trevi.protocol.proxy import DEFAULT_TIMEOUT_S
@@ -103,7 +103,7 @@ def test_term_and_alias_reach_running_workers_and_offline_commands(own_cluster, 
     offline = own_cluster.run(
         "classify", "--model", model_file, "-", input=lines([after.to_record()])
     )
-    assert records(offline.stdout) == [after.to_record() | {"seq": 1}]
+    assert records(offline.stdout) == as_offline([after.to_record() | {"seq": 1}])
 
 
 def test_subscriber_to_a_topic_gets_its_descendants(own_cluster, corpus, tmp_path):
