@@ -19,7 +19,10 @@ from trevi.protocol.proxy import DEFAULT_TIMEOUT_S, Proxy
 
 
 class Home:
-    """With a `key` file, and in a home that has joined another, the servers are elsewhere."""
+    """The paths and files of one deployment.
+
+    Given a `key` file, or if it has joined another home, it points to servers elsewhere.
+    """
 
     def __init__(
         self,
@@ -51,7 +54,7 @@ class Home:
         return self.store_records / f"{server}.json"
 
     def new_store_marker(self, server: ServerName) -> Path:
-        """Only while this exists may the server start on an empty database."""
+        """The file that allows the server to start on an empty database."""
         return self.store_records / f"{server}.new"
 
     def allow_new_store(self, server: ServerName) -> None:
@@ -59,7 +62,10 @@ class Home:
         write_atomically(self.new_store_marker(server), b"")
 
     def has_run(self) -> bool:
-        """If so, whatever is missing was lost. The lexicon can be edited before the first start."""
+        """Whether the deployment has ever started, in which case a missing store was lost.
+
+        The lexical store is no sign of that: the lexicon can be edited before the first start.
+        """
         wire: tuple[ServerName, ...] = ("parser", "delivery")
         traces = [self.supervisor_conf, self.desk_index, *map(self.store_record, wire)]
         traces += [self.data / f"{server}.sqlite" for server in wire]
@@ -69,7 +75,7 @@ class Home:
         return self.keys / f"{name}.json"
 
     def stop_note(self, process: str) -> Path:
-        """Where a process that has stopped itself says why."""
+        """The file in which a process that stops itself writes the reason."""
         return self.logs / f"{process}.stopped"
 
     def is_joined(self) -> bool:
@@ -87,7 +93,7 @@ class Home:
         return self._invitation().addresses if self.is_joined() else self.settings().addresses()
 
     def processes(self, settings: Settings) -> dict[str, ProcessRole]:
-        """Each one's name and role."""
+        """The name and role of each process that runs on this host."""
         servers: dict[str, ProcessRole] = {server: server for server in SERVERS}
         return settings.workers() | ({} if self.is_joined() else servers | settings.clients())
 
@@ -116,7 +122,7 @@ class Home:
         return read_document(KeyPair, file)
 
     def proxy(self, role: Role, timeout: float = DEFAULT_TIMEOUT_S) -> Proxy:
-        """The servers, as seen with this home's key for the role."""
+        """A connection to the servers, using this home's key for the role."""
         addresses = self.addresses()
         if self.is_joined():
             return Proxy(addresses, self._invitation(), timeout)
@@ -128,7 +134,10 @@ class Home:
         return Proxy(addresses, read_document(ClientKey, self.key_file(role)), timeout)
 
     def create(self, joining: Invitation | None = None) -> None:
-        """Make what a new home lacks. Nothing is replaced but an invitation, even if it is lost."""
+        """Create the folders and keys of a new home. Existing files stay, except an invitation.
+
+        Keys that a used home has lost are not made again.
+        """
         try:
             for name in ("data", "keys", "logs"):
                 (self.folder / name).mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -152,7 +161,7 @@ class Home:
 
     @contextlib.contextmanager
     def changing(self) -> Iterator[None]:
-        """Keep out other commands that start, stop or resize this deployment."""
+        """Lock out other commands that start, stop or resize this deployment."""
         lock = filelock.FileLock(self.folder / "lock")
         try:
             lock.acquire(timeout=0)

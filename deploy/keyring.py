@@ -1,4 +1,4 @@
-"""Give out keys, and take them back."""
+"""Create and revoke the keys that let programs connect to the servers."""
 
 import contextlib
 import re
@@ -28,7 +28,7 @@ def listed(home: Home) -> list[Allowed]:
 
 
 def add(home: Home, name: str, roles: Sequence[Role], file: Path, host: str | None) -> Invitation:
-    """Write a new key to `file`, with the servers' addresses as seen from where it will be used."""
+    """Write a new key to `file`, with the addresses at which its holder reaches the servers."""
     if not HOLDER_NAME.fullmatch(name) or name in _NAMES_OF_OTHER_FILES:
         raise TreviError(
             f"A key cannot be named {name!r}; use up to 64 letters, digits, dots and dashes, "

@@ -1,4 +1,4 @@
-"""The processes' logs, read as one."""
+"""Read and follow the log files of a deployment's processes."""
 
 import re
 import time
@@ -12,7 +12,7 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}")
 
 
 class LogReader:
-    """Gives (process, line) for what has been written since it was last asked."""
+    """Follows log files: each read gives (process, line) for the lines written since the last."""
 
     def __init__(self, folder: Path, prefix: str = "") -> None:
         self._folder = folder
@@ -20,7 +20,7 @@ class LogReader:
         self._read_to: dict[Path, tuple[int, int]] = {}
 
     def files(self) -> list[Path]:
-        """Those of one process, of one role, or all."""
+        """The log files of the chosen process or role, or all of them."""
         return [
             file
             for file in sorted(self._folder.glob("*.log"))

@@ -62,7 +62,7 @@ class Settings(Document, frozen=True, extra="forbid"):
         return f"tcp://{self.host}:{self.port + SERVERS.index(server)}"
 
     def addresses(self, host: str | None = None) -> dict[ServerName, str]:
-        """By default, as seen from this host."""
+        """Each server's address on `host`, or by default as reached from this host."""
         host = host or _from_here(self.host)
         return {server: f"tcp://{host}:{self.port + at}" for at, server in enumerate(SERVERS)}
 
@@ -73,7 +73,7 @@ class Settings(Document, frozen=True, extra="forbid"):
         return f"http://{_from_here(self.desk_host)}:{self.desk_port()}/"
 
     def workers(self) -> dict[str, ProcessRole]:
-        """Each process's name and role."""
+        """The name and role of each worker process."""
         processes: dict[str, ProcessRole] = {}
         for number in range(1, self.parser_workers + 1):
             processes[f"parser-worker-{number}"] = "parser-worker"
@@ -82,7 +82,7 @@ class Settings(Document, frozen=True, extra="forbid"):
         return processes
 
     def clients(self) -> dict[str, ProcessRole]:
-        """The processes that only use the servers, and that run beside them."""
+        """The name and role of each source, output, desk and retrainer process."""
         processes: dict[str, ProcessRole] = {f"source-{name}": "source" for name in self.sources}
         processes |= {f"output-{name}": "output" for name in self.outputs}
         processes |= {"desk": "desk"} if self.desk else {}
@@ -111,7 +111,7 @@ def check_ports(host: str, first: int, count: int = len(SERVERS)) -> None:
 
 
 def free_ports(host: str) -> int:
-    """The first of a free block, below the range that outgoing connections draw from."""
+    """The first port of a free block, below the range of ephemeral ports."""
     # Not the shared generator: programs that seed it alike would all pick the same block.
     *candidates, last = random.SystemRandom().sample(range(10_000, 32_000, PORT_BLOCK), 50)
     for first in candidates:

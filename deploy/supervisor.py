@@ -1,4 +1,4 @@
-"""Start, question, resize and stop a deployment's supervisord."""
+"""Start, inspect, resize and stop a deployment's supervisord."""
 
 import configparser
 import contextlib
@@ -108,19 +108,19 @@ class Supervisor:
                 socket.parent.rmdir()
 
     def stop_caller(self) -> None:
-        """If this is one of its processes, have it stopped, and not started again."""
+        """Have supervisord stop the calling process, if it runs it, and not restart it."""
         with contextlib.suppress(NotRunningError), self._rpc() as rpc:
             for process in self.processes():
                 if process.pid == os.getpid():
                     rpc.stopProcessGroup(process.name, False)
 
     def command(self, program: str) -> list[str]:
-        """How to run supervisord or supervisorctl for this home."""
+        """The command line that runs supervisord or supervisorctl for this home."""
         configuration = str(self._home.supervisor_conf)
         return [sys.executable, "-P", "-m", f"supervisor.{program}", "-c", configuration]
 
     def _stop_together(self, rpc: Any, names: set[str]) -> None:
-        """Left to itself, supervisor stops them one by one."""
+        """Stop these processes in parallel. By default supervisord stops them one by one."""
         for name in names:
             rpc.stopProcessGroup(name, False)  # Unlike stopProcess, this accepts a stopped one.
         wait_until(lambda: not any(it.name in names and it.pid for it in self.processes()))

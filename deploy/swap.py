@@ -23,7 +23,10 @@ _DRAFT, _COMMITTED = ".restore-draft", ".restore"
 
 @contextlib.contextmanager
 def swapping(folder: Path) -> Iterator[Path]:
-    """Whatever is put in the yielded folder replaces its namesake. For one process at a time."""
+    """Yield a draft folder, whose entries then replace those of the same name in `folder`.
+
+    Only one process may do this at a time.
+    """
     draft = folder / _DRAFT
     shutil.rmtree(draft, ignore_errors=True)  # That of one that was killed.
     try:
@@ -59,5 +62,5 @@ def finish_swap(folder: Path) -> None:
 
 
 def aside_in(folder: Path, occasion: str) -> Path:
-    """A new name for a folder of things that were replaced."""
+    """A timestamped path in `folder`, to which replaced files can be moved."""
     return folder / f"before-{occasion}-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"

@@ -45,7 +45,7 @@ WantedBy=multi-user.target
 
 
 def unit(home: Home, user: str, cache: str, environ: Mapping[str, str]) -> str:
-    """Any user can read a unit, so a proxy's password goes to a private file in the home."""
+    """The unit's text. Anyone can read it, so a proxy's password goes to a private file instead."""
     for path in (home.folder, sys.executable, cache):
         check_path(path)  # Its rules keep out systemd's % and line ends too.
     carried = {"TREVI_CACHE": cache} | _carried(environ)

@@ -39,13 +39,13 @@ def named(home: Home, name: str) -> Token | None:
 
 
 def holder(home: Home, secret: str) -> Token | None:
-    """The file is read each time, so that a revoked token stops working at once."""
+    """The token with this secret, if any. The file is read each time, so revoking is immediate."""
     given = secret.encode(errors="replace")
     return next((it for it in listed(home) if hmac.compare_digest(it.secret.encode(), given)), None)
 
 
 def sign_in_link(home: Home, name: str = OPERATOR) -> str:
-    """The desk's bare address, if no token has the name."""
+    """The desk's address with the named token, or without one if there is no such token."""
     token = named(home, name)
     return home.settings().desk_url() + (f"?token={token.secret}" if token else "")
 

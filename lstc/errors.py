@@ -24,7 +24,7 @@ class PipelineError(TreviError):
 
 
 def first_fault(error: ValidationError) -> str:
-    """Say in one line which field is wrong, and how."""
+    """Describe the first validation error in one line: the field, and what is wrong with it."""
     fault = error.errors(include_input=False)[0]
     field = ".".join(str(step) for step in fault["loc"])
     message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")

@@ -106,14 +106,14 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Texts) -> NDArray[Any]:
-        """In the form of `y`. With one label a story, "no topic" is no answer: the best wins."""
+        """Predict labels in the form of `y`. With one label a story, the likeliest is given."""
         margins, probabilities = self._scores(X)
         if self.multilabel_:
             return (margins > 0).astype(int)
         return np.asarray(self.classes_[probabilities.argmax(axis=1)])
 
     def predict_proba(self, X: Texts) -> Floats:
-        """Stories by `classes_`. With one label a story, each row adds up to 1."""
+        """Probabilities, stories by `classes_`. With one label a story, each row adds up to 1."""
         return self._scores(X)[1]
 
     def decision_function(self, X: Texts) -> Floats:
@@ -165,7 +165,7 @@ def _stories(texts: Any) -> list[Story]:
 
 
 def _story(item: object) -> Story:
-    """Only its text: every row needs an answer, whatever its status or its language."""
+    """A story with only the item's text, so that no row is skipped for its status or language."""
     if isinstance(item, Story):
         item = {"title": item.title, "body": item.body}
     elif isinstance(item, str) or _is_missing(item):
@@ -217,6 +217,6 @@ def _one_hot(labels: NDArray[Any]) -> tuple[NDArray[Any], Flags]:
 
 
 def _topic_names(classes: NDArray[Any]) -> list[str]:
-    """Numbers stand in where two labels would read the same, as 1 and "1" do."""
+    """The labels as text, or their indexes if two would be equal as text, as 1 and "1" are."""
     names = list(map(str, classes))
     return names if len(set(names)) == len(names) else list(map(str, range(len(names))))

@@ -29,7 +29,7 @@ _SCORED_AT_ONCE = 512
 
 
 class Tagger:
-    """A model with its analyser, for one batch of stories after another."""
+    """Classifies batches of stories, keeping the model and its analyser loaded between them."""
 
     def __init__(self, model: Model, lexicon: Lexicon | None = None) -> None:
         self._model = model
@@ -56,7 +56,7 @@ class Tagger:
 
 @contextlib.contextmanager
 def _uncollected() -> Iterator[None]:
-    """The level `fast` makes no cycles, and looking for them would take a tenth of its time."""
+    """Pause the garbage collector, which would take a tenth of the time at the level `fast`."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -67,7 +67,7 @@ def _uncollected() -> Iterator[None]:
 
 
 def classify(model: Model, stories: Iterable[Story]) -> list[Result]:
-    """What a subscriber would get for each story, in order."""
+    """Classify the stories, and return in order the results that a subscriber would get."""
     return Tagger(model).classify(list(stories))
 
 
@@ -84,7 +84,7 @@ def outcomes(
     whole_batch: bool = False,
     progress: Progress = no_progress,
 ) -> list[Outcome]:
-    """Each model's answers, over the same topics. A taxonomy that one has holds for all."""
+    """Each model's predictions, over the same topics. One model's taxonomy applies to all."""
     first = models[0]
     if len({model.card.language for model in models}) > 1:
         raise ModelError("The models are for different languages; compare two for the same one.")

@@ -10,7 +10,7 @@ from lstc.data.value import Int64, Value
 
 
 class Span(Value, frozen=True):
-    """The tokens from `start` up to `end`, taken as one unit."""
+    """A range of tokens, from `start` up to `end`, that counts as one unit."""
 
     start: int
     end: int
@@ -32,13 +32,13 @@ class Name(Span, frozen=True):
 
 
 class Term(Span, frozen=True):
-    """A multi-word term; `text` is the lexicon's."""
+    """A multi-word term; `text` is as the lexicon spells it."""
 
     pos: str
 
 
 class Rule(Value, frozen=True):
-    """A lexicon's rule that the story matches."""
+    """An override rule of the lexicon that the story matches."""
 
     kind: Literal["force", "suppress"]
     text: str
@@ -46,7 +46,7 @@ class Rule(Value, frozen=True):
 
 
 class Analysis(Value, frozen=True):
-    """The tokens of the headline and then of the body, as columns, and what was found in them."""
+    """A story's tokens as columns, headline first, with the names, terms and relations found."""
 
     words: list[str]
     spaces: list[bool]
@@ -106,7 +106,10 @@ def tokens_of(spans: Iterable[Span]) -> set[int]:
 
 
 def claim(spans: Iterable[S], taken: set[int]) -> list[S]:
-    """Keep, longest first, the spans whose tokens are still free, and take those tokens."""
+    """Choose spans that overlap neither each other nor `taken`, longest first.
+
+    Their tokens are added to `taken`.
+    """
     kept = []
     for span in sorted(spans, key=lambda span: (span.start - span.end, span.start)):
         if taken.isdisjoint(tokens := range(span.start, span.end)):

@@ -1,4 +1,4 @@
-"""The choices of training that are common to all methods."""
+"""The training options that all methods share."""
 
 from collections.abc import Collection
 from typing import ClassVar, Literal, get_args
@@ -27,4 +27,4 @@ class MethodConfig(Value, frozen=True, extra="forbid"):
             )
 
     def check_used(self, chosen: Collection[str]) -> None:
-        """Refuse a chosen option that the others leave without effect."""
+        """Raise if an option that the user chose has no effect, given the other options."""

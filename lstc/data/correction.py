@@ -8,14 +8,14 @@ _BY_AN_EDITOR = Evidence(kind="editor", text="added by an editor", weight=1)
 
 
 class TopicEdits(Value, frozen=True):
-    """Topics by code, with all that a taxonomy implies spelt out."""
+    """The topic codes to add to a story and to remove, including those that a taxonomy implies."""
 
     add: dict[str, str | None] = {}
     """Each with its label, if it has one."""
     remove: list[str] = []
 
     def then(self, later: "TopicEdits") -> "TopicEdits":
-        """Both together. On a topic that both name, the later one holds."""
+        """Combine these edits with later ones, which win where both name a topic."""
         added = {code: label for code, label in self.add.items() if code not in later.remove}
         removed = {*self.remove, *later.remove} - later.add.keys()
         return TopicEdits(add=added | later.add, remove=sorted(removed))
@@ -39,7 +39,7 @@ class TopicEdits(Value, frozen=True):
 
 
 class Correction(Value, frozen=True):
-    """A corrected story, as something to learn from."""
+    """A story with its corrected topics, as input to retraining."""
 
     story: Story
     """Its latest version. One that is killed or withheld has that status, and no text."""

@@ -22,7 +22,7 @@ def no_progress(analyses: Iterator[Analysis], total: int) -> Iterator[Analysis]:
 
 
 class Examples:
-    """Those of the stories that are labelled, usable and in the language."""
+    """The stories that are labelled, in the given language, and neither killed nor withheld."""
 
     def __init__(self, stories: Iterable[Story], language: str, taxonomy: Taxonomy) -> None:
         given = list(stories)
@@ -45,7 +45,7 @@ class Examples:
             )
 
     def truth(self, topics: Sequence[str]) -> Flags:
-        """Stories by these topics, which must include their own."""
+        """The label matrix, stories by `topics`. `topics` must include every story's labels."""
         columns = {topic: column for column, topic in enumerate(topics)}
         truth = np.zeros((len(self.stories), len(topics)), bool)
         for row, own in enumerate(self._topics):

@@ -35,7 +35,7 @@ _LIKELY_NAMES = {
 
 @functools.lru_cache(maxsize=1_000)
 def plain_name(name: str) -> str:
-    """Full Text, full_text and fullText are one name."""
+    """Normalise a key, so that "Full Text", "full_text" and "fullText" are equal."""
     return re.sub(r"[\s_-]+", "", name).lower()
 
 
@@ -65,14 +65,17 @@ def field_keys(record: Mapping[str, Any]) -> dict[str, str]:
 
 
 def term_named(name: str) -> str | None:
-    """Whether a name speaks of the "embargo" or the "status", which decide if a story goes out."""
+    """Return "embargo" or "status" if the key seems to name that field, and otherwise None."""
     if plain_name(name).startswith("embargo"):
         return "embargo"
     return "status" if field_named(name) == "status" else None
 
 
 def check_unread(unread: Mapping[str, Any], fields: Mapping[str, Any]) -> None:
-    """Refuse an embargo or a status that would go to `meta`, where it would hold nothing back."""
+    """Raise if a key that was not read as a field seems to hold an embargo or a status.
+
+    It would end up in `meta`, and the story would go out when it should not.
+    """
     for key, value in unread.items():
         term = term_named(key)
         if term and not (is_blank(value) or _says_no(value) or value == fields.get(term)):

@@ -45,7 +45,7 @@ WITH_TYPE = {kind for kind, (needed, _) in _FIELDS.items() if "type" in needed}
 
 
 class Entry(Value, frozen=True):
-    """One fact about `text`. docs/lexicon.md says what each kind does."""
+    """A term, name, pattern, lemma, sense or rule. docs/lexicon.md describes each kind."""
 
     kind: Kind
     text: Text
@@ -81,14 +81,14 @@ class Entry(Value, frozen=True):
 
     @property
     def key(self) -> str:
-        """An entry replaces an earlier one with the same key."""
+        """The entry's identity: it replaces an earlier entry with the same key."""
         # A colon in a topic's code must not pass for the one before the text.
         topic = self.topic and self.topic.casefold().replace(":", "%3A")
         variant = self.pos if self.kind == "sense" else topic
         return key_of(self.kind, self.text, self.language, variant)
 
     def merged(self, later: "Entry") -> "Entry":
-        """A name keeps its ids and its aliases when it is given again with more."""
+        """This entry updated by `later`. A name keeps its earlier ids and aliases."""
         if self.kind != "name":
             return later
         aliases = list(dict.fromkeys([*(self.aliases or ()), *(later.aliases or ())]))
@@ -100,13 +100,13 @@ class Entry(Value, frozen=True):
 
 
 def key_of(kind: Kind, text: str, language: str | None = None, variant: str | None = None) -> str:
-    """`variant` tells apart one text's entries: a sense's part of speech, or a rule's topic."""
+    """Build an entry's key. `variant` is a sense's part of speech, or a rule's topic."""
     spelling = text if kind == "pattern" else text.casefold()
     return f"{kind}:{language or ''}:{variant or ''}:{spelling}"
 
 
 class Change(Value, frozen=True):
-    """Set the entry with this key or, with no entry, remove it."""
+    """An edit to the lexicon: it sets the entry with this key, or removes it if `entry` is None."""
 
     key: str
     entry: bytes | None = None

@@ -39,7 +39,7 @@ def storable(value: Any, depth: int = 0) -> Any:
 
 
 def _are_plain_numbers(values: Sequence[Any]) -> bool:
-    """Checked at C speed, since a story may hold 400,000 of them."""
+    """Whether a list has only storable numbers. It avoids a Python loop, as lists can be long."""
     kinds = set(map(type, values))
     if kinds == {float}:
         return math.isfinite(sum(values))
@@ -47,7 +47,7 @@ def _are_plain_numbers(values: Sequence[Any]) -> bool:
 
 
 def check_admitted(story: Story) -> None:
-    """Raise ValueError for a story that cannot have come through `admit`."""
+    """Raise ValueError if the story breaks a limit that intake would have enforced."""
     if len(story.version or "") > MAX_NAME_LENGTH:
         raise ValueError(f"has a version of over {MAX_NAME_LENGTH:,} characters")
     try:

@@ -12,7 +12,7 @@ _CAUSES = {
 
 
 def why_no_topic(result: Result) -> str:
-    """With what came nearest. Results that an earlier release stored have no cause."""
+    """The cause and the nearest topics, as text. Results of the first release have neither."""
     if not result.no_topic:
         return result.reason or "No topic fits this story."
     cause = _CAUSES.get(result.no_topic.cause, "No topic fits this story.")

@@ -26,7 +26,7 @@ def with_initials_joined(text: str) -> str:
 
 
 def name_pieces(text: str) -> list[str]:
-    """Its words and signs, without accents, full stops, commas and hyphens.
+    """Split a name into words and signs, dropping accents, full stops, commas and hyphens.
 
     >>> name_pieces("Nestlé U.S.A., Inc.")
     ['Nestle', 'USA', 'Inc']
@@ -35,7 +35,7 @@ def name_pieces(text: str) -> list[str]:
 
 
 def without_legal_form(words: Sequence[str]) -> Sequence[str]:
-    """A name's lower-case words, less its article and legal suffixes. One always stays."""
+    """Strip the leading article and legal suffixes from lower-case words, keeping at least one."""
     if len(words) > 1 and words[0] in ARTICLES:
         words = words[1:]
     while len(words) > 1 and words[-1] in LEGAL_SUFFIXES:

@@ -1,4 +1,4 @@
-"""A news story, and what makes two of them the same."""
+"""A news story, its identity, and the digest by which repeats are recognised."""
 
 import hashlib
 import json
@@ -29,7 +29,7 @@ Instant = Annotated[datetime, AfterValidator(_in_utc), PlainSerializer(datetime.
 
 
 class WireRules(Value, frozen=True):
-    """How a version relates to the story's others, where its format says more than `version`."""
+    """Rules on the order of versions, embargoes and kills that a story's wire format implies."""
 
     dated: Instant | None = None
     """When it was written. This orders two versions unless both have a `version`."""
@@ -76,7 +76,7 @@ def identity(story: Story) -> tuple[str, str]:
 
 
 def story_fields(story: Story) -> dict[str, Any]:
-    """The story's own record, without what a result adds to it."""
+    """The `Story` fields as a dict, without those that a `Result` adds."""
     return story.model_dump(include=set(Story.model_fields), exclude_none=True)
 
 
@@ -103,12 +103,12 @@ def language_of(story: Story, default: str) -> str:
 
 
 def is_readable(story: Story, language: str) -> bool:
-    """Whether a pipeline for this language should analyse the story."""
+    """Whether the story is in this language, and neither killed nor withheld."""
     return story.status == "usable" and language_of(story, language) == language
 
 
 def primary_language(tag: str) -> str:
-    """Models are kept by language, not by region: 'pt-BR' is 'pt'."""
+    """A language tag without its region: 'pt-BR' gives 'pt'."""
     return tag.replace("_", "-").partition("-")[0].lower()
 
 

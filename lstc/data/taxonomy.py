@@ -12,7 +12,7 @@ _SUBJECT_CODES = "http://cv.iptc.org/newscodes/subjectcode/"
 
 
 def fold(name: str) -> str:
-    """The same for spellings that differ only in letter case, width or composition."""
+    """Normalise a name's letter case, character width and Unicode composition."""
     return unicodedata.normalize("NFKC", name).casefold()
 
 
@@ -27,14 +27,14 @@ class Concept(Value, frozen=True):
 
 
 class Taxonomy(Value, frozen=True):
-    """The empty one leaves every topic flat and as it is."""
+    """Topics with their labels and parents. An empty taxonomy treats all topics as flat."""
 
     concepts: dict[str, Concept] = {}
     separator: str | None = None
     """Makes "sport/tennis" a child of "sport"."""
 
     def topics_for(self, labels: Iterable[str]) -> list[str]:
-        """The topics that these labels mean: their codes and ancestors, less any retired."""
+        """The codes of these labels and of their ancestors, without retired topics."""
         codes = [self.code(label) for label in labels]
         implied = [topic for code in codes for topic in (code, *self.ancestors(code))]
         return [topic for topic in dict.fromkeys(implied) if not self._concept(topic).retired]
@@ -49,7 +49,10 @@ class Taxonomy(Value, frozen=True):
         return found
 
     def code(self, label: str) -> str:
-        """A label may be a topic's code, its URI, the end of either, its name or a Subject Code."""
+        """Resolve a label to a topic's code.
+
+        The label may be the code, the URI, the end of either, the name or an IPTC Subject Code.
+        """
         if self.separator:
             steps = (step.strip() for step in label.split(self.separator.strip() or self.separator))
             label = self.separator.join(filter(None, steps)) or label

@@ -10,7 +10,7 @@ Int64 = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 
 
 class Value(BaseModel, frozen=True, defer_build=True):
-    """Immutable, and checked when made. Unknown fields are ignored, so formats can grow."""
+    """An immutable, validated record. Unknown fields are ignored, so formats can grow."""
 
     def to_record(self) -> dict[str, Any]:
         """The value as plain dicts and lists, without the fields that are None."""

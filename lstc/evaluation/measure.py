@@ -18,7 +18,7 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a model said of some stories, beside what is true. Arrays are stories by topics."""
+    """A model's predictions for some stories, and the true labels. Arrays are stories by topics."""
 
     ids: Sequence[str]
     topics: Sequence[str]
@@ -79,7 +79,7 @@ class Evaluation(Value, frozen=True):
 
 
 def measure(outcome: Outcome, rival: Outcome | None = None) -> Evaluation:
-    """A rival's outcome must be on the same stories and topics."""
+    """Compute the metrics, and compare with a `rival` outcome on the same stories and topics."""
     tally, assigned = outcome.tally, outcome.margins > 0
     totals, resampled = tally.sum(axis=1), significance.bootstrap(tally)
     return Evaluation(

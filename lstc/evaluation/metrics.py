@@ -18,7 +18,7 @@ FIGURES = {
 
 
 def ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
-    """0 where there is nothing to divide by."""
+    """`part / whole`, or 0 where `whole` is 0."""
     return np.asarray(np.asarray(part) / np.where(np.asarray(whole) > 0, whole, np.inf))
 
 
@@ -31,7 +31,10 @@ def micro_f1(assigned: Flags, truth: Flags) -> float:
 
 
 def averages(right: Floats, assigned: Floats, true: Floats) -> dict[str, Floats]:
-    """From counts whose last axis is topics. A macro figure is over the topics that occur."""
+    """Micro and macro averages, from counts whose last axis is topics.
+
+    Macro averages leave out topics that are never assigned and never true.
+    """
     totals = right.sum(axis=-1), assigned.sum(axis=-1), true.sum(axis=-1)
     occurring = (assigned + true > 0).sum(axis=-1)
     return {

@@ -24,7 +24,7 @@ class ReportedModel:
 def render_report(
     evaluation: Evaluation, entrants: Sequence[ReportedModel], stories: Sequence[Story]
 ) -> str:
-    """The first entrant is the model that was evaluated; a second is its rival."""
+    """Render the page. `entrants` has the evaluated model first, and then any rival."""
     outcomes = [entrant.outcome for entrant in entrants]
 
     def curves(topics: int | slice) -> list[list[tuple[float, float]]]:

@@ -10,7 +10,7 @@ _AT_ONCE = 100
 
 
 def tallies(assigned: Flags, truth: Flags) -> Floats:
-    """What was right, assigned and true: three layers of stories by topics."""
+    """Stack the true positives, the predictions and the labels, each stories by topics."""
     return np.stack([assigned & truth, assigned, truth]).astype(float)
 
 

@@ -1,4 +1,4 @@
-"""A whole analysis: the pipeline's parse, and then all that the lexicon adds to it."""
+"""Analyse a story: parse it, and add the lexicon's terms, names, senses and rules."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ _HAVE_SENSES = {"NOUN", "VERB", "ADJ", "ADV"}
 
 
 class Analyser:
-    """Story in, `Analysis` out. A distilled model, if given, replaces all but the tokenizer."""
+    """Turns stories into analyses. With a distilled model, it uses only spaCy's tokenizer."""
 
     def __init__(
         self, pipeline: Pipeline, lexicon: Lexicon, distilled: DistilledModel | None = None
@@ -43,38 +43,41 @@ class Analyser:
 
     @classmethod
     def for_pipeline(cls, name: str, overlay: Lexicon | None, level: Level = "full") -> "Analyser":
-        """With TREVI's own functional expressions, under a deployment's lexicon."""
+        """An analyser whose lexicon is the built-in functional expressions plus `overlay`."""
         pipeline = shared_pipeline(portable_name(name), level)
         return cls(
             pipeline, functional_expressions(pipeline.language).overlaid(overlay or Lexicon())
         )
 
     def entries(self, *kinds: Kind) -> Iterator[Entry]:
-        """Those that hold in the pipeline's language."""
+        """The lexicon's entries of these kinds that apply to the pipeline's language."""
         languages = (None, self.pipeline.language)
         return (entry for entry in self.lexicon.of_kinds(*kinds) if entry.language in languages)
 
     def warm_up(self) -> None:
-        """Load the pipeline now, so that no story is charged for the wait."""
+        """Load the pipeline now, so that loading does not count as a story's time."""
         self.analyse(Story(title="Ready."))
 
     def analyse(self, story: Story) -> Analysis:
         return self.analyse_batch([story])[0]
 
     def analyse_batch(self, stories: Sequence[Story]) -> list[Analysis]:
-        """In this process, and leaving nothing on disk. No story affects another."""
+        """Analyse in this process, without the disk cache. No story affects another's analysis."""
         if self.distilled:
             return list(self.analyse_corpus(stories))
         return [self.complete(self.pipeline.parse(story)) for story in stories]
 
     def analyse_corpus(self, stories: Sequence[Story]) -> Iterator[Analysis]:
-        """The same analyses, made on every core and cached where that pays."""
+        """Like `analyse_batch`, but in parallel and with the disk cache, except at level `fast`."""
         if self.distilled:
             return map(self.complete, parse_fast(self.pipeline.name, self.distilled, stories))
         return map(self.complete, parse_corpus(self.pipeline, stories))
 
     def complete(self, parse: Analysis) -> Analysis:
-        """The lexicon comes after spaCy, so that changing it leaves the cached parses good."""
+        """Add the lexicon's matches and the relations to a parse.
+
+        This is a separate step, so that cached parses stay valid when the lexicon changes.
+        """
         analysis = self._units.mark(self._with_lemma_entries(parse))
         found = {
             "relations": relations(analysis) if self.level == "full" else [],
@@ -97,7 +100,7 @@ class Analyser:
         return parse.model_copy(update={"lemmas": lemmas, "pos": pos, "names": names})
 
     def _senses(self, analysis: Analysis) -> list[Sense]:
-        """Each distinct content word's one sense; a term has its own, or else its words'."""
+        """The sense of each distinct content word and term. A term with none uses its words'."""
         if not self._has_senses:
             return []
         known = [term for term in analysis.terms if self.sense(term.text, term.pos)]

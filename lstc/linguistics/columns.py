@@ -1,4 +1,4 @@
-"""Copy spaCy's reading of a story into an `Analysis`, a column at a time."""
+"""Convert spaCy's documents into an `Analysis`, a column at a time."""
 
 from collections.abc import Iterable
 
@@ -17,7 +17,7 @@ def to_columns(
     headline_passages: int,
     parsed: bool,
 ) -> Analysis:
-    """Words come from `texts`, as written. Unless `parsed`, there is no syntax and no name."""
+    """Build the analysis, with words as spelt in `texts`. Syntax and names need `parsed`."""
     words: list[str] = []
     spaces: list[bool] = []
     heads: list[int] = []

@@ -28,7 +28,7 @@ _elsewhere: ContextVar[_Map | None] = ContextVar("elsewhere", default=None)
 
 @contextlib.contextmanager
 def parsing_by(spread: _Map) -> Iterator[None]:
-    """Inside, this takes the place of the machine's own cores."""
+    """Within the block, parse with this map function instead of local processes."""
     token = _elsewhere.set(spread)
     try:
         yield

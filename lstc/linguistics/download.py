@@ -20,7 +20,7 @@ _PACKAGE_NAME = re.compile(r"[a-z]{2,3}(_[a-z0-9]+)+")
 
 
 def portable_name(pipeline: str) -> str:
-    """What a model records, so that it finds its pipeline from any working directory."""
+    """The pipeline's name as a model stores it: a folder's path is made absolute."""
     return str(Path(pipeline).resolve()) if Path(pipeline).is_dir() else pipeline
 
 

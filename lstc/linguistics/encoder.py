@@ -1,4 +1,4 @@
-"""A sentence encoder, which reads a story's opening as one vector. It needs an extra."""
+"""A sentence encoder, which embeds a story's opening. It needs the `embeddings` extra."""
 
 import functools
 import hashlib
@@ -33,7 +33,10 @@ def named(wanted: str | None) -> str | None:
 
 
 def choose_encoder(wanted: str | None, language: str) -> str | None:
-    """The pinned name of the one asked for or, with the extra installed, the language's own."""
+    """The pinned name of the encoder to use, or None for no encoder.
+
+    Unless one is `wanted`, it is the language's default, if the `embeddings` extra is installed.
+    """
     if name := named(wanted):
         return None if name == NONE else _pinned(name)
     if language in DEFAULT_ENCODERS and all(map(importlib.util.find_spec, _LIBRARIES)):
@@ -45,7 +48,7 @@ def choose_encoder(wanted: str | None, language: str) -> str | None:
 
 
 class Encoder:
-    """`name` is an absolute folder, or "owner/model@commit" on the Hugging Face Hub."""
+    """An ONNX sentence encoder. `name` is an absolute path, or the Hub's "owner/model@commit"."""
 
     def __init__(self, name: str, max_tokens: int) -> None:
         self.name = name
@@ -58,7 +61,7 @@ class Encoder:
         return ". ".join(filter(None, [analysis.text(0, headline), analysis.text(headline, end)]))
 
     def encode(self, texts: Sequence[str], width: int) -> NDArray[np.float64]:
-        """Unit vectors, and zeros for an empty text, which does not need the encoder loaded."""
+        """Embed texts as unit vectors. An empty text gives zeros, without loading the encoder."""
         vectors = np.zeros((len(texts), width))
         rows = [row for row, text in enumerate(texts) if text]
         for row, vector in zip(rows, self._many([texts[row] for row in rows]), strict=True):
@@ -68,7 +71,7 @@ class Encoder:
         return vectors
 
     def encode_corpus(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        """The same vectors, cached on disk."""
+        """Like `encode`, but with the disk cache."""
         state = (
             [file.stat().st_mtime_ns for file in _files(self.name)] if _is_folder(self.name) else []
         )
@@ -93,7 +96,7 @@ class Encoder:
             threads.shutdown(cancel_futures=True)
 
     def _one(self, text: str) -> NDArray[np.float32]:
-        """Never in a batch, whose padding would change the rounding."""
+        """Embed one text. Texts are never batched, since padding would change the rounding."""
         tokenizer, session = self._loaded
         ids = np.array([tokenizer.encode(text).ids], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
@@ -131,7 +134,7 @@ def _is_folder(name: str) -> bool:
 
 
 def _pinned(name: str) -> str:
-    """A name that means the same files on every host."""
+    """The name with its commit, or as an absolute path, so that it always means the same files."""
     name = str(Path(name).resolve()) if Path(name).is_dir() else name
     words, _ = _files(name)
     return name if _is_folder(name) else f"{name.partition('@')[0]}@{words.parent.name}"

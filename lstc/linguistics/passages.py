@@ -31,7 +31,7 @@ def passages(text: str) -> Iterator[str]:
 
 
 def for_tagging(passage: str) -> str:
-    """Lower a passage in capitals, whose every word would be taken for a name.
+    """Lower-case a passage that is all capitals, or spaCy would take every word for a name.
 
     Each character stays where it was, so that tokens can be read back from the original.
     """
@@ -39,5 +39,5 @@ def for_tagging(passage: str) -> str:
 
 
 def lowered(text: str) -> str:
-    """One character for each, which `str.lower` does not promise beyond ASCII."""
+    """Lower-case a text without changing its length, which `str.lower` may do beyond ASCII."""
     return text.lower() if text.isascii() else "".join(character.lower()[0] for character in text)

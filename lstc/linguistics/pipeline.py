@@ -59,7 +59,7 @@ class Pipeline:
 
     @functools.cached_property
     def fingerprint(self) -> str:
-        """Changes whenever the parses could."""
+        """A hash of all that affects a parse: the pipeline's files, the level and the versions."""
         state = hashlib.sha256(f"{_REVISION} {version('spacy')}".encode())
         if self.level != "full":
             state.update(self.level.encode())
@@ -89,7 +89,7 @@ class Pipeline:
 
     @functools.cached_property
     def _reader(self) -> "Reader":
-        """The speed-ups lean on spaCy's internals, so they must first match it on a sample."""
+        """The reader with speed-ups, or the stock one if they are off or differ on a sample."""
         from lstc.linguistics.reader import Reader
 
         stock = Reader(nlp := self._load())
@@ -128,7 +128,7 @@ class Pipeline:
 
 
 def shared_pipeline(name: str, level: Level = "full") -> Pipeline:
-    """One copy a process, however many models use it."""
+    """The pipeline, loaded once in each process however many models use it."""
     return _shared(name, level)
 
 

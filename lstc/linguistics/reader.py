@@ -39,7 +39,7 @@ class Reader:
 
     @contextlib.contextmanager
     def reading(self, passages: Iterable[str]) -> Iterator[Iterator[tuple[Doc, list[Labels]]]]:
-        """Each passage's tokens, heads and names, and its labels. No `Doc` outlives the block."""
+        """Give each passage's `Doc` and token labels. They are valid only within the block."""
         # Outside a memory zone every new word stays for ever; inside one the tokenizer remembers
         # nothing, and is several times slower. So the first words stay: the common ones are there.
         has_room = len(self._nlp.vocab.strings) < self._full_at
@@ -70,7 +70,7 @@ def stock_step(component: Any) -> Step:
 
 
 def _batches(passages: Iterable[str]) -> Iterator[list[str]]:
-    """By length, not by count: the networks' memory grows with the text."""
+    """Batch passages by their total length, since the networks' memory grows with that."""
     batch, size = [], 0
     for passage in passages:
         batch.append(passage)

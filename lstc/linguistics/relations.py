@@ -88,13 +88,13 @@ class _Tree:
                     yield Triple(subject, verb, target)
 
     def verb_text(self, verb: int) -> str:
-        """The lemma, with its particle and its negation: to take over is not to take."""
+        """The verb's lemma with its particle and negation, as in "not take over"."""
         parts = [verb, *self._dependents(verb, {"prt", "compound:prt"})]
         text = " ".join(self._analysis.lemmas[part].lower() for part in parts)
         return f"not {text}" if self._is_denied(verb) else text
 
     def _surface_subjects(self, verb: int) -> list[int]:
-        """In "A bought B and sold C" and "A agreed to sell C", A is who sells."""
+        """The verb's subjects, inherited ones too: A, for "sell" in "A agreed to sell C"."""
         for governor in self._with_governors(verb):
             # In "A urged B to sell C", it is B.
             if governor != verb and (
@@ -112,7 +112,7 @@ class _Tree:
         return self._dependents(verb, _OBJECTS)
 
     def _shared(self, verb: int, arguments: Callable[[int], list[int]]) -> list[int]:
-        """What follows verbs that stand side by side: "makes and sells B", "made and sold by A"."""
+        """The arguments that coordinated verbs share: "makes and sells B", "made and sold by A"."""
         *_, first = self._with_earlier_conjuncts(verb)
         conjuncts = [first]
         for member in conjuncts:
@@ -128,14 +128,14 @@ class _Tree:
         return [at for at in arguments(last) or arguments(first) if at > last]
 
     def _is_denied(self, verb: int) -> bool:
-        """Also by the verbs above it: "did not agree to buy", "refused to buy"."""
+        """Whether the verb or one that governs it is negative: "did not agree to buy"."""
         chain = list(self._with_governors(verb))
         denials = sum(self._analysis.lemmas[at].lower() in DENYING for at in chain[1:])
         negations = sum(map(self._is_negated, chain)) if self._may_deny else 0
         return (denials + negations) % 2 == 1
 
     def _is_negated(self, verb: int) -> bool:
-        """In "did not buy or sell", the second verb is under the negation of the first."""
+        """Whether the verb is negated, perhaps by a conjunct's negation: "did not buy or sell"."""
         for clause in self._with_earlier_conjuncts(verb):
             before = self._words[clause - 1] if clause else ""
             if before in _NOR or self._has_negation(clause):
@@ -163,7 +163,7 @@ class _Tree:
         return english + self._dependents(verb, {"obl:agent"})
 
     def _is_passive(self, verb: int) -> bool:
-        """In "A was bought and sold", the second verb has the voice of the first."""
+        """Whether the verb is passive, perhaps by a conjunct's auxiliary: "was bought and sold"."""
         for clause in self._with_earlier_conjuncts(verb):
             if self._dependents(clause, _PASSIVE_MARKS):
                 return True
@@ -173,7 +173,7 @@ class _Tree:
         return False
 
     def _referents(self, arguments: list[int], verb: int) -> list[int | None]:
-        """Spell out "A and B", and put the noun for the "which" that stands for it."""
+        """Expand "A and B" into both, and replace a relative pronoun by its noun."""
         nouns = [self._antecedent(argument, verb) for argument in arguments]
         found: list[int | None] = []
         for noun, argument in zip(nouns, arguments, strict=True):
@@ -200,7 +200,7 @@ class _Tree:
             yield (verb := head)
 
     def _is_bare_participle(self, verb: int) -> bool:
-        """It tells what was done to the subject, not what the subject did: "ficou preso"."""
+        """Whether it is a past participle with no auxiliary, and so passive: "ficou preso"."""
         word, lemma = self._words[verb], self._analysis.lemmas[verb].lower()
         is_active = word == lemma or word.endswith(_GERUND_ENDINGS)
         return not (is_active or self._dependents(verb, _AUXILIARIES))

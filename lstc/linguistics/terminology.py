@@ -1,4 +1,4 @@
-"""Propose multi-word terms from an archive: noun phrases whose words keep each other's company."""
+"""Suggest multi-word terms from an archive: noun phrases whose words often occur together."""
 
 import re
 from collections import Counter, defaultdict
@@ -29,7 +29,7 @@ class Suggestion:
 def suggest_terms(
     analyses: Iterable[Analysis], language: str, min_stories: int
 ) -> list[Suggestion]:
-    """Best first. The score is the phrase's stories times its Dice coefficient."""
+    """Suggest terms, best first, scored by document frequency times the Dice coefficient."""
     from spacy.util import get_lang_class
 
     head_first = language in _HEAD_FIRST_LANGUAGES

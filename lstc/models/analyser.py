@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 
 def analyser_for(file: ModelFile, overlay: Lexicon | None) -> Analyser:
-    """The model's pipeline, level and lexicon, with a deployment's lexicon laid over that."""
+    """An analyser with the model's pipeline, level and lexicon. `overlay`'s entries win."""
     card = file.card
     if card.analysis not in get_args(AnalysisLevel):
         raise ModelError(f"The model needs the analysis level {card.analysis!r}; upgrade TREVI.")

@@ -23,7 +23,7 @@ _LEAST_NEAR = 0.01
 
 
 class Identified(NamedTuple):
-    """One story's topics, and those that rules took from it. Both come best first."""
+    """The topics assigned to a story, and those that rules suppressed, each best first."""
 
     topics: list[Topic]
     suppressed: list[Topic]
@@ -54,11 +54,11 @@ class Model:
                 raise ValueError("its classifier is for other topics")
 
     def __reduce__(self) -> tuple[type["Model"], tuple[bytes, str]]:
-        """A caller's pickle, such as joblib's, holds the model file and none of our insides."""
+        """Pickle as the model file's bytes, so that a pickle depends on no internal class."""
         return Model, (self.file.content, self.id)
 
     def warm_up(self) -> None:
-        """Load any encoder now, so that its absence is no story's fault."""
+        """Load the encoder, if any, so that a failure to load is not blamed on a story."""
         word = {"words": ["ready"], "spaces": [False], "lemmas": ["ready"], "pos": ["ADJ"]}
         self.score([Analysis.model_validate(word | {"heads": [0], "deps": ["ROOT"]})])
 
@@ -110,7 +110,7 @@ class Model:
         return NoTopic(cause="unfamiliar" if is_rejected else "below_threshold", nearest=nearest)
 
     def _under(self, by_story: Mapping[int, Overrides], direct: Scores) -> Scores:
-        """Before ancestors are implied, so that a suppressed topic implies none."""
+        """Apply overrides to the scores. Ancestors come later, so a suppressed topic adds none."""
         if not by_story:
             return direct
         margins, probabilities = direct.margins.copy(), direct.probabilities.copy()

@@ -43,7 +43,7 @@ class ModelFile:
             self.distilled = DistilledModel.from_parts(self._parts(_DISTILLED)) if is_fast else None
 
     def classifier_parts(self) -> dict[str, Any]:
-        """In today's format, whichever they were written in."""
+        """The classifier's arrays and lists, migrated to the current format."""
         return migrated(self._parts(_CLASSIFIER), self.card.method, self._format)
 
     def _parts(self, folder: str) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def write_model(
     examples: Iterable[Story],
     distilled: DistilledModel | None = None,
 ) -> bytes:
-    """The same model always gives the same bytes, and so the same id."""
+    """Serialise a model. The same model always gives the same bytes, and so the same id."""
     members = {
         "manifest.json": json.dumps(
             {"format": FORMAT, "card": card.to_record()}, indent=1

@@ -1,4 +1,4 @@
-"""What the rules that a story matched do to its topics. Suppression wins every conflict."""
+"""Override rules, which force or suppress topics. Suppression wins every conflict."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -18,7 +18,7 @@ FORCED_MARGIN = 1e9
 
 @dataclass(frozen=True)
 class Overrides:
-    """On one story."""
+    """The topics that rules force or suppress for one story."""
 
     forced: list[Topic] = field(default_factory=list)
     """With their ancestors."""
@@ -29,7 +29,7 @@ class Overrides:
 
 
 class OverrideRules:
-    """Reads rules against one model's topics."""
+    """Resolves the rules that a story matched into `Overrides` of one model's topics."""
 
     def __init__(self, topics: Sequence[str], taxonomy: Taxonomy) -> None:
         self._topics = topics
@@ -58,7 +58,7 @@ class OverrideRules:
     def suppressed(
         self, overrides: Overrides, given: list[Topic], kept: list[Topic]
     ) -> list[Topic]:
-        """The topics that the story lost, each with the rules that took it as its evidence."""
+        """The topics that were suppressed, each with the rules responsible as its evidence."""
         remaining = {it.topic for it in kept}
         lost = {it.topic: it for it in [*given, *overrides.overruled] if it.topic not in remaining}
 
@@ -82,17 +82,17 @@ class OverrideRules:
         ]
 
     def _family(self, code: str) -> list[str]:
-        """Remembered, since a taxonomy may have a thousand topics to go through."""
+        """The model's topics at or below `code`. Cached, as a taxonomy may have a thousand."""
         if code not in self._families:
             self._families[code] = self._within(code, self._topics)
         return self._families[code]
 
     def _within(self, code: str, topics: Iterable[str]) -> list[str]:
-        """Those of the topics that are this one, or lie below it."""
+        """Those of `topics` that are `code` or its descendants."""
         return [it for it in topics if fold(code) in map(fold, [it, *self._taxonomy.ancestors(it)])]
 
     def _code(self, name: str) -> str | None:
-        """A name that the model does not know is a new topic."""
+        """The code of the topic that a rule names. An unknown name is taken as a new topic."""
         if name not in self._codes:
             try:
                 code = self._taxonomy.code(name)
@@ -106,7 +106,7 @@ class OverrideRules:
 
 
 def _shares(texts: list[str]) -> list[Evidence]:
-    """Any one rule would have been enough, so they weigh the same."""
+    """Evidence with an equal weight for each rule, since any one would have been enough."""
     distinct = list(dict.fromkeys(texts))
     return [
         Evidence(kind="rule", text=text, weight=round(1 / len(distinct), 4))

@@ -45,7 +45,7 @@ def untagged(story: Story, language: str) -> Result:
 
 
 def _entities(analysis: Analysis) -> list[Entity]:
-    """Each name once, in order. The body's spelling wins over a headline's capitals."""
+    """The distinct names in order, preferring a spelling that is not all capitals."""
     entities: dict[str, Entity] = {}
     for name in analysis.names:
         key = name.text.casefold()

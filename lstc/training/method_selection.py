@@ -23,7 +23,10 @@ _log = logging.getLogger(__name__)
 
 
 def fit_best_method(data: TrainingSet, encoder: str | None) -> Trained:
-    """`definitions` with fewer examples than topics; else `svm`, unless `lstc` clearly beats it."""
+    """Train `svm`, or `lstc` if that is clearly better.
+
+    With fewer examples than the taxonomy has topics, train `definitions`.
+    """
     count = len(data.examples.stories)
     if count < len(data.taxonomy.live()) and (not count or choose_encoder(encoder, data.language)):
         return fit_definitions(data, DefinitionsConfig(encoder=encoder))

@@ -36,7 +36,7 @@ _IN_ONE_TOPIC = 0.1, 0.995  # Stricter, since among many topics some fall by cha
 
 @dataclass(frozen=True)
 class ExampleUpdate:
-    """A model's examples before and after the corrections. Neither has a withdrawn story."""
+    """A model's training stories before and after the corrections, without withdrawn stories."""
 
     before: list[Story]
     after: list[Story]
@@ -50,7 +50,7 @@ class ExampleUpdate:
     def of(
         cls, live: ModelFile, corrections: Sequence[Correction], rejected: Iterable[ModelFile] = ()
     ) -> "ExampleUpdate":
-        """The corrections that only `rejected` models have learnt are held back."""
+        """Apply the corrections, except those that only the `rejected` models have learnt."""
         examples = live.examples()
         barred = {_mark_on(it) for model in rejected for it in model.examples()}
         barred -= set(map(_mark_on, examples))
@@ -72,7 +72,10 @@ class ExampleUpdate:
         )
 
     def yardstick(self) -> list[Story]:
-        """The stories to measure on. New corrections would vouch for each other, however bad."""
+        """The stories to evaluate on: the earlier examples, or the new ones if there are none.
+
+        Measured on each other, consistently bad corrections would look good.
+        """
         return _without(self.before, self.new) or self.new
 
 
@@ -87,7 +90,7 @@ class Comparison(Value, frozen=True):
 
     @classmethod
     def of(cls, before: Flags, after: Flags, truth: Flags, topics: Sequence[str]) -> "Comparison":
-        """From what each side assigned, as stories by topics."""
+        """Compare the topics that the two models assigned. Arrays are stories by topics."""
         old, new = tallies(before, truth), tallies(after, truth)
         by_topic = _falls(old, new, *_IN_ONE_TOPIC)
         old, new = old.sum(axis=2, keepdims=True), new.sum(axis=2, keepdims=True)
@@ -101,7 +104,7 @@ class Comparison(Value, frozen=True):
 
 
 class Retrainer:
-    """Trains as the live model was trained, with a deployment's lexicon over its own.
+    """Trains a model with the live model's settings, adding a deployment's lexicon to its own.
 
     At the level `fast` the live model's tagger is kept: corrections are to topics, not to words.
     """
@@ -116,7 +119,7 @@ class Retrainer:
         return learn(examples, self._taxonomy, self._analyser, self._fit, progress)
 
     def compare(self, upgrade: ExampleUpdate) -> Comparison | None:
-        """None if there are too few stories to hold any out.
+        """Cross-validate with and without the corrections. None if there are too few stories.
 
         The live model has seen its examples, so both sides are trained afresh without each fold.
         """
@@ -143,7 +146,7 @@ class Retrainer:
         return Comparison.of(flags(before), flags(after), flags(truth), names) if truth else None
 
     def _answers(self, examples: Iterable[Story], fold: Sequence[Story]) -> list[set[str]]:
-        """The fold's topics, by a model that has seen none of its texts."""
+        """Train without the fold's texts, and predict the fold's topics."""
         held_out = set(map(_text, fold))
         with _quietly():
             model = self.train(story for story in examples if _text(story) not in held_out)
@@ -152,7 +155,7 @@ class Retrainer:
 
 
 def _example(correction: Correction, known: set[str]) -> Story | None:
-    """Topics that only an earlier model had are not the editors' wish, and do not come back."""
+    """A correction as a training story, without unknown topics that no editor added."""
     topics = [it for it in correction.topics if it in known or it in correction.added]
     if correction.topics and not topics:
         return None
@@ -161,7 +164,7 @@ def _example(correction: Correction, known: set[str]) -> Story | None:
 
 
 def _mark_of(correction: Correction) -> str:
-    """The same through later versions of the story, until an editor changes its topics."""
+    """A hash of the story's identity and corrected topics. A new version keeps the hash."""
     content = json.dumps([identity(correction.story), sorted(correction.topics)])
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
@@ -171,7 +174,10 @@ def _mark_on(example: Story) -> str:
 
 
 def _without(examples: Iterable[Story], stories: Iterable[Story]) -> list[Story]:
-    """Less earlier corrections of these stories. An archive's ids may be the wire's by chance."""
+    """The examples without earlier corrections of these stories.
+
+    Only corrections are dropped, since an archive's ids may match the wire's by chance.
+    """
     identities = set(map(identity, stories))
     return [it for it in examples if not (_mark_on(it) and identity(it) in identities)]
 
@@ -181,14 +187,14 @@ def _text(story: Story) -> tuple[str, str]:
 
 
 def _folds(stories: Sequence[Story]) -> list[list[Story]]:
-    """Dealt out by their topics, so that each fold gets its share. Each text is in one, once."""
+    """Split the stories into folds stratified by topic, dropping repeated texts."""
     distinct = {_text(story): story for story in stories}.values()
     dealt = sorted(distinct, key=lambda story: (sorted(story.source_topics or ()), digest(story)))
     return [dealt[start::FOLDS] for start in range(min(FOLDS, len(dealt)))]
 
 
 def _falls(old: Floats, new: Floats, tolerance: float, confidence: float) -> Flags:
-    """For each column of two tallies: whether F1 fell by enough, and by more than chance."""
+    """For each column of the tallies, whether F1 fell significantly and beyond `tolerance`."""
     fall = f1(*old.sum(axis=1)) - f1(*new.sum(axis=1))
     is_lower = f1(*bootstrap(new)) < f1(*bootstrap(old))
     return np.asarray((fall > tolerance) & (is_lower.mean(axis=0) >= confidence))
@@ -196,7 +202,7 @@ def _falls(old: Floats, new: Floats, tolerance: float, confidence: float) -> Fla
 
 @contextlib.contextmanager
 def _quietly() -> Iterator[None]:
-    """Each trial model would report figures of its own, to be mistaken for the comparison's."""
+    """Silence the trial models' logs, whose figures could be mistaken for the comparison's."""
     log = logging.getLogger("lstc")
     level = log.level
     log.setLevel(logging.ERROR)

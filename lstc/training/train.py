@@ -42,7 +42,7 @@ def train(
     progress: Progress = no_progress,
     **choices: Any,
 ) -> Model:
-    """Learn the stories' `source_topics`. docs/python.md lists the `choices`."""
+    """Train a model on the stories' `source_topics`. docs/python.md lists the `choices`."""
     config = config_for(method, choices)
     config.check_level(analysis)
     level: Level = "tags" if analysis == "tags" else "full"
@@ -71,7 +71,7 @@ def learn(
     fit: Fit,
     progress: Progress = no_progress,
 ) -> Model:
-    """Train from parts that are already at hand, such as another model's."""
+    """Train a model with an existing taxonomy and analyser, such as another model's."""
     language = analyser.pipeline.language
 
     def analyses() -> Iterable[Analysis]:
@@ -104,7 +104,7 @@ def learn(
 
 
 def _distilled(teacher: Analyser, stories: Sequence[Story], progress: Progress) -> Analyser:
-    """The classifier then learns from the student's analyses, and so is used to its mistakes."""
+    """Distil a fast analyser. The classifier trains on its output, to adapt to its mistakes."""
     chosen = distillation_sample(stories)
     _log.info("Teaching a fast tagger with the full analyses of %d stories.", len(chosen))
     distilled = DistilledModel.distil(progress(parse_corpus(teacher.pipeline, chosen), len(chosen)))

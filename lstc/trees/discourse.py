@@ -11,7 +11,7 @@ _REPLACED = {"names": ("name",), "properties": ("name", "property")}
 
 
 def discourse_tree(drs: Drs, substitution: Substitution) -> Tree | None:
-    """Below the DRS are its conditions, and below each of those a list for each referent."""
+    """A DRS as a tree. Its children are the conditions, each with a list for each referent."""
     lists: dict[int, list[str]] = {}
     remaining = []
     for condition in drs.conditions:

@@ -46,7 +46,7 @@ def variable(referent: int) -> str:
 
 
 def drs_of(sentence: Sentence) -> Drs:
-    """Conditions come in the order of their words, and referents in the order of first mention."""
+    """Build a sentence's DRS, with conditions in word order and referents by first mention."""
     reading = _Reading(sentence)
     numbers: dict[Word, int] = {}
     conditions = [
@@ -63,7 +63,7 @@ _Said = tuple[Literal["name", "property", "event", "relation"], str, tuple[Word,
 
 
 class _Reading:
-    """A referent is the word that introduces it; an unspoken subject is its verb."""
+    """Finds a sentence's referents. Each is a word; a verb stands for its implied subject."""
 
     def __init__(self, sentence: Sentence) -> None:
         self._referents: dict[Word, Word] = {}
@@ -113,7 +113,7 @@ class _Reading:
         ]
 
     def _referent(self, word: Word) -> Word:
-        """An adjective, an apposition and what follows "is" say more of another word's referent."""
+        """The word whose referent this one describes, if it is a modifier or follows "is"."""
         if not word.preposition and (subjects := word.having("nsubj")) and word.having("cop"):
             return subjects[0]
         if not (head := word.head) or word.preposition:

@@ -81,7 +81,7 @@ def has_full_clause(sentence: Sentence) -> bool:
 
 
 def _with_nouns_as_heads(analysis: Analysis) -> tuple[list[int], list[str], dict[int, str]]:
-    """Heads, labels and each noun's preposition. The English scheme has "at" above its noun."""
+    """Make each noun the head of its preposition. Return heads, labels and prepositions."""
     heads, deps = list(analysis.heads), list(analysis.deps)
     for at, head in enumerate(analysis.heads):
         is_object = deps[at] in _PREPOSITIONS_OBJECTS and deps[head] in _PREPOSITIONS
@@ -114,7 +114,7 @@ def _units(
     prepositions: dict[int, str],
     order: list[int],
 ) -> list[tuple[range, str, str]]:
-    """(tokens, text, POS). Some pipelines find no names, so runs of proper nouns are names too."""
+    """Names and terms as (tokens, text, POS). A run of proper nouns counts as a name."""
     units = [(range(it.start, it.end), it.name or it.text, "PROPN") for it in analysis.names]
     units += [(range(it.start, it.end), it.text.lower(), it.pos) for it in analysis.terms]
     taken = tokens_of(analysis.units())

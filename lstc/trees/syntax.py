@@ -20,7 +20,10 @@ def is_kept(word: Word) -> bool:
 
 
 def syntactic_tree(sentence: Sentence) -> Tree | None:
-    """A word heads a phrase if it has dependents. Those of a pruned word go to its head."""
+    """Project a tree from a sentence's dependencies.
+
+    A word with dependents heads a phrase. A pruned word's dependents attach to its head.
+    """
     projected: dict[Word, list[Tree]] = {}
     for word in reversed(sentence):
         parts = [(it.at, tree) for it in word.dependents for tree in projected.pop(it)]

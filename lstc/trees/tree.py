@@ -29,7 +29,7 @@ class Tree:
         return [child for child in self.children if isinstance(child, Tree)]
 
     def fold(self, combine: Callable[["Tree", list[T]], T]) -> Iterator[T]:
-        """For each node, bottom up: `combine(the node, what its branches gave)`."""
+        """Yield `combine(node, its branches' results)` for each node, bottom up."""
         given: list[T] = []
         for node in self.bottom_up():
             first = len(given) - len(node.branches())
@@ -57,5 +57,5 @@ class Tree:
 
 
 def atom(text: str) -> str:
-    """The text as one label, which bracket notation cannot mistake for structure."""
+    """Make a text safe as a label in bracket notation, by replacing spaces and brackets."""
     return "_".join(text.split()).translate(_UNBRACKETED)

@@ -27,7 +27,7 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
 
 
 def sync(*paths: Path) -> None:
-    """Wait until these files, or these folders' lists of names, are on the disk."""
+    """Flush these files or folders to the disk with fsync."""
     for path in paths:
         descriptor = os.open(path, os.O_RDONLY)
         try:

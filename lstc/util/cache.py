@@ -1,4 +1,4 @@
-"""Where things that can be made again are kept."""
+"""The disk cache, for analyses, embeddings and other things that can be made again."""
 
 import contextlib
 import math
@@ -37,7 +37,7 @@ def cache_folder(name: str) -> Path:
 def cached(
     kind: str, keys: Sequence[bytes], items: Sequence[T], make: Callable[[list[T]], Iterator[bytes]]
 ) -> Iterator[bytes]:
-    """What `make` gives for each item, in order. It is asked only for those never made before."""
+    """Yield each item's cached value, in order, calling `make` for those that are missing."""
     with _open(kind) as cache:
         _trim(cache, kind, sparing=set(keys))
         missing = {

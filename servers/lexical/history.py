@@ -20,7 +20,7 @@ class Publication:
 
 
 def standings(log: Iterable[Publication]) -> list[Published]:
-    """Each model that is still stored, once, with the one that went live last first."""
+    """The state of each model that is still stored, the most recently live first."""
     stacks: dict[str, list[str]] = {}
     latest: dict[str, Publication] = {}
     rolled_back: set[str] = set()
@@ -59,7 +59,7 @@ def standings(log: Iterable[Publication]) -> list[Published]:
 def missing_topics(
     topics: Iterable[str], log: Sequence[Publication], forced: Iterable[str]
 ) -> dict[str, list[str]]:
-    """For each topic, the languages whose live model has lost it, or all if nothing gives it.
+    """Map each topic that can no longer be assigned to the languages that lack it.
 
     Languages may well have different topics, so it is no loss that one never had another's.
     """

@@ -1,4 +1,4 @@
-"""Put the lexical server together on its store."""
+"""Open the lexical store, and build the server on it."""
 
 import contextlib
 from collections.abc import Iterator

@@ -72,12 +72,12 @@ class LexicalStore:
             self._db.execute("DELETE FROM model_parts WHERE model = ?", (model,))
 
     def is_published(self, model: str) -> bool:
-        """And not removed since."""
+        """Whether the model has been published, and not removed since."""
         query = "SELECT 1 FROM models JOIN model_parts USING (model) WHERE model = ?"
         return self._db.execute(query, (model,)).fetchone() is not None
 
     def is_intact(self, model: str) -> bool:
-        """A model's id is the start of its file's SHA-256."""
+        """Whether the stored file still matches its id, which is the start of its SHA-256."""
         digest = hashlib.sha256()
         query = "SELECT CAST(data AS BLOB) FROM model_parts WHERE model = ? ORDER BY part"
         for (data,) in self._db.execute(query, (model,)):
@@ -127,7 +127,7 @@ class LexicalStore:
         return row[0] if row else 0
 
     def change_lexicon(self, changes: Iterable[Change]) -> int:
-        """Commit as one new version those changes that make a difference, and count them."""
+        """Commit the changes that alter the lexicon as one new version, and return their count."""
         version, count = self.lexicon_version() + 1, 0
         with self._db:
             for change in changes:

@@ -36,7 +36,7 @@ class InputErrors:
             say(str(error))
 
     def sum_up(self) -> None:
-        """A run of refusals has ended."""
+        """End a run of refusals, and say how many of them were not shown."""
         if self._in_a_row > _SHOWN_IN_A_ROW:
             say(f"The next {self._in_a_row - _SHOWN_IN_A_ROW:,} were refused too.")
         self._in_a_row = 0
@@ -50,7 +50,7 @@ class InputErrors:
 def stories_in(
     files: Sequence[str], layout: Layout, labelled: bool = False
 ) -> Iterator[Iterator[Story]]:
-    """The good stories. If there was anything else, the command ends with status 1."""
+    """Give the files' valid stories. If any input was refused, exit with status 1 afterwards."""
     refusals, skipped = InputErrors(), collections.Counter[str]()
 
     def refuse(error: StoryError) -> None:
@@ -109,7 +109,7 @@ def dask_runner(
 
 
 def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
-    """Before the long work, not after it."""
+    """Raise if `output` has no folder, is one, or is an input. Call it before any long work."""
     if output.is_dir() or not output.parent.is_dir():
         raise TreviError(f"Cannot write {output}; name a file in a folder that exists.")
     if any(file and output.resolve() == Path(file).resolve() for file in inputs):
@@ -117,7 +117,7 @@ def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
 
 
 def named_lexicon(folder: Path | None) -> Lexicon | None:
-    """Only a deployment that is named may change a model's results."""
+    """The lexicon of the home that the user named. The default home never changes results."""
     if folder is None:
         return None
     home = Home(folder)

@@ -40,7 +40,7 @@ def write_json(record: Mapping[str, object]) -> None:
 
 
 def write_bytes(content: bytes) -> None:
-    """Return only when it has left this process."""
+    """Write to standard output, unbuffered."""
     unwritten = memoryview(content)
     while unwritten:
         unwritten = unwritten[os.write(sys.stdout.fileno(), unwritten) :]

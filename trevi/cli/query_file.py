@@ -14,7 +14,7 @@ _EXAMPLE = '{"name": "grain", "query": "wheat OR corn"}'
 
 
 def read_queries(path: Path, on_error: Callable[[TreviError], None]) -> dict[str, Query]:
-    """The good ones by name, in the file's order."""
+    """The valid queries by name, in the file's order. Invalid ones go to `on_error`."""
     queries: dict[str, Query] = {}
     for place, record in _records(path):
         try:

@@ -40,7 +40,7 @@ class Grid(Value, frozen=True):
 
 
 class PaperClaim(Value, frozen=True):
-    """That one classifier beats another, judged by a paired test on micro-F1."""
+    """A paper's claim that one classifier beats another, judged by a paired test on micro-F1."""
 
     claim: str
     corpus: str

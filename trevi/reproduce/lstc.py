@@ -65,7 +65,7 @@ _CLAIMS = [
 
 
 class LstcExperiments:
-    """One corpus, analysed once, on which each classifier is trained when first asked for."""
+    """The experiments on one corpus. It is analysed once, and each classifier trained on demand."""
 
     def __init__(self, name: str, split: Split, progress: Progress) -> None:
         analyser = Analyser.for_pipeline(DEFAULT_PIPELINE, None)
@@ -127,7 +127,7 @@ class LstcExperiments:
         return Outcome(self._ids, self._topics, {}, margins, np.zeros(margins.shape), self._truth)
 
     def _reference_margins(self, scores: Callable[[Sparse, Flags, Sparse], Floats]) -> Floats:
-        """On LSTC's features, with Scut as in the paper's Table 1."""
+        """A reference classifier's margins, on LSTC's features and with Scut, as in Table 1."""
         trainer, labels = self._trainer(ProfileConfig()), self._labels
         counts = trainer.counts
         held_out = out_of_fold(

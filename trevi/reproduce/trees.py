@@ -82,7 +82,7 @@ _SUBSTITUTIONS: dict[str, Substitution] = {"noun": "names", "noun+pro": "propert
 
 
 def recipe_of(name: str) -> TreeConfig:
-    """By the paper's name for an experiment, such as "tre.fcl3" or "noun+pro.bag"."""
+    """The options of an experiment, from the paper's name for it, such as "tre.fcl3"."""
     family, _, variant = name.partition(".")
     kind, first = variant[:3], int(variant[3:]) if variant[3:] else None
     if family in _SYNTACTIC:
@@ -99,7 +99,7 @@ def recipe_of(name: str) -> TreeConfig:
 
 
 class TreeExperiments:
-    """One corpus, analysed once, with the same features and SVMs as `trevi train`."""
+    """The experiments on one corpus, with the same features and SVMs as `trevi train`."""
 
     def __init__(self, name: str, split: Split, pipeline: str, progress: Progress) -> None:
         analyser = Analyser.for_pipeline(pipeline, None)
@@ -165,7 +165,7 @@ class TreeExperiments:
         )
 
     def _gain(self, one: str, other: str) -> tuple[float, float]:
-        """In points of micro-F1, and its p-value."""
+        """The lead of `one` over `other` in points of micro-F1, and its p-value."""
         first, second = (averages(*self._tally(it).sum(axis=1))["micro_f1"] for it in (one, other))
         return float(100 * (first - second)), self._p_values(one, other)["micro_f1"]
 

@@ -1,4 +1,4 @@
-"""The model that works with no data of the user's, and the sample wire. See README.md here."""
+"""The starter model, which needs no training data, and the sample wire. See README.md here."""
 
 import hashlib
 import logging
@@ -22,7 +22,7 @@ SAMPLE_WIRE = Path(__file__).parent / "wire.jsonl"
 
 
 def starter_model(progress: Progress = no_progress) -> lstc.Model:
-    """Trained on first use, and again when its data, the pipeline or lstc's code changes."""
+    """The cached starter model. It is trained again if its data, pipeline or code changes."""
     encoder = choose_encoder(None, "en")
     inputs = hashlib.sha256(shared_pipeline(DEFAULT_PIPELINE).fingerprint.encode())
     inputs.update((encoder or NONE).encode())

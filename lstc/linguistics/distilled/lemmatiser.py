@@ -15,7 +15,7 @@ _LEAST_WORDS = 2  # A rule that only one word follows is an exception.
 
 
 class Edit(NamedTuple):
-    """From a word to its lemma: "Cities" is lowered, and has "ies" replaced by "y"."""
+    """A rewrite of a word into its lemma: for "Cities", lower it and replace "ies" by "y"."""
 
     lower: bool
     old: str
@@ -39,7 +39,7 @@ class Lemmatiser:
 
     @classmethod
     def learn(cls, tokens: Iterable[tuple[str, str, str]]) -> "Lemmatiser":
-        """From (word, tag, lemma). Each distinct word has one vote, as new words are rare ones."""
+        """Learn from (word, tag, lemma). Each distinct word counts once, as new words are rare."""
         lemmas = _commonest(((word, tag), lemma) for word, tag, lemma in tokens)
         votes = (
             (ending, edit)

@@ -27,7 +27,7 @@ class DistilledModel:
 
     @classmethod
     def distil(cls, parses: Iterable[Analysis]) -> "DistilledModel":
-        """From a pipeline's own parses: the lexicon comes after the student too."""
+        """Train a tagger and a lemmatiser on a pipeline's parses, made without the lexicon."""
         passages: list[list[str]] = []
         tags: list[str] = []
         lemmas: list[str] = []
@@ -60,7 +60,7 @@ class DistilledModel:
 
 
 def distillation_sample(stories: Sequence[Story]) -> Sequence[Story]:
-    """Enough to learn from, taken evenly, so that a large archive need not all be parsed."""
+    """An evenly spaced sample to distil from, so that a large archive need not all be parsed."""
     size = sum(len(story.title) + len(story.body) for story in stories)
     return stories[:: max(round(size / _ENOUGH_CHARACTERS), 1)]
 

@@ -17,7 +17,7 @@ _STORIES_AT_ONCE = 64
 def parse_fast(
     pipeline: str, distilled: DistilledModel, stories: Sequence[Story]
 ) -> Iterator[Analysis]:
-    """Nothing is cached on disk: a look-up there would cost more than this does."""
+    """Tag the stories in batches. There is no disk cache, which would be slower than tagging."""
     known = _word_list(pipeline, distilled)
     for start in range(0, len(stories), _STORIES_AT_ONCE):
         yield from _parse_batch(known, stories[start : start + _STORIES_AT_ONCE])
@@ -25,7 +25,7 @@ def parse_fast(
 
 @functools.lru_cache(maxsize=8)
 def _word_list(pipeline: str, distilled: DistilledModel) -> WordList:
-    """It outlives an analyser, which every change to the lexicon replaces."""
+    """The model's word list, kept here because each lexicon change replaces the analyser."""
     return WordList(shared_tokenizer(pipeline), distilled)
 
 

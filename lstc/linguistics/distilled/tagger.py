@@ -43,7 +43,7 @@ class PosTagger:
 
     @classmethod
     def learn(cls, passages: Sequence[Sequence[str]], tags: Sequence[str]) -> "PosTagger":
-        """`tags` has one for each word of each passage in turn."""
+        """Train a tagger. `tags` has the tag of every word of every passage, in order."""
         gap = [GAP] * REACH
         features, inputs = _windows(gap + [word for it in passages for word in (*it, *gap)])
         names, answers = np.unique(tags, return_inverse=True)
@@ -52,7 +52,7 @@ class PosTagger:
         return cls(names.tolist(), features, np.rint(weights * scale).astype(np.int16, order="C"))
 
     def votes(self, words: Sequence[str]) -> Votes:
-        """What each word says for each tag, from each place in the window."""
+        """Each word's score for each tag, at each position in the window."""
         padded = ((it + _NO_FEATURES)[:_MAX_FEATURES] for it in map(_features_of, words))
         found = map(self._rows.get, itertools.chain.from_iterable(padded), itertools.repeat(-1))
         rows = np.fromiter(found, np.intp).reshape(len(words), _MAX_FEATURES)
@@ -60,7 +60,7 @@ class PosTagger:
 
     @staticmethod
     def best(votes: Votes, places: NDArray[np.intp]) -> NDArray[np.intp]:
-        """The numbers of the tags at these places in a text, given each of its words' votes."""
+        """The index of the best tag at each of `places`, given the `votes` of the text's words."""
         inner = max(len(votes) - 2 * REACH, 0)
         scores = votes[:inner, 0].copy()
         for at in range(1, _WINDOW):
@@ -77,7 +77,7 @@ class PosTagger:
 
 
 def _features_of(word: str) -> list[str]:
-    """The shape is never missing, so it serves as an intercept too.
+    """A word's features. Every word has a shape, so the shapes serve as the intercept.
 
     >>> _features_of("B-52s")
     ['word:b-52s', 'shape:X-9x', 'start:b-5', 'end:s', 'end:2s', 'end:52s', 'end:-52s']
@@ -119,7 +119,7 @@ def _windows(words: list[str]) -> tuple[list[str], Sparse]:
 
 
 def _fit(inputs: Sparse, answers: NDArray[np.intp]) -> NDArray[np.float64]:
-    """Tags by columns."""
+    """Fit a multiclass SVM, and return its weights as tags by input columns."""
     from sklearn.svm import LinearSVC
 
     if not answers.any():  # A pipeline with no tagger gives every word the same empty tag.

@@ -30,17 +30,17 @@ class Tokenizer:
 
     @contextlib.contextmanager
     def in_use(self) -> Iterator[None]:
-        """For one thread at a time. Outside a memory zone, spaCy keeps each new word for ever."""
+        """Lock the tokenizer, and enter a memory zone so that spaCy frees new words afterwards."""
         with self._lock, self._nlp.memory_zone():
             yield
 
     def cuts(self, run: str) -> list[slice]:
-        """Where the tokens are in a text without spaces."""
+        """The slices of the tokens in a text that has no spaces."""
         shape = self._shape(run)
         return self._by_shape[shape] if shape else self._ask_spacy(run)
 
     def _shape(self, run: str) -> str | None:
-        """Most new runs are figures or plain words: "1,234" is cut as "9,999", "oil," as "zzz,"."""
+        """A stand-in that is tokenised the same way, if there is one: "9,999" for "1,234"."""
         if not self._has_rules:
             return None
         if found := _WORD.fullmatch(run):
@@ -55,7 +55,7 @@ class Tokenizer:
 
     @functools.cached_property
     def _has_rules(self) -> bool:
-        """The others, as for Japanese, look words up, and so a shape tells them nothing."""
+        """Whether the tokenizer is rule-based. Shapes do not work for dictionary-based ones."""
         import spacy
 
         return type(self._nlp.tokenizer) is spacy.tokenizer.Tokenizer
@@ -66,14 +66,14 @@ class Tokenizer:
 
     @functools.cached_property
     def _special_figures(self) -> re.Pattern[str]:
-        """Those in the tokenizer's exceptions, such as the Danish ordinal "31."."""
+        """A pattern for the numbers among the tokenizer's exceptions, such as Danish "31."."""
         exceptions = filter(_FIGURE.fullmatch, self._exceptions)
         figures = [re.escape(it) for it in exceptions if any(map(str.isdigit, it))]
         return re.compile("|".join(figures) or "(?!)")
 
     @functools.cached_property
     def _special_words(self) -> set[str]:
-        """Those in the tokenizer's exceptions, such as "cannot" and "Corp."."""
+        """The words among the tokenizer's exceptions, such as "cannot" and "Corp."."""
         return set(_LETTERS.findall(" ".join(self._exceptions)))
 
     def _ask_spacy(self, run: str) -> list[slice]:
@@ -99,5 +99,5 @@ class Tokenizer:
 
 @functools.cache
 def shared_tokenizer(pipeline: str) -> Tokenizer:
-    """One copy a process, however many models use it."""
+    """The pipeline's tokenizer, loaded once in each process."""
     return Tokenizer(pipeline)

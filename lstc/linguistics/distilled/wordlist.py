@@ -20,7 +20,7 @@ _BETWEEN_PASSAGES = array("i", [0] * REACH).tobytes()
 
 
 class WordList:
-    """Only a cache: what it says of a token never depends on what it has met before.
+    """A cache of each word's id, tag scores and lemmas. Its contents never change a result.
 
     A token is twice its word's number, plus one if a space follows. Word 0 is the gap.
     """
@@ -45,7 +45,7 @@ class WordList:
         self._has_lemma = np.empty(self._lemmas.shape, bool)
 
     def read(self, passages: list[str]) -> tuple[list[int], tuple[list[Any], ...]]:
-        """Where each passage starts and the last ends; and the words, spaces, lemmas and POS."""
+        """Tag the passages. Return their boundaries, and the words, spaces, lemmas and POS."""
         with self._tokenizer.in_use():
             if len(self._words) > MAX_WORDS:
                 self._forget()

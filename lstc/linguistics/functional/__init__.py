@@ -12,6 +12,6 @@ def functional_expressions(language: str) -> Lexicon:
 
 
 def is_built_in(text: str, language: str | None) -> bool:
-    """With no language, in any."""
+    """Whether the text is a built-in functional expression of the language, or of any if None."""
     languages = [language] if language else [it.stem for it in Path(__file__).parent.glob("*.txt")]
     return any(functional_expressions(it).get(key_of("function", text)) for it in languages)

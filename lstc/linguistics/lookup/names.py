@@ -34,7 +34,7 @@ class NameCatalogue:
                 self._spellings.add(form, (spelling, entry))
 
     def with_names_apart(self, parse: Analysis) -> Analysis:
-        """Give a token of its own to each name that a hyphen joins to another word."""
+        """Split hyphenated tokens, such as "U.S.-China", so that each known name is a token."""
         cuts = {}
         for at, word in enumerate(parse.words if self else ()):
             if "-" in word and len(parts := _HYPHEN.split(word)) > 1:
@@ -45,7 +45,7 @@ class NameCatalogue:
         return split_tokens(parse, cuts)
 
     def find(self, parse: Analysis) -> Iterator[Name]:
-        """Every mention, those that overlap too."""
+        """Yield every mention of a catalogued name, including overlapping ones."""
         found = [
             (_mention(parse, start, end, entry), spelling)
             for start, end, (spelling, entry) in self._spellings.find(parse)
@@ -79,7 +79,10 @@ class NameCatalogue:
 def outside_longer_names(
     catalogued: list[Name], guessed: list[Name], parse: Analysis
 ) -> list[Name]:
-    """The "Japan" of "Bank of Japan" is no name; the "Cargill" of "the Cargill Inc" is."""
+    """Drop catalogued names that are only part of a longer name that the pipeline found.
+
+    "Japan" is dropped from "Bank of Japan", but "Cargill" is kept in "the Cargill Inc".
+    """
     if not catalogued:
         return []
     owners = {at: name for name in catalogued for at in range(name.start, name.end)}
@@ -95,7 +98,7 @@ def outside_longer_names(
 
 
 def _namelike(parse: Analysis) -> set[int]:
-    """The tokens that something besides a capital shows to be names."""
+    """The tokens that look like names for a reason other than a capital letter."""
     heads = set(parse.heads)
     transitive = {parse.heads[at] for at, dep in enumerate(parse.deps) if dep in ("dobj", "obj")}
     return tokens_of(parse.names) | {
@@ -122,13 +125,13 @@ def _mention(parse: Analysis, start: int, end: int, entry: Entry) -> Name:
 
 
 def _has_capitals_of(text: str, spelling: str) -> bool:
-    """So "Apple" is found in "APPLE" but not in "apple", and "CAT" is not found in "Cat"."""
+    """Whether the text has all the spelling's capitals: "APPLE" has those of "Apple"."""
     pairs = zip("".join(name_pieces(text)), "".join(name_pieces(spelling)), strict=False)
     return not any(wanted.isupper() and written.islower() for written, wanted in pairs)
 
 
 def _is_unbroken(parse: Analysis, start: int, end: int, spelling: str) -> bool:
-    """A comma or full stop ends a name, unless the spelling has it or a legal suffix follows."""
+    """Whether each comma or stop in the match is in the spelling, or precedes a legal suffix."""
     return all(
         name_pieces(word := parse.words[at])
         or word == "-"

@@ -44,7 +44,7 @@ def _uninflected(cut: Callable[[str], list[str]], language: str) -> Memo[tuple[s
 
 
 class Phrases(Generic[T]):
-    """Phrases, each with its meanings, matched in any letter case by the pieces of `cut`."""
+    """A case-insensitive matcher of phrases, each with its values. `cut` splits a phrase."""
 
     def __init__(self, cut: Callable[[str], list[str]] = pieces) -> None:
         self._cut = cut
@@ -69,11 +69,11 @@ class Phrases(Generic[T]):
             self._meanings[key] = (meaning, *self._meanings[key])
 
     def find(self, analysis: Analysis) -> Iterator[tuple[int, int, T]]:
-        """Every (start, end, meaning) within a passage."""
+        """Yield (start, end, value) for every match. No match crosses a passage's end."""
         words, forms, meanings = analysis.words if self else [], _written(self._cut), self._meanings
 
         def goes_on(at: int) -> bool:
-            """Most first words, such as "in", lead nowhere, and the next shows that cheaply."""
+            """Whether a phrase may start here. A look at the next word rules out most cheaply."""
             first = forms[words[at]][0]
             following = forms[words[at + 1]] if at + 1 < len(words) else ()
             return not following or first + following[0] in meanings or bool(meanings[first])
@@ -82,7 +82,7 @@ class Phrases(Generic[T]):
         return self._find(analysis, filter(goes_on, starts), words, forms)
 
     def find_inflected(self, analysis: Analysis, language: str) -> Iterator[tuple[int, int, T]]:
-        """A token's lemma and its singular match too."""
+        """Like `find`, but a token also matches by its lemma and its singular."""
         tokens = list(zip(analysis.words, analysis.lemmas, strict=True)) if self else []
         forms, begins_none = _uninflected(self._cut, language), self._meanings.keys().isdisjoint
         starts = (at for at, token in enumerate(tokens) if not begins_none(forms[token]))
@@ -113,6 +113,6 @@ def _may_begin(keys: Container[str], cut: Callable[[str], list[str]], word: str)
 
 
 def _is_dash(analysis: Analysis, at: int) -> bool:
-    """As opposed to a hyphen, which a phrase may have anywhere."""
+    """Whether the token is a dash. A hyphen is not: a phrase may have one anywhere."""
     word = analysis.words[at]
     return word.startswith("-") and (word != "-" or analysis.spaces[at])

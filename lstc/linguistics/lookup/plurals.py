@@ -13,7 +13,7 @@ _ENDINGS = {
 
 
 def singulars(word: str, language: str) -> list[str]:
-    """What a lower-case word could be the plural of. A wrong guess is no word, so it is in no term.
+    """The possible singulars of a lower-case word. Wrong guesses are harmless: no term has them.
 
     >>> singulars("taxes", "en")
     ['taxe', 'tax']

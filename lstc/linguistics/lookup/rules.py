@@ -1,4 +1,4 @@
-"""Find which of a newsroom's rules on topics a story matches."""
+"""Find the override rules that a story matches."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from lstc.linguistics.lookup.phrases import Phrases
 
 
 class RuleFinder:
-    """It marks no units, so a rule changes no feature."""
+    """Matches override rules. It leaves the analysis as it is, so a rule changes no feature."""
 
     def __init__(self, entries: Iterable[Entry], language: str) -> None:
         self._rules: dict[str, list[Rule]] = defaultdict(list)
@@ -42,7 +42,7 @@ class RuleFinder:
             yield name.name or name.text
 
     def _catalogued(self, analysis: Analysis) -> Iterator[str]:
-        """All that the story's catalogued names go by. An id keeps its case: CAT is no cat."""
+        """The ids of the story's catalogued names, and the rule texts that match their aliases."""
         for name in {it.name: it for it in analysis.names if it.name}.values():
             yield from filter(None, [name.id, *(name.other_ids or ())])
             for words in map(_words, [name.name or name.text, *(name.aliases or ())]):

@@ -7,7 +7,7 @@ from lstc.data.analysis import Analysis, Name
 
 
 def split_tokens(parse: Analysis, cuts: Mapping[int, list[str]]) -> Analysis:
-    """Put these parts for these tokens of a pipeline's parse. The last takes the token's role."""
+    """Replace each token in `cuts` by its parts. The last part takes its place in the syntax."""
     if not cuts:
         return parse
     parts = [cuts.get(at, [word]) for at, word in enumerate(parse.words)]

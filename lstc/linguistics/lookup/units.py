@@ -27,7 +27,10 @@ class UnitFinder:
                 (self._terms if entry.kind == "term" else self._functions).add(entry.text, entry)
 
     def mark(self, parse: Analysis) -> Analysis:
-        """Where units overlap, the catalogue wins; then patterns, phrases and the pipeline."""
+        """Add the names, terms and functional expressions to a parse.
+
+        Where they overlap, the catalogue wins; then patterns, phrases and the pipeline's names.
+        """
         parse = self._catalogue.with_names_apart(parse)
         names = self._known_names(parse)
         found = list(self._phrases(parse))
@@ -59,7 +62,7 @@ class UnitFinder:
         return names + claim(patterned, tokens_of(names))
 
     def _patterned(self, parse: Analysis) -> Iterator[Name]:
-        """The matches that begin and end where tokens do."""
+        """The matches of the lexicon's patterns that begin and end at token boundaries."""
         for passage in parse.passages() if self._patterns else ():
             text = parse.text(passage.start, passage.stop)
             widths = (len(parse.words[at]) + parse.spaces[at] for at in passage)

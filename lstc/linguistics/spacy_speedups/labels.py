@@ -1,4 +1,4 @@
-"""Each token's lemma, POS and relation, worked out once for each word in each role."""
+"""Each token's lemma, POS and relation, cached by the attributes that decide them."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ _STATE: list[int | str] = ["ORTH", "TAG", "DEP", "POS", "MORPH", "LEMMA"]
 
 
 class Labeller:
-    """Stands in for the attribute ruler and the rule lemmatizer, where nothing else needs them."""
+    """Replaces the attribute ruler and the rule lemmatizer, if no other component needs them."""
 
     def __init__(self, nlp: Language) -> None:
         names = [name for name in nlp.pipe_names if not _reads_no_labels(nlp, name)]
@@ -60,7 +60,7 @@ def _reads_no_labels(nlp: Language, name: str) -> bool:
 
 
 def _is_rule_lemmatizer(component: object) -> bool:
-    """spaCy's own rules read one token; those that a language overrides might read more."""
+    """Whether it is spaCy's own rule lemmatizer, which reads only one token at a time."""
     return (
         isinstance(component, Lemmatizer)
         and getattr(component.lemmatize, "__func__", None) is Lemmatizer.rule_lemmatize
@@ -68,7 +68,7 @@ def _is_rule_lemmatizer(component: object) -> bool:
 
 
 def _with_indexes_as_sets(lemmatizer: Any) -> Any:
-    """spaCy keeps each list of known lemmas as a list, and searches it for every new word."""
+    """Turn the lemmatizer's lists of known lemmas into sets, to avoid linear searches."""
     indexes = lemmatizer.lookups.get_table("lemma_index", {})
     for pos, lemmas in list(indexes.items()):
         indexes[pos] = frozenset(lemmas)

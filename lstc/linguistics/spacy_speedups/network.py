@@ -22,7 +22,7 @@ _OPS = NumpyOps(use_blis=False)
 
 
 def speed_up_networks(nlp: Language) -> None:
-    """Change the pipeline in place. It can no longer be trained or saved."""
+    """Replace the known tok2vec networks in place. The pipeline can then only predict."""
     for name, component in nlp.pipeline:
         model = getattr(component, "model", None)
         if not isinstance(model, Model) or type(model.ops) is not NumpyOps:
@@ -52,7 +52,7 @@ def has_known_network(nlp: Language, name: str) -> bool:
 
 
 class Tok2Vec:
-    """Embed each word, then let each layer add what a word's two neighbours say about it."""
+    """Embeds each word, and then mixes in its two neighbours at each convolutional layer."""
 
     def __init__(self, network: Layer) -> None:
         self._embedding = Embedding(network.get_ref("embed"))
@@ -76,7 +76,7 @@ class Tok2Vec:
 
 
 class Embedding:
-    """A word's vector before any context, which is therefore worth remembering."""
+    """The embedding layer. A word's vector does not depend on its context, so it is cached."""
 
     def __init__(self, embed: Layer) -> None:
         (extractor,) = _named(embed, "extract_features")

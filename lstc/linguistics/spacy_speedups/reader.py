@@ -1,4 +1,4 @@
-"""A reader that takes every shortcut that fits its pipeline."""
+"""A reader that uses every speed-up that fits its pipeline."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from lstc.linguistics.spacy_speedups.transitions import Transitions
 
 class FastReader(Reader):
     def __init__(self, nlp: Language) -> None:
-        """The pipeline is changed in place, and is then good for nothing else."""
+        """This changes `nlp` in place, so nothing else may use it afterwards."""
         super().__init__(nlp)
         self._labeller = Labeller(nlp)
         speed_up_networks(nlp)

@@ -28,7 +28,7 @@ Pattern = list[dict[str, Any]]
 
 class RuleTable:
     def __init__(self, ruler: Any = None) -> None:
-        """Of a ruler that `knows` accepts. With none, no rule ever applies."""
+        """`ruler` must be one that `knows` accepts. With None, no rule ever applies."""
         conditions: Pattern = []
         self._firsts = self._lasts = 0
         self._effects: dict[int, Any] = {}
@@ -67,7 +67,7 @@ class RuleTable:
         return met
 
     def match(self, passage: Iterable[int]) -> list[int]:
-        """From the conditions that each token meets, the rules that apply to each."""
+        """Map each token's bitmask of conditions met to a bitmask of the rules that apply to it."""
         applying: list[int] = []
         state, firsts, lasts, backward = 0, self._firsts, self._lasts, self._backward
         for met in passage:
@@ -85,7 +85,7 @@ class RuleTable:
 
 
 class _AttributeTable:
-    """The conditions that each value of one attribute leaves possible."""
+    """Maps each value of one attribute to the bitmask of conditions that it allows."""
 
     def __init__(self, tests: Iterable[Any]) -> None:
         self._otherwise = 0
@@ -137,7 +137,7 @@ def _is_simple(name: str, test: object) -> bool:
 
 
 def _bits(number: int) -> Iterator[int]:
-    """Those that are set, lowest first."""
+    """Yield the number's set bits, lowest first."""
     while number:
         yield (lowest := number & -number)
         number ^= lowest

@@ -1,4 +1,4 @@
-"""The components that choose one label a token, with their choices written a column at a time."""
+"""Faster versions of the components that give each token one label, such as the tagger."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -70,7 +70,7 @@ def _is_softmax(component: Any) -> bool:
 
 
 def _best(component: Any, docs: list[Doc]) -> Iterator[tuple[Doc, NDArray[np.intp]]]:
-    """The number of each token's best label. The softmax itself would change no order."""
+    """The index of each token's best label. The softmax is skipped, as it keeps the order."""
     tok2vec, output = component.model.layers
     (softmax,) = output.layers
     scores = np.concatenate(tok2vec.predict(docs)) @ softmax.get_param("W").T

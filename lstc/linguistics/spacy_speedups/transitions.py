@@ -18,7 +18,7 @@ _DECIDES = {DependencyParser: "DEP", EntityRecognizer: "ENT_TYPE"}
 
 class Transitions:
     def __init__(self, parser: Any) -> None:
-        """Of a component that `knows` accepts."""
+        """`parser` must be a component that `knows` accepts."""
         self._parser = parser
         self._tok2vec, lower, upper = parser.model.layers
         # Which tokens each state looks at. spaCy tells only through a model that has seen a text.

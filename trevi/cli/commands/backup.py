@@ -1,4 +1,4 @@
-"""The commands that keep stories safe: checks, backups, and what was parked."""
+"""The commands that back up, restore, check and reset a home, and retry parked stories."""
 
 from pathlib import Path
 from typing import Annotated

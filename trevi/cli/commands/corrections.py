@@ -1,4 +1,4 @@
-"""The commands with which editors' corrections make the model better."""
+"""The commands that correct a story's topics, and retrain on the corrections."""
 
 from typing import Annotated
 

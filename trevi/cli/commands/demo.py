@@ -71,7 +71,7 @@ def _show(
 
 
 def _keep_feeding(client: Client, stories: Sequence[Story], link: str) -> None:
-    """Half at once, so that there is something to see. Then the rest, and all again and again."""
+    """Feed half of the sample wire at once, and then keep feeding it slowly in a loop."""
     again = (
         story.model_copy(update={"id": f"{story.id}-{turn}"})
         for turn in itertools.count(2)

@@ -1,4 +1,4 @@
-"""The commands that let people and programs into the desk."""
+"""The commands that manage the desk's tokens, and print its sign-in link."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The commands that say who may connect."""
+"""The commands that manage keys and invitations."""
 
 import ipaddress
 import secrets

@@ -1,4 +1,4 @@
-"""The commands that keep a deployment's lexicon."""
+"""The commands that edit, list, import and export a deployment's lexicon."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -202,7 +202,7 @@ def suggest(
 
 
 def _made(folder: Path | None) -> Home:
-    """A lexicon can be kept before the first `trevi up`."""
+    """The home, created if need be, since a lexicon can be edited before the first `trevi up`."""
     home = Home(folder)
     if not home.exists():
         home.create()
@@ -218,7 +218,7 @@ def _add(home: Home, lexicon: Lexicon, entries: list[Entry]) -> None:
 
 
 def _point_out_doubtful(topics: set[str], home: Home) -> None:
-    """A misspelt topic is no error: a rule may force one that no model has."""
+    """Warn of rules whose topic may be misspelt. A rule may force a topic that no model has."""
     with lexical_access(home) as lexical:
         cards = [model.card for model in lexical.call(GetCatalogue()).models.values()]
     codes: dict[str, set[str]] = {}
@@ -257,7 +257,7 @@ def _edit(home: Home, edits: Iterable[EditLexicon]) -> None:
 
 
 def _batches(items: list[T]) -> Iterator[list[T]]:
-    """At least one, even if it is empty."""
+    """Split into batches. There is always at least one, which may be empty."""
     return (items[at : at + _ENTRIES_AN_EDIT] for at in range(0, len(items) or 1, _ENTRIES_AN_EDIT))
 
 

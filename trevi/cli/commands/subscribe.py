@@ -1,4 +1,4 @@
-"""The commands that take stories off the wire."""
+"""The commands that subscribe and unsubscribe."""
 
 import contextlib
 import difflib
@@ -111,7 +111,7 @@ def unsubscribe(name: str, key: KeyOption = None, home: HomeOption = None) -> No
 
 
 def _point_out_unknown(topics: list[str], home: Home) -> None:
-    """A misspelt topic would be silent for ever. It is no error: a later model may have it."""
+    """Warn of topics that no live model has. It is no error: a later model may have them."""
     with contextlib.suppress(TreviError), home.proxy("subscribe", timeout=1) as servers:
         cards = [model.card for model in servers.call(GetCatalogue()).models.values()]
         known = {
