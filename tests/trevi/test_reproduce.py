@@ -6,6 +6,7 @@ import pytest
 
 import lstc
 from lstc.util.arrays import Sparse
+from trevi.cli.commands.reproduce import _report
 from trevi.reproduce.corpora import read_ohsumed, read_reuters
 from trevi.reproduce.findings import PaperClaim
 from trevi.reproduce.references import knn, naive_bayes
@@ -62,3 +63,11 @@ def test_verdict_on_being_as_good(gain, p_value, verdict):
     assert (
         PaperClaim.of_no_difference("A is as good as B", "corpus", gain, p_value).verdict == verdict
     )
+
+
+def test_claims_are_shown_under_plain_headings(monkeypatch, capsys):
+    monkeypatch.setattr("trevi.cli.commands.reproduce.wants_table", lambda _: True)
+    _report([PaperClaim.judged("A beats B", "corpus", 1, 0.01)], as_json=False)
+    _, header, *rows = capsys.readouterr().out.splitlines()
+    assert header.split() == ["Claim", "Corpus", "Points", "p", "Verdict"]
+    assert any("A beats B" in row and "holds" in row for row in rows)

@@ -97,7 +97,7 @@ def _report(findings: Iterable[ScoreTable | Grid | PaperClaim], as_json: bool) -
     if claims:
         print("The paper's claims, by a paired randomisation test on micro-F1")
         show_table(
-            ["PaperClaim", "Corpus", "Points", "p", "Verdict"],
+            ["Claim", "Corpus", "Points", "p", "Verdict"],
             [
                 (it.claim, it.corpus, f"{it.gain:+6.2f}", f"{it.p_value:.4f}", it.verdict)
                 for it in claims
