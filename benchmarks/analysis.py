@@ -109,7 +109,7 @@ def agreement(
 
 
 def stock_annotations(nlp: Language, story: Story) -> list[Annotation]:
-    """Of the passages that TREVI reads, token by token and with none of its shortcuts."""
+    """Of the passages that TREVI reads, token by token and with none of its speed-ups."""
     texts = [*passages(story.title), *passages(story.body)]
     found: list[Annotation] = []
     for text, doc in zip(texts, nlp.pipe(map(for_tagging, texts)), strict=True):

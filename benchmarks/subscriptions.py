@@ -39,7 +39,7 @@ from trevi.servers.server_loop import Caller
 
 EARLIER_STORIES = 1_000
 CHECKED_SUBSCRIPTIONS = 50
-PATIENCE_S = 1_800
+TIMEOUT_S = 1_800
 _NAME = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 
 
@@ -128,7 +128,7 @@ def main() -> None:
         ):
             prepare(home := Home(folder), earlier, list(map(workload["written"], trees[:count])))
             admin, worker, reader = (
-                stack.enter_context(home.proxy(role, PATIENCE_S))
+                stack.enter_context(home.proxy(role, TIMEOUT_S))
                 for role in ("admin", "worker", "subscribe")
             )
             started, server = time.monotonic(), stack.enter_context(serving(home))

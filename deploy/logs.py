@@ -11,7 +11,7 @@ from trevi.deploy.settings import role_of
 _TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}")
 
 
-class LogReader:
+class LogFollower:
     """Follows log files: each read gives (process, line) for the lines written since the last."""
 
     def __init__(self, folder: Path, prefix: str = "") -> None:
@@ -54,4 +54,4 @@ class LogReader:
 
 
 def last_line(folder: Path, process: str) -> str:
-    return "".join(line for _, line in LogReader(folder, process).read(last=1))
+    return "".join(line for _, line in LogFollower(folder, process).read(last=1))

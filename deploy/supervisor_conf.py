@@ -40,7 +40,7 @@ command = {command}
 priority = {priority}
 autorestart = true
 startretries = 1000000
-stopwaitsecs = {patience}
+stopwaitsecs = {stop_wait_s}
 redirect_stderr = true
 stdout_logfile = {logs}/{name}.log
 stdout_logfile_maxbytes = 10MB
@@ -74,6 +74,6 @@ def _program(home: Home, name: str, role: ProcessRole) -> str:
         name=name,
         command=shlex.join([*command, "--home", str(home.folder)]),
         priority=10 if role in SERVERS else 20,  # Workers stop first, and can still report.
-        patience=15 if role in SERVERS else 90,  # Time to finish the longest lease.
+        stop_wait_s=15 if role in SERVERS else 90,  # Time to finish the longest lease.
         logs=home.logs,
     )

@@ -54,12 +54,12 @@ def prepare_for_stories(database: sqlite3.Connection) -> None:
 
 def empty_wal(database: sqlite3.Connection) -> bool:
     """The write-ahead log keeps deleted text. False if a reader, such as a backup, needs it yet."""
-    (patience_ms,) = database.execute("PRAGMA busy_timeout").fetchone()
+    (timeout_ms,) = database.execute("PRAGMA busy_timeout").fetchone()
     database.execute("PRAGMA busy_timeout = 0")
     try:
         return not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     finally:
-        database.execute(f"PRAGMA busy_timeout = {patience_ms}")
+        database.execute(f"PRAGMA busy_timeout = {timeout_ms}")
 
 
 def scrub(database: sqlite3.Connection) -> None:

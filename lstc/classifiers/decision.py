@@ -54,7 +54,7 @@ def lead(decisions: Floats) -> Floats:
 
 
 def best_thresholds(own: Floats, held_out: Floats, labels: Flags) -> Floats:
-    """Each topic's, from the training stories' scores out of fold, or else their `own`."""
+    """Each topic's threshold, from the out-of-fold scores, or from `own` if those are poor."""
     thresholds = []
     for topic, truth in enumerate(labels.T):
         threshold, f1 = best_cut(held_out[:, topic], truth)

@@ -31,7 +31,10 @@ def weights_at(weights: Sparse, columns: Integers, topics: Integers) -> Floats:
 
 
 def largest_terms(feature: Callable[[int], str], terms: Floats) -> list[Evidence]:
-    """Each as its share of the positive terms. `feature` names a term's, as "kind:text"."""
+    """Evidence from the largest terms, each weighted by its share of the positive ones.
+
+    `feature` gives the name of a term's feature, as "kind:text".
+    """
     (places,) = (terms > 0).nonzero()
     support, evidence = terms[places], []
     total, largest = float(support.sum()), (-support).argsort(kind="stable")[:_EVIDENCE_SHOWN]

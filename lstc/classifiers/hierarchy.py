@@ -18,7 +18,7 @@ class Hierarchy:
                     self.descendants.setdefault(columns[ancestor], []).append(column)
 
     def imply(self, scores: Floats) -> Floats:
-        """A topic is at least as sure as any below it."""
+        """Raise each topic's score to the highest of its descendants', if that is higher."""
         implied = scores.copy()
         for ancestor, below in self.descendants.items():
             implied[:, ancestor] = np.max(scores[:, [ancestor, *below]], axis=1)

@@ -49,7 +49,7 @@ def kernel_machines(gram: Floats, labels: Flags, cost: float) -> Machines:
 def for_each_topic(
     fit: Callable[[M, Flags], T], inputs: M, labels: Flags, constant: Callable[[float], T]
 ) -> list[T]:
-    """A fold may lack a rare topic. Its machine is then `constant`, on the side of all stories."""
+    """Fit a machine for each topic. One with only a single class to learn from is `constant`."""
     import joblib  # Identifiers need neither this nor scikit-learn.
 
     # Processes, not threads: liblinear's threads would share one source of randomness.

@@ -39,7 +39,7 @@ class SimilarityScale:
 
 
 def calibrate(own: Floats, held_out: Floats, labels: Flags) -> tuple[SimilarityScale, Calibration]:
-    """The slopes are shared, so that a rare topic borrows the common ones' examples."""
+    """Fit the scale and the calibration. Topics share their slopes, which helps the rare ones."""
     scale = SimilarityScale(typical(relative_differences(own), labels))
     signals, rarity = scale.signals(held_out), np.log(labels.mean(axis=0))
     likeliest = np.argsort(-signals[0], axis=1, kind="stable")[:, :_CANDIDATES]

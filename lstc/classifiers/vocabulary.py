@@ -32,7 +32,7 @@ class Vocabulary:
         return vocabulary, Sparse((data, moved[indices], starts), (len(starts) - 1, len(columns)))
 
     def columns(self, features: Iterable[str]) -> NDArray[np.int32]:
-        """−1 for an unknown one."""
+        """Each feature's column, or −1 if it is unknown."""
         return np.fromiter(map(self._columns.get, features, repeat(-1)), np.int32)
 
     def count(self, bags: Sequence[Mapping[str, float]]) -> Sparse:

@@ -27,9 +27,9 @@ _elsewhere: ContextVar[_Map | None] = ContextVar("elsewhere", default=None)
 
 
 @contextlib.contextmanager
-def parsing_by(spread: _Map) -> Iterator[None]:
+def parsing_by(map_tasks: _Map) -> Iterator[None]:
     """Within the block, parse with this map function instead of local processes."""
-    token = _elsewhere.set(spread)
+    token = _elsewhere.set(map_tasks)
     try:
         yield
     finally:
@@ -52,9 +52,9 @@ def _key(pipeline: Pipeline, story: Story) -> bytes:
 def _parse_packed(pipeline: Pipeline, stories: list[Story]) -> Iterator[bytes]:
     size = sum(len(story.title) + len(story.body) for story in stories)
     tasks = (stories[at : at + _STORIES_A_TASK] for at in range(0, len(stories), _STORIES_A_TASK))
-    spread = _elsewhere.get() or partial(_on_cores, -1 if size > _WORTH_A_POOL else 1)
+    map_tasks = _elsewhere.get() or partial(_on_cores, -1 if size > _WORTH_A_POOL else 1)
     parse = partial(_parse_some, pipeline.name, pipeline.level, pipeline.fingerprint)
-    for parses in spread(parse, tasks):
+    for parses in map_tasks(parse, tasks):
         yield from parses
 
 

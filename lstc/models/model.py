@@ -96,7 +96,7 @@ class Model:
         ]
 
     def _why_none(self, scores: Scores, story: int, suppressed: list[Topic]) -> NoTopic:
-        # A method that compares only meanings has no features to know.
+        # A method that compares only embeddings has no features to know.
         if not suppressed and scores.vectors.shape[1] and not scores.vectors[[story]].nnz:
             return NoTopic(cause="no_known_words")
         probabilities, nearest = scores.probabilities[story].round(4), []

@@ -118,7 +118,7 @@ class Retrainer:
         examples = Examples(stories, self._card.language, self._taxonomy)
         return learn(examples, self._taxonomy, self._analyser, self._fit, progress)
 
-    def compare(self, upgrade: ExampleUpdate) -> Comparison | None:
+    def compare(self, update: ExampleUpdate) -> Comparison | None:
         """Cross-validate with and without the corrections. None if there are too few stories.
 
         The live model has seen its examples, so both sides are trained afresh without each fold.
@@ -126,9 +126,9 @@ class Retrainer:
         before: list[set[str]] = []
         after: list[set[str]] = []
         truth: list[set[str]] = []
-        for fold in _folds(upgrade.yardstick()):
+        for fold in _folds(update.yardstick()):
             try:
-                old, new = self._answers(upgrade.before, fold), self._answers(upgrade.after, fold)
+                old, new = self._answers(update.before, fold), self._answers(update.after, fold)
             except ModelError:  # Without this fold, there is nothing left to tell apart.
                 continue
             before += old

@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from trevi.deploy.home import Home
-from trevi.deploy.logs import LogReader
+from trevi.deploy.logs import LogFollower
 from trevi.deploy.supervisor_conf import check_path
 from trevi.protocol.errors import TreviError
 
@@ -53,9 +53,9 @@ def test_logs_are_merged_by_time_and_read_once(tmp_path):
     first, second = "2030-01-01 00:00:01,000 one", "2030-01-01 00:00:02,000 two"
     (tmp_path / "parser.log").write_text(f"{second}\nunfini")
     (tmp_path / "parser-worker-1.log").write_text(f"{first}\n  its traceback\n")
-    reader = LogReader(tmp_path)
+    reader = LogFollower(tmp_path)
     assert reader.read(last=2) == [("parser-worker-1", "  its traceback"), ("parser", second)]
     with (tmp_path / "parser.log").open("a") as log:
         log.write("shed\n")
     assert reader.read() == [("parser", "unfinished")]
-    assert [file.stem for file in LogReader(tmp_path, "parser").files()] == ["parser"]
+    assert [file.stem for file in LogFollower(tmp_path, "parser").files()] == ["parser"]

@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 from pathlib import Path
 
-from trevi.deploy.logs import LogReader
+from trevi.deploy.logs import LogFollower
 from trevi.deploy.settings import SERVERS
 
 PAGE = 4_096
@@ -79,7 +79,7 @@ def damage_row(rig, chance):
 
 
 def _is_refused(rig, name, file):
-    (log := LogReader(rig.home.logs, name)).read(last=0)
+    (log := LogFollower(rig.home.logs, name)).read(last=0)
     rig.cluster.run("ctl", "start", name, check=False)
     said = []
 

@@ -55,10 +55,10 @@ def test_even_a_blank_text_gets_the_best_label(texts, labels, method):
 
 
 @pytest.mark.parametrize(
-    "meanings", [(10, 2, -1), (0.5, 1.5, 2.0), (True, False, False), (1, "1", ""), tuple(Desk)]
+    "classes", [(10, 2, -1), (0.5, 1.5, 2.0), (True, False, False), (1, "1", ""), tuple(Desk)]
 )
-def test_labels_come_back_as_they_were_given(texts, labels, meanings):
-    y = [dict(zip(Desk.__members__, meanings, strict=True))[label] for label in labels]
+def test_labels_come_back_as_they_were_given(texts, labels, classes):
+    y = [dict(zip(Desk.__members__, classes, strict=True))[label] for label in labels]
     assert TopicClassifier().fit(texts, y).predict(texts).tolist() == y
 
 

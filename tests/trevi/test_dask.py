@@ -37,18 +37,18 @@ def dask(tmp_path_factory):
 
 @pytest.mark.acceptance
 def test_each_command_gives_what_it_gives_alone(dask, tmp_path):
-    files, spread = CORPUS[:3], ["--dask", dask.scheduler_address]
-    models = [tmp_path / "spread.model", tmp_path / "alone.model"]
+    files, on_dask = CORPUS[:3], ["--dask", dask.scheduler_address]
+    models = [tmp_path / "dask.model", tmp_path / "alone.model"]
     (cache := tmp_path / "cache").mkdir()
     (cache / "pipelines").symlink_to(os.path.join(os.environ["TREVI_CACHE"], "pipelines"))  # noqa: PTH118
     fresh = os.environ | {"TREVI_CACHE": str(cache)}
     with dask.get_client() as client, distributed.get_task_stream(client) as tasks:
-        trevi("train", *files, "-o", models[0], *spread, env=fresh)
+        trevi("train", *files, "-o", models[0], *on_dask, env=fresh)
     assert len(tasks.data) > 3
     trevi("train", *files, "-o", models[1])
     assert models[0].read_bytes() == models[1].read_bytes()
     for command in (["evaluate", models[0], *files], ["classify", "--model", models[0], *files]):
-        assert trevi(*command, *spread).stdout == trevi(*command).stdout
+        assert trevi(*command, *on_dask).stdout == trevi(*command).stdout
 
 
 def test_nothing_is_lost_when_a_worker_is_killed(dask, model):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from trevi.admin.status import Status, survey
 from trevi.deploy.home import Home
-from trevi.deploy.logs import LogReader, last_line
+from trevi.deploy.logs import LogFollower, last_line
 from trevi.protocol.errors import TreviError
 from trevi.protocol.retry import wait_until
 
@@ -25,7 +25,7 @@ class Startup:
 
     def __init__(self, home: Home, clock: Callable[[], float] = time.monotonic) -> None:
         self._home, self._clock = home, clock
-        self._logs = LogReader(home.logs)
+        self._logs = LogFollower(home.logs)
         self._logs.read(last=0)
         self._last_lines: dict[str, str] = {}
         self._pids: dict[str, set[int]] = defaultdict(set)

@@ -81,7 +81,7 @@ _SYNTACTIC: dict[str, Representation] = {"tre": "syntax", "seq": "sequence", "ba
 _SUBSTITUTIONS: dict[str, Substitution] = {"noun": "names", "noun+pro": "properties"}
 
 
-def recipe_of(name: str) -> TreeConfig:
+def config_of(name: str) -> TreeConfig:
     """The options of an experiment, from the paper's name for it, such as "tre.fcl3"."""
     family, _, variant = name.partition(".")
     kind, first = variant[:3], int(variant[3:]) if variant[3:] else None
@@ -153,7 +153,7 @@ class TreeExperiments:
         return Grid(table=table, title=title, note=self._note, rows=list(map(row, paper)))
 
     def _types(self) -> ScoreTable:
-        config = recipe_of("noun+pro.bag")
+        config = config_of("noun+pro.bag")
         semantic = {word for it in self._sentences for word in words_of(choose(it, config), config)}
         rows = [
             Row(name="Distinct words", paper=70_743, ours=len(self._words)),
@@ -177,7 +177,7 @@ class TreeExperiments:
         if name == _MORPHOLOGICAL:
             config, features = TreeConfig(representation="bag"), self._lemmas.__getitem__
         else:
-            config = recipe_of(name)
+            config = config_of(name)
 
             def features(story: int) -> Mapping[str, float]:
                 return features_of(choose(self._sentences[story], config), config)

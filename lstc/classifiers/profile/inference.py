@@ -115,5 +115,5 @@ def decide(rule: Rule, similarities: Floats, whole_batch: bool = False) -> Float
 
 
 def _ranks(scores: Floats, axis: int) -> Floats:
-    """1 for the best."""
+    """The scores' ranks, with 1 for the best."""
     return np.asarray(np.argsort(np.argsort(-scores, axis=axis, kind="stable"), axis=axis) + 1.0)

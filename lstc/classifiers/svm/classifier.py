@@ -76,7 +76,7 @@ class SvmClassifier:
         return SvmScores(margins, expit(log_odds), vectors, lengths, base.embeddings)
 
     def evidence(self, scores: Scores, pairs: Pairs) -> list[list[Evidence]]:
-        """Exact terms of the log-odds, for all pairs at once, to keep up with the level `fast`."""
+        """The features that add most to the log-odds, computed for all pairs at once for speed."""
         assert isinstance(scores, SvmScores)
         stories, topics = np.array(pairs, np.int64).reshape(-1, 2).T
         slopes, features = gains(self.combiner.calibration), self.vectorizer.vocabulary.features

@@ -54,7 +54,7 @@ class EmbeddingModel:
         return encoder.encode(list(map(encoder.opening, analyses)), len(self.weights))
 
     def scores(self, embeddings: Floats) -> EmbeddingScores:
-        """Row by row: a matrix product rounds differently for each size of batch."""
+        """Score one story at a time, as a matrix product's rounding depends on the batch size."""
         linear, votes = np.zeros((2, len(embeddings), len(self.intercepts)))
         nearest = np.zeros(len(embeddings))
         for story, embedding in enumerate(embeddings):

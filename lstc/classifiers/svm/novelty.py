@@ -26,7 +26,7 @@ class NoveltyDetector:
         return cls(typical * _UNFAMILIAR[: len(typical)], telling)
 
     def rejects(self, scores: BaseScores, log_odds: Floats, sure: float) -> Flags:
-        """The stories with nothing known in them, and the novel ones with no topic that `sure`."""
+        """Flag stories with no known feature, and novel ones with all log-odds below `sure`."""
         familiarity = _familiarity(scores, self.telling)
         is_unsure = log_odds[:, self.telling].max(axis=1) < sure
         is_novel = (familiarity <= self.least_familiar).all(axis=1)

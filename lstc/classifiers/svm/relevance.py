@@ -60,7 +60,7 @@ class RelevanceMachines:
 
 
 def relevances(vectors: Sparse, members: Flags) -> Floats:
-    """Half a story is added inside the topic, and its equal share outside."""
+    """Each feature's relevance to a topic, smoothed with half a story inside the topic."""
     inside, outside = members.sum(), (~members).sum()
     everywhere = np.bincount(vectors.indices, minlength=vectors.shape[1])
     within = np.bincount(vectors[members].indices, minlength=vectors.shape[1])

@@ -87,7 +87,7 @@ def _vectorize(data: TrainingSet, encoder: Encoder | None) -> tuple[Vectorizer, 
 
 
 def _profiles(vectors: Sparse, labels: Flags) -> Sparse:
-    """Rocchio's, of unit length. They do better than an SVM with only a few examples."""
+    """Rocchio profiles of unit length. With few examples, they do better than an SVM."""
     return Sparse(unit_rows(Sparse(rocchio_matrix(vectors, labels).T)).T, dtype=np.float32)
 
 

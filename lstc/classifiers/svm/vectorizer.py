@@ -19,7 +19,10 @@ _NUMBERS = {kind: number for number, kind in enumerate(_SPACES)} | {"term": 0}
 
 
 def features_in(analysis: Analysis, constants: SvmConstants) -> Bag:
-    """A pair is two content words in a row. Terms and names count beside their words."""
+    """Count a story's features. A pair is two content words in a row.
+
+    Terms and names count in addition to their words.
+    """
     stop_pos = set(constants.stop_pos)
     lemmas = [
         lemma.lower() if pos not in stop_pos and (lemma.isalpha() or _has_letter(lemma)) else ""
@@ -40,7 +43,7 @@ def features_in(analysis: Analysis, constants: SvmConstants) -> Bag:
 
 @dataclass(frozen=True)
 class Vectorizer:
-    """Features that training never saw still count towards a vector's length.
+    """Turns feature counts into TF-IDF vectors. Unseen features count towards the length.
 
     So a story unlike any in training has a short vector, and scores little for every topic.
     """
@@ -100,7 +103,7 @@ class Vectorizer:
 
     @cached_property
     def owners(self) -> Integers:
-        """For each column, the one that evidence shows it under: a word's is its lemma's."""
+        """The column under which evidence shows each feature: a word goes under its lemma."""
         owners = np.arange(len(self._numbers))
         again = np.flatnonzero(np.isin(self._numbers, [_NUMBERS["lead"], _NUMBERS["headline"]]))
         words = (self.vocabulary.features[at].partition(":")[2] for at in again)

@@ -14,7 +14,7 @@ def selected(analysis: Analysis, config: TreeConfig) -> list[Sentence]:
 
 
 def choose(every: list[Sentence], config: TreeConfig) -> list[Sentence]:
-    """The headline is the first sentence."""
+    """Select the sentences to represent. The headline counts as the first."""
     found = [sentence for sentence in every if any(map(is_kept, sentence))]
     if config.sentences == "finite":
         found = list(filter(has_full_clause, found))

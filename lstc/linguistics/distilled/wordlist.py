@@ -26,7 +26,7 @@ class WordList:
     """
 
     def __init__(self, tokenizer: Tokenizer, distilled: DistilledModel) -> None:
-        self._tokenizer, self._student = tokenizer, distilled
+        self._tokenizer, self._distilled = tokenizer, distilled
         self._tag_names = np.array(distilled.tagger.tags, object)
         self._forget()
 
@@ -37,10 +37,10 @@ class WordList:
         )
         self._numbers = {(GAP, GAP): 0}
         self._words = [(GAP, GAP)]
-        """Each as it is written, and as the student is to see it."""
+        """Each as it is written, and as the tagger reads it."""
         self._described = 0
         self._written = np.empty(0, object)
-        self._votes = self._student.tagger.votes([])
+        self._votes = self._distilled.tagger.votes([])
         self._lemmas = np.empty((0, len(self._tag_names)), object)
         self._has_lemma = np.empty(self._lemmas.shape, bool)
 
@@ -53,7 +53,7 @@ class WordList:
             tokens = np.frombuffer(_BETWEEN_PASSAGES.join([b"", *encoded, b""]), np.int32)
             self._describe_new_words()
             places = np.flatnonzero(tokens)
-            tags = self._student.tagger.best(self._votes.take(tokens >> 1, axis=0), places)
+            tags = self._distilled.tagger.best(self._votes.take(tokens >> 1, axis=0), places)
             words, spaces = np.divmod(tokens[places], 2)
             lemmas = self._lemmas_of(words, tags)
             columns = self._written[words], spaces == 1, lemmas, self._tag_names[tags]
@@ -84,13 +84,13 @@ class WordList:
             self._written, self._votes, self._lemmas, self._has_lemma = grown
         if words := self._words[new]:
             self._written[new], seen = zip(*words, strict=True)
-            self._votes[new] = self._student.tagger.votes(seen)
+            self._votes[new] = self._distilled.tagger.votes(seen)
         self._described = new.stop
 
     def _lemmas_of(self, words: Numbers, tags: NDArray[np.intp]) -> NDArray[np.object_]:
         new = ~self._has_lemma[words, tags]
         for word, tag in set(zip(words[new].tolist(), tags[new].tolist(), strict=True)):
-            lemma = self._student.lemmatiser.lemma(self._words[word][1], self._tag_names[tag])
+            lemma = self._distilled.lemmatiser.lemma(self._words[word][1], self._tag_names[tag])
             self._lemmas[word, tag], self._has_lemma[word, tag] = lemma, True
         return self._lemmas[words, tags]
 

@@ -49,34 +49,34 @@ class Phrases(Generic[T]):
     def __init__(self, cut: Callable[[str], list[str]] = pieces) -> None:
         self._cut = cut
         # Every beginning of a phrase is a key too, so a search stops at the first wrong word.
-        self._meanings: dict[str, tuple[T, ...]] = {}
+        self._values: dict[str, tuple[T, ...]] = {}
         # No bound method: that cycle would keep a replaced catalogue until a full collection.
-        self._begins = Memo(functools.partial(_may_begin, self._meanings, cut), _CACHED_WORDS)
+        self._begins = Memo(functools.partial(_may_begin, self._values, cut), _CACHED_WORDS)
 
     def __bool__(self) -> bool:
-        return bool(self._meanings)
+        return bool(self._values)
 
     def __contains__(self, phrase: str) -> bool:
-        return any(map(self._meanings.get, _written(self._cut)[phrase]))
+        return any(map(self._values.get, _written(self._cut)[phrase]))
 
-    def add(self, phrase: str, meaning: T) -> None:
+    def add(self, phrase: str, value: T) -> None:
         self._begins.clear()
         key = ""
         for piece in self._cut(phrase.casefold()):
             key += f"{piece} "
-            self._meanings.setdefault(key, ())
+            self._values.setdefault(key, ())
         if key:
-            self._meanings[key] = (meaning, *self._meanings[key])
+            self._values[key] = (value, *self._values[key])
 
     def find(self, analysis: Analysis) -> Iterator[tuple[int, int, T]]:
         """Yield (start, end, value) for every match. No match crosses a passage's end."""
-        words, forms, meanings = analysis.words if self else [], _written(self._cut), self._meanings
+        words, forms, values = analysis.words if self else [], _written(self._cut), self._values
 
         def goes_on(at: int) -> bool:
             """Whether a phrase may start here. A look at the next word rules out most cheaply."""
             first = forms[words[at]][0]
             following = forms[words[at + 1]] if at + 1 < len(words) else ()
-            return not following or first + following[0] in meanings or bool(meanings[first])
+            return not following or first + following[0] in values or bool(values[first])
 
         starts = itertools.compress(itertools.count(), map(self._begins.__getitem__, words))
         return self._find(analysis, filter(goes_on, starts), words, forms)
@@ -84,14 +84,14 @@ class Phrases(Generic[T]):
     def find_inflected(self, analysis: Analysis, language: str) -> Iterator[tuple[int, int, T]]:
         """Like `find`, but a token also matches by its lemma and its singular."""
         tokens = list(zip(analysis.words, analysis.lemmas, strict=True)) if self else []
-        forms, begins_none = _uninflected(self._cut, language), self._meanings.keys().isdisjoint
+        forms, begins_none = _uninflected(self._cut, language), self._values.keys().isdisjoint
         starts = (at for at, token in enumerate(tokens) if not begins_none(forms[token]))
         return self._find(analysis, starts, tokens, forms)
 
     def _find(
         self, analysis: Analysis, starts: Iterable[int], tokens: list[K], forms_of: Memo[K, Forms]
     ) -> Iterator[tuple[int, int, T]]:
-        meanings, stops = self._meanings, [*analysis.breaks, len(tokens)]
+        values, stops = self._values, [*analysis.breaks, len(tokens)]
         for start in starts:
             beginnings = [""]
             for at in range(start, stops[bisect.bisect(stops, start)]):
@@ -100,10 +100,10 @@ class Phrases(Generic[T]):
                 longer = []
                 for beginning in beginnings:
                     for form in forms:
-                        if (key := beginning + form) in meanings and key not in longer:
+                        if (key := beginning + form) in values and key not in longer:
                             longer.append(key)
-                            for meaning in meanings[key]:
-                                yield start, at + 1, meaning
+                            for value in values[key]:
+                                yield start, at + 1, value
                 if not (beginnings := longer):
                     break
 

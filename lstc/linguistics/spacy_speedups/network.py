@@ -29,7 +29,7 @@ def speed_up_networks(nlp: Language) -> None:
             continue
         if has_known_network(nlp, name):
             network = next(node for node in model.walk() if node.has_ref("encode"))
-            network.layers[:] = [Model("shortcut", Tok2Vec(network).forward)]
+            network.layers[:] = [Model("speedup", Tok2Vec(network).forward)]
         for node in model.walk():
             node.ops = _OPS
 

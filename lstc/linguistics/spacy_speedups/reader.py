@@ -31,7 +31,7 @@ class FastReader(Reader):
 
 
 def _step(component: Any) -> Step:
-    for shortcut in (Transitions, TokenTagger, EditTrees):
-        if shortcut.knows(component):
-            return shortcut(component)
+    for speedup in (Transitions, TokenTagger, EditTrees):
+        if speedup.knows(component):
+            return speedup(component)
     return stock_step(component)

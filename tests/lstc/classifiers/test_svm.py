@@ -52,7 +52,7 @@ def topics_of(model, *stories):
     return [[topic.topic for topic in result.topics] for result in results]
 
 
-def test_features_come_in_spaces():
+def test_features_are_named_by_their_kind():
     text = (
         "Prices price NOUN 2 nsubj\nrise rise VERB 0 ROOT\nin in ADP 2 prep\nRome Rome PROPN 3 pobj"
     )

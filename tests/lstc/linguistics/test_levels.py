@@ -1,4 +1,4 @@
-"""The analysis levels below `full`, and the student that `fast` distils."""
+"""The analysis levels below `full`, and the distilled model of `fast`."""
 
 import numpy as np
 import pytest

@@ -95,14 +95,14 @@ def test_both_levels_agree_with_stock_spacy_on_news(data, corpus_name):
     assert agreement(shared_pipeline(name, "tags"), stories, expected) >= 0.98
 
 
-def test_english_pipeline_takes_every_shortcut():
+def test_english_pipeline_takes_every_speedup():
     nlp = load()
     assert Labeller(nlp).replaced == ["lemmatizer", "attribute_ruler"]
     speed_up_networks(nlp)
     assert Transitions.knows(nlp.get_pipe("parser"))
     assert Transitions.knows(nlp.get_pipe("ner"))
     for name in ("tok2vec", "ner"):
-        assert "shortcut" in [node.name for node in nlp.get_pipe(name).model.walk()]
+        assert "speedup" in [node.name for node in nlp.get_pipe(name).model.walk()]
 
 
 def test_tags_has_lemmas_and_no_syntax():

@@ -22,7 +22,7 @@ from trevi.protocol.errors import RefusedError
 from trevi.protocol.lexical import GetCatalogue
 from trevi.protocol.snapshots import fetch_model, publish_model
 
-RECIPES = {
+OPTIONS = {
     "svm": {"method": "svm"},
     "fast": {"method": "svm", "analysis": "fast"},
     "lstc": {"weighting": "rocchio", "inference": "rds"},
@@ -59,9 +59,9 @@ ARRAY_DAMAGE = {
 ODD_JSON = [None, True, -1, 1e308, "", "text", [], [1, 2, 3], [[]], {}, {"a": 1}]
 
 
-@pytest.fixture(scope="module", params=RECIPES)
+@pytest.fixture(scope="module", params=OPTIONS)
 def sound(request, corpus):
-    return lstc.train(lstc.read_stories(corpus), **RECIPES[request.param])
+    return lstc.train(lstc.read_stories(corpus), **OPTIONS[request.param])
 
 
 @pytest.fixture(scope="module")

@@ -39,9 +39,9 @@ def test_correction_is_learnt_once(upgraded, corrections):
 def test_second_correction_replaces_the_first_and_a_kill_removes_it(upgraded, corrections):
     killed = corrected({"id": corrections[0].story.id, "status": "canceled"}, "space")
     second = corrected(corrections[1].story.to_record(), "earn")
-    upgrade = ExampleUpdate.of(upgraded.file, [killed, second, *corrections[2:]])
-    assert (len(upgrade.before), len(upgrade.after), upgrade.withdrawn) == (48, 48, 1)
-    assert [story.source_topics for story in upgrade.new] == [["earn"]]
+    update = ExampleUpdate.of(upgraded.file, [killed, second, *corrections[2:]])
+    assert (len(update.before), len(update.after), update.withdrawn) == (48, 48, 1)
+    assert [story.source_topics for story in update.new] == [["earn"]]
 
 
 def test_original_example_gives_way_to_its_own_text_and_not_to_its_id(model):
@@ -68,8 +68,8 @@ def test_what_a_rejected_model_learnt_is_held_back_in_later_versions_too(
 ):
     revised = corrected({"id": corrections[0].story.id, "title": "Revised"}, "space")
     fresh = corrected({"id": "fresh", "title": "Fresh"}, "earn")
-    upgrade = ExampleUpdate.of(model.file, [revised, *corrections[1:], fresh], [upgraded.file])
-    assert ([story.id for story in upgrade.new], upgrade.held_back) == (["fresh"], 4)
+    update = ExampleUpdate.of(model.file, [revised, *corrections[1:], fresh], [upgraded.file])
+    assert ([story.id for story in update.new], update.held_back) == (["fresh"], 4)
 
 
 def test_new_topic_passes_and_wrong_corrections_do_not(model, corrections):

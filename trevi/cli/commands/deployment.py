@@ -20,7 +20,7 @@ from trevi.cli.output import analysing, printable, say, wants_table, write_json
 from trevi.cli.tables import show_status
 from trevi.deploy import tokens
 from trevi.deploy.home import Home
-from trevi.deploy.logs import LogReader, last_line
+from trevi.deploy.logs import LogFollower, last_line
 from trevi.deploy.settings import MAX_WORKERS, PORT_BLOCK, ProcessRole
 from trevi.deploy.supervisor import Supervisor
 from trevi.deploy.systemd import unit
@@ -159,9 +159,9 @@ def logs(
 ) -> None:
     """Show the end of the logs, merged by time."""
     folder = Home(home).logs
-    reader = LogReader(folder, name)
+    reader = LogFollower(folder, name)
     if not reader.files():
-        known = ", ".join(file.stem for file in LogReader(folder).files())
+        known = ", ".join(file.stem for file in LogFollower(folder).files())
         remedy = f"choose from {known}" if known else "start the deployment with `trevi up`"
         raise TreviError(f"There is no {f'{name} ' if name else ''}log in {folder}; {remedy}.")
     for process, line in itertools.chain(reader.read(lines), reader.follow() if follow else ()):

@@ -56,7 +56,7 @@ class Forest:
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, Any]) -> "Forest":
-        """Compiled code checks no index, so every one is checked here."""
+        """Load a forest, and check every index, since the compiled code checks none."""
         productions = parts["forest/productions"]
         names = "production", "branch_starts", "branches"
         production, starts, branches = (parts[f"forest/{name}"].astype(np.int64) for name in names)
