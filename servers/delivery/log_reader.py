@@ -17,7 +17,7 @@ from trevi.servers.delivery.version_search import VersionSearch
 
 _MAX_SCANNED = 2_000
 _MAX_PAGE_BYTES = 2**20
-_MAX_PAGE_S = 1.0  # Well within a client's patience, however many replays share the server.
+_MAX_PAGE_S = 1.0  # Well within a client's timeout, however many replays share the server.
 _SEARCHES_KEPT = 256
 _BYTES_A_MATCHED_TERM = 40
 
