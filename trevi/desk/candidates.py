@@ -1,19 +1,20 @@
 """Narrow a search down to its candidates, from the index's tables and without reading a story.
 
-Each term is looked up alone, and AND, OR and NOT are worked out here. So no query, however long or
+Terms are looked up apart, and AND, OR and NOT are worked out here. So no query, however long or
 deep, meets SQLite's limits on an expression.
 """
 
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lstc.query import EVERYTHING, Query, necessary
-from lstc.query.tree import And, HasName, HasTopic, Key, Not, Or, Phrase, Range
+from lstc.query.tree import And, HasName, HasTopic, Key, Near, Not, Or, Phrase, Range
 from trevi.desk import fulltext
 from trevi.desk.indexing import DATE, NOTICE, REVISED, score_name, unfiled_up_to
 from trevi.desk.search import Search
@@ -22,6 +23,7 @@ from trevi.desk.versions import version_keys_for
 Mask = NDArray[np.bool_]
 Seqs = NDArray[np.int64]
 _LOOKUPS_WITHIN_CPU_S = 5
+_PHRASES_A_LOOKUP = 32  # For each story that it finds, FTS5 goes through all the alternatives.
 
 
 class Bounds(NamedTuple):
@@ -29,6 +31,13 @@ class Bounds(NamedTuple):
 
     sure: Mask
     possible: Mask
+
+
+@dataclass(frozen=True, slots=True)
+class _AnyPhrase(Query):
+    """Alternatives that one lookup decides."""
+
+    phrases: list[Phrase]
 
 
 class Candidates:
@@ -44,7 +53,7 @@ class Candidates:
         sure, possible = _both(self._of_query(search), self._of_filter(search.filter))
         if search.words.strip():
             words = fulltext.searching(search.words)
-            found = self._mask(_WORDS, fulltext.or_withdrawn(words) if search.notices else words)
+            found = self._mask(_WORDS, fulltext.or_withdrawn(words) if search.is_feed else words)
             sure, possible = sure & found, possible & found
         self.seqs: Seqs = self._dated[possible][::-1]
         self.unsure: Seqs = self._dated[possible & ~sure][::-1]
@@ -52,9 +61,11 @@ class Candidates:
 
     def _of_query(self, search: Search) -> Bounds:
         sure, possible = self._bounds(search.query, self._in_latest)
-        if search.notices and search.query is not EVERYTHING:
+        if search.is_feed and search.query is not EVERYTHING:
             notices = self._in_latest(NOTICE).possible
-            return Bounds(sure & ~notices, possible | notices)
+            revised = self._in_latest(REVISED).possible
+            earlier = self._bounds(search.query, self._in_any_version).possible
+            possible = possible | notices | (revised & earlier)
         return Bounds(sure, possible)
 
     def _of_filter(self, query: Query) -> Bounds:
@@ -77,7 +88,7 @@ class Candidates:
                 return bounds
             case Or(operands):
                 bounds = Bounds(self._none, self._none)
-                for operand in operands:
+                for operand in _grouped(operands):
                     bounds = _either(bounds, self._bounds(operand, look_up))
                 return bounds
         # A term that is not looked up only leaves more for the matcher to read.
@@ -88,7 +99,9 @@ class Candidates:
         match term:
             case Phrase():
                 found = self._mask(_TERMS, fulltext.phrase(term))
-                is_exact = not term.exact and len(term.words) <= fulltext.LONGEST_PHRASE
+                is_exact = fulltext.decides(term)
+            case _AnyPhrase(phrases):
+                found = self._mask(_TERMS, " OR ".join(map(fulltext.phrase, phrases)))
             case Key():
                 found = self._mask(_TERMS, fulltext.having([fulltext.key_name(term)]))
             case HasTopic(topic, min_score):
@@ -106,6 +119,11 @@ class Candidates:
                 return Bounds(self._none, found)
             case Range("score", low):
                 return Bounds(self._none, self._mask(_SCORED, low))
+            case Key("source"):
+                return self._in_latest(term)
+            case Phrase() | _AnyPhrase() | Near():
+                # Earlier text is not kept, so neither the term nor its NOT can let a story in.
+                return Bounds(~self._none, self._none)
         return self._unknown
 
     def _mask(self, select: str, *values: str | float) -> Mask:
@@ -125,6 +143,17 @@ _WORDS = "SELECT rowid AS seq FROM words WHERE words MATCH ?"
 _TERMS = "SELECT rowid AS seq FROM terms WHERE terms MATCH ?"
 _BETWEEN = "SELECT seq FROM numbers WHERE name = ? AND value >= ? AND value < ?"
 _SCORED = "SELECT seq FROM stories INDEXED BY by_score WHERE best_score >= ?"
+
+
+def _grouped(alternatives: tuple[Query, ...]) -> Iterator[Query]:
+    phrases = []
+    for query in alternatives:
+        if isinstance(query, Phrase) and fulltext.decides(query):
+            phrases.append(query)
+        else:
+            yield query
+    for start in range(0, len(phrases), _PHRASES_A_LOOKUP):
+        yield _AnyPhrase(phrases[start : start + _PHRASES_A_LOOKUP])
 
 
 def _both(one: Bounds, other: Bounds) -> Bounds:

@@ -15,8 +15,7 @@ _PHRASE_OR_WORD = re.compile(r'["“”]([^"“”]+)["“”]|([^\s"“”]+)')
 _CONTROL = re.compile("[\x00-\x1f]")
 _ASCII_SIGN = re.compile(r"[^a-zA-Z0-9\x80-\U0010ffff]")
 _MAX_RESEMBLANCES = 12
-LONGEST_PHRASE = 8
-"""Only so many of a phrase's words are looked up, which bounds the time that one term takes."""
+_LONGEST_PHRASE = 8  # Only so many words are looked up, which bounds the time that a term takes.
 WITHDRAWN = "withdrawn"
 """The key of a story that was out, and is now killed or withheld."""
 
@@ -45,9 +44,14 @@ def as_tokens(words: list[str]) -> str:
 def phrase(term: Phrase) -> str:
     words = (
         _quoted(as_tokens([word.removesuffix("*")])) + "*" * word.endswith("*")
-        for word in term.words[:LONGEST_PHRASE]
+        for word in term.words[:_LONGEST_PHRASE]
     )
     return f"{{{' '.join(term.parts)}}}: {' + '.join(words)}"
+
+
+def decides(term: Phrase) -> bool:
+    """Whether every story that `phrase` finds has the term."""
+    return not term.exact and len(term.words) <= _LONGEST_PHRASE
 
 
 def searching(text: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from lstc.data.result import Result
 from lstc.data.value import unpack
-from lstc.query import EVERYTHING, without_text
+from lstc.query import EVERYTHING
 from lstc.query.planning import condensed
 from trevi.desk import fulltext
 from trevi.desk.candidates import Candidates
@@ -26,6 +26,7 @@ from trevi.protocol.delivery import Cursor
 MAX_SCANNED, MAX_COUNTED = 2_000, 5_000
 _READING_WITHIN_CPU_S = 3
 _RELATED_WITHIN_EVENTS = 20_000
+_NEWEST = 2**63 - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +60,10 @@ class SearchIndex:
 
     def latest(self, search: Search, before: int | None, limit: int) -> Listing:
         """The newest stories that the search passes, each with its `matched`."""
-        seqs = self._candidates(search).seqs
-        seqs = seqs[seqs < before] if before else seqs
+        seqs = self._newest(search, before or _NEWEST, MAX_SCANNED + 1)
         entries, last = [], None
         quick = _condensed(search)
-        for last in _in_time(seqs[:MAX_SCANNED].tolist()):
+        for last in _in_time(seqs[:MAX_SCANNED]):
             if self._passes(quick, last):
                 entry = self._entry(last)
                 entries.append(replace(entry, result=with_matched(entry.result, search.query)))
@@ -73,6 +73,9 @@ class SearchIndex:
 
     def total(self, search: Search) -> Total:
         """How many stories the search passes, on all of its pages."""
+        if search.passes_all:
+            (count,) = self._db.execute("SELECT count(*) FROM stories").fetchone()
+            return Total(count, count)
         candidates, known = self._candidates(search), _verdicts(self.position().log, search)
         unsure, quick = candidates.unsure[:MAX_COUNTED].tolist(), _condensed(search)
         verdicts = {seq: verdict for seq in unsure if (verdict := known.get(seq)) is not None}
@@ -114,6 +117,18 @@ class SearchIndex:
                 (source, story_id),
             )
 
+    def _newest(self, search: Search, before: int, count: int) -> list[int]:
+        """Of its candidates. The plain wire, which most open pages show, needs no lookup."""
+        if search.passes_all:
+            rows = self._db.execute(
+                "SELECT seq FROM stories INDEXED BY by_score "
+                "WHERE seq < ? ORDER BY seq DESC LIMIT ?",
+                (before, count),
+            )
+            return [seq for (seq,) in rows]
+        seqs = self._candidates(search).seqs
+        return list(map(int, seqs[seqs < before][:count]))
+
     def _passes(self, search: Search, seq: int) -> bool:
         """Whether a candidate is a result."""
         if search.filter is not EVERYTHING and not self._versions(seq).any_matches(search.filter):
@@ -123,8 +138,11 @@ class SearchIndex:
         document = searchable(result := self._entry(seq).result)
         if search.query.matches(document):
             return True
-        is_notice = search.notices and result.status != "usable"
-        return is_notice and self._versions(seq).any_matches(without_text(search.query))
+        if not search.is_feed:
+            return False
+        if result.status == "usable":
+            return any(it.must_match(search.query) for it in self._versions(seq).tags)
+        return self._versions(seq).any_matches(search.query)
 
     def _versions(self, seq: int) -> Versions:
         row = self._db.execute("SELECT versions FROM stories WHERE seq = ?", (seq,)).fetchone()
@@ -168,5 +186,5 @@ def _in_time(seqs: Iterable[int]) -> Iterator[int]:
 
 
 def _condensed(search: Search) -> Search:
-    """Quicker for a long list of words. `without_text` needs a query as it was written."""
-    return search if search.notices else replace(search, query=condensed(search.query))
+    """Quicker for a long list of words. A feed's `Tags` need a query as it was written."""
+    return search if search.is_feed else replace(search, query=condensed(search.query))

@@ -119,8 +119,8 @@ class Indexer:
         if not (newest := unfiled_up_to(self._db)):
             return False
         rows = self._db.execute(
-            "SELECT result, body, released, versions FROM stories JOIN words ON words.rowid = seq "
-            "WHERE seq <= ? ORDER BY seq DESC LIMIT ?",
+            "SELECT result, body, released, versions FROM stories CROSS JOIN words "
+            "WHERE words.rowid = seq AND seq <= ? ORDER BY seq DESC LIMIT ?",
             (newest, _FILED_A_SLICE),
         ).fetchall()
         left = 0

@@ -20,8 +20,12 @@ class Search:
     since: float = -math.inf
     until: float = math.inf
     """In Unix time, and not included."""
-    notices: bool = False
-    """Whether a withdrawn story counts as having any text that is asked for, as its own is gone."""
+    is_feed: bool = False
+    """A feed also has the kills and corrections of what matched, as far as their tags can tell."""
+
+    @property
+    def passes_all(self) -> bool:
+        return self == Search(is_feed=self.is_feed)
 
 
 def searchable(result: Result) -> StoryDocument:
@@ -33,4 +37,4 @@ def searchable(result: Result) -> StoryDocument:
 def with_matched(result: Result, query: Query) -> Result:
     if query is EVERYTHING:
         return result
-    return result.model_copy(update={"matched": matched(query, searchable(result))})
+    return result.model_copy(update={"matched": matched(query, searchable(result)) or None})

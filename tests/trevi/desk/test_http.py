@@ -116,7 +116,7 @@ def test_bad_stories_are_named_and_the_good_go_through_with_their_id_in_every_lo
         ("/stories", {"content": b"x", "headers": {"Content-Encoding": "br"}}, 415, "gzipped"),
         ("/stories", {"content": b"{title: 1}", "headers": NDJSON}, 422, "JSON"),
         ("/stories", {"content": b"a,b\n1,x\n2,y"}, 422, "with ?column=body=NAME"),
-        ("/stories", {"json": GRAIN, "params": {"column": "text"}}, 422, "'body'"),
+        ("/stories", {"json": GRAIN, "params": {"column": "text"}}, 422, "FIELD=NAME"),
         ("/corrections", {"data": {"id": "1"}}, 422, "Content-Type: application/json"),
         ("/classify", {"content": lines([GRAIN] * 101)}, 413, "100 stories"),
         ("/try", {"data": {"body": "a" * 2**21}}, 413, "2 MiB"),

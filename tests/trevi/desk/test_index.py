@@ -101,12 +101,19 @@ def test_a_withdrawn_story_loses_its_text_and_stays_under_its_filter(desk, deliv
     assert desk.ask("libel OR wheat") == []
     with desk.read() as found:
         for query, count in {"libel topic:grain": 1, "libel topic:crude": 0}.items():
-            assert len(every_page(found, Search(parse_query(query), notices=True), 9)) == count
+            assert len(every_page(found, Search(parse_query(query), is_feed=True), 9)) == count
     with desk.read() as found:
         assert (found.story("", "1").result.status, found.story("", "1").result.body) == (
             status,
             "",
         )
+
+
+def test_a_feed_has_the_correction_that_a_search_no_longer_finds(desk, delivery):
+    delivery.deliver(topics=["grain"], title="Wheat")
+    desk.call(Correct(id="1", remove=["grain"]))
+    assert desk.ask("topic:grain") == desk.ask("topic:crude OR corn", is_feed=True) == []
+    assert desk.ask("topic:grain OR corn", is_feed=True) == desk.ids(topics=["grain"]) == ["1"]
 
 
 def test_embargoed_copy_comes_only_at_its_time(desk, delivery, clock):
@@ -219,7 +226,7 @@ def test_a_search_gives_the_latest_versions_that_match_offline(desk, delivery, m
             search = Search(query := parse_query(text))
             expected = [it for it in reversed(latest.values()) if query.matches(it)]
             assert [(it.seq, it.matched) for it in every_page(found, search, limit=20)] == [
-                (it.story.seq, matched(query, it)) for it in expected
+                (it.story.seq, matched(query, it) or None) for it in expected
             ], text
             assert found.total(search) == (len(expected), len(expected)), text
             sizes.add(len(expected))

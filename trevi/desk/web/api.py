@@ -171,7 +171,7 @@ def atom_feed(
 
     A killed story's text is not kept, so the words of `query` and `q` leave out no kill.
     """
-    search = replace(search_for(wanted, query, q), notices=True)
+    search = replace(search_for(wanted, query, q), is_feed=True)
     with desk.index() as index:
         entries = index.latest(search, None, limit=50).entries
     return atom.AtomResponse(atom.feed(entries, without_extras(request.url)))

@@ -7,13 +7,13 @@ import re
 import zlib
 from dataclasses import dataclass
 from email.message import Message
-from typing import Annotated
+from typing import Annotated, get_args
 
 from fastapi import Depends, HTTPException, Query, Request
 
 from lstc.data.story import Story
 from lstc.errors import StoryError
-from lstc.formats.layout import InputFormat, Layout, make_layout, parse_columns
+from lstc.formats.layout import InputFormat, Layout, StoryField, make_layout, parse_columns
 from lstc.formats.reading import read_stream
 from trevi.connectors.sources.feeder import with_defaults
 from trevi.connectors.sources.url import in_utf8
@@ -27,6 +27,7 @@ _SUFFIXES = {
     **dict.fromkeys(["jsonl", "jsonlines", "ndjson"], ".jsonl"),
     "tab-separated-values": ".tsv",
 }
+_FIELDS = get_args(StoryField)  # ?column= has always taken one of these with no name.
 _OPTION = re.compile(r"(?<= )--(column|encoding|input-format|label-separator|sheet|time-zone)\b ?")
 
 
@@ -93,7 +94,7 @@ async def _upload(
         raise HTTPException(415, "Send the body gzipped, or not compressed at all.")
     layout = make_layout(
         input_format=input_format,
-        columns=parse_columns((it if "=" in it else f"{it}=" for it in column), "?column="),
+        columns=parse_columns((f"{it}=" if it in _FIELDS else it for it in column), "?column="),
         label_separator=label_separator,
         sheet=sheet,
         encoding=encoding,
