@@ -30,6 +30,18 @@ class ClockState(Value, frozen=True):
     """How far the wall clock is from `expected`. None while it is trusted."""
     jumped_at: float = 0
     """In uptime."""
+    sound_until: int = 0
+    """The seq of the last event that was dated by a trusted clock."""
+
+    @property
+    def is_long_stop(self) -> bool:
+        """Whether the jump may be no more than a machine that was off for long."""
+        return self.downtime > 0 and (self.jump or 0) > MAX_DOWNTIME_S
+
+    @property
+    def likeliest(self) -> float:
+        """The time by which events are dated."""
+        return self.expected + (self.jump or 0) * self.is_long_stop
 
     @property
     def earliest(self) -> float:
@@ -41,9 +53,12 @@ class ClockState(Value, frozen=True):
             return None
         way = "ahead" if self.jump > 0 else "back"
         left_s = SETTLE_S - (self.uptime - self.jumped_at)
+        cause = f"The servers' clock has jumped {_span(abs(self.jump))} {way}"
+        if self.is_long_stop:
+            cause = f"The servers were stopped for {_span(self.jump)}, or their clock is ahead"
         return (
-            f"The servers' clock has jumped {_span(abs(self.jump))} {way}, so embargoes and "
-            f"retention are held. Set it right, or run `trevi clock confirm` if it is right. "
+            f"{cause}, so embargoes and retention are held. "
+            "Run `trevi clock confirm` if the clock is right, or else set it. "
             f"If it stays as it is, they go on in {_span(left_s)}."
         )
 
@@ -57,7 +72,8 @@ def advance(state: ClockState, reading: ClockReading) -> ClockState:
         # A reboot must not pass off a known jump as downtime.
         known = state.jump - 2 * TOLERANCE_S if state.jump and state.jump > 0 else MAX_DOWNTIME_S
         downtime = max(0, min(MAX_DOWNTIME_S, known - reading.uptime))
-        state = ClockState(boot=reading.boot, uptime=0, expected=state.expected, downtime=downtime)
+        rebooted = {"boot": reading.boot, "uptime": 0, "downtime": downtime, "jump": None}
+        state = state.model_copy(update=rebooted)
     expected = state.expected + reading.uptime - state.uptime
     jump = reading.wall - expected
     is_same_jump = state.jump is not None and abs(jump - state.jump) <= TOLERANCE_S

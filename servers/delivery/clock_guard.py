@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from trevi.servers.delivery.clock import ClockReading, ClockState, advance, trusting
+from trevi.servers.delivery.clock import SETTLE_S, ClockReading, ClockState, advance, trusting
 from trevi.servers.stored import DamagedRowError, seal, unseal
 
 _log = logging.getLogger(__name__)
@@ -34,11 +34,15 @@ class ClockGuard:
         except DamagedRowError:
             _log.error("The record of the clock is damaged; the clock is trusted as it is.")
             self._state = trusting(read())
+        self._sound_until = None if self._state.jump is None else self._state.sound_until
 
     def now(self) -> ClockState:
         before, self._state = self._state, advance(self._state, self._read())
         if (before.jump is None) != (self._state.jump is None):
             _log.warning("%s", self._state.doubt() or "The clock is trusted again.")
+        if self._state.jump is not None and self._sound_until is None:
+            query = "SELECT coalesce(max(seq), 0) FROM events"
+            (self._sound_until,) = self._db.execute(query).fetchone()
         return self._state
 
     def confirm(self) -> None:
@@ -51,9 +55,23 @@ class ClockGuard:
         state, saved = self._state, self._saved
         if (
             saved is None
+            or (state.jump is None and self._sound_until is not None)
             or (saved.jump is None, saved.jumped_at) != (state.jump is None, state.jumped_at)
             or state.uptime - saved.uptime >= _SAVE_EVERY_S
         ):
+            stored = seal(state.model_copy(update={"sound_until": self._sound_until or 0}))
             with self._db:
-                self._db.execute("UPDATE log SET clock = ?", (seal(state),))
+                self._db.execute("UPDATE log SET clock = ?", (stored,))
+                if state.jump is None and self._sound_until is not None:
+                    self._redate(self._sound_until, state.expected)
             self._saved = state
+        if state.jump is None:
+            self._sound_until = None
+
+    def _redate(self, after: int, now: float) -> None:
+        """Events that got the wrong clock's date would be removed at once, or kept for years."""
+        self._db.execute(
+            "UPDATE events SET released_at = ?2 "
+            "WHERE seq > ?1 AND released_at NOT BETWEEN ?2 - ?3 AND ?2",
+            (after, now, 2 * SETTLE_S),
+        )

@@ -58,7 +58,7 @@ class DeliveryServer(Server):
     def deliver(self, request: messages.Deliver, caller: Caller) -> Steps[Done]:
         yield from self._router.loading()
         now = self._clock.now()
-        self._archive.file(request.results, now.expected, now.earliest)
+        self._archive.file(request.results, now.likeliest, now.earliest)
         self._tail = self._archive.tail()
         return Done()
 
@@ -136,7 +136,7 @@ class DeliveryServer(Server):
         yield from self._router.loading()
         story, latest = self._archive.find(request.id, request.source)
         decision = TopicEdits(add=request.add, remove=request.remove)
-        result = self._archive.correct(story, latest, decision, self._clock.now().expected)
+        result = self._archive.correct(story, latest, decision, self._clock.now().likeliest)
         self._tail = self._archive.tail()
         return messages.Corrected(result=result, retagged=result.seq != latest.seq)
 

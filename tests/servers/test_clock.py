@@ -89,3 +89,49 @@ def test_story_fed_while_the_clock_is_back_is_neither_early_nor_removed_early(
     assert (stories, "39 days back" in doubt) == (["out", "fresh"], True)
     clock.error = 0
     assert tick()[0] == ["gap-1", "fresh", "due by one clock only", "embargoed"]
+
+
+def dates(delivery):
+    return delivery.pull(delivery.subscribe(from_start=True)).released
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_story_fed_during_a_jump_that_proves_right_is_not_removed_with_the_old(
+    delivery, clock, tick, restarts
+):
+    clock.error = 40 * DAY
+    delivery.deliver("fresh")
+    tick()
+    if restarts:
+        delivery.restart(RETENTION)
+    clock.now += SETTLE_S
+    assert tick() == (["gap-1", "fresh", "embargoed"], None)
+
+
+def test_stop_of_days_with_no_reboot_holds_nothing(delivery, clock, tick):
+    clock.now = 25 * DAY
+    delivery.restart(RETENTION)
+    assert tick() == (["out", "embargoed"], None)
+
+
+def test_long_stop_with_a_reboot_is_called_that_and_new_stories_get_todays_date(
+    delivery, clock, tick
+):
+    clock.now, clock.booted_at = 40 * DAY + 60, 40 * DAY
+    delivery.restart(RETENTION)
+    delivery.deliver("fresh")
+    stories, doubt = tick()
+    assert (stories, "stopped for 40 days" in doubt) == (["out", "fresh"], True)
+    assert dates(delivery) == [0, clock.now]
+    delivery.server.call(ConfirmClock())
+    assert tick() == (["gap-1", "fresh", "embargoed"], None)
+
+
+def test_date_from_a_clock_that_booted_far_ahead_is_taken_back(delivery, clock, tick):
+    clock.now, clock.booted_at, clock.error = 100, 50, 4_000 * DAY
+    delivery.restart(RETENTION)
+    delivery.deliver("fresh")
+    tick()
+    clock.error = 0
+    assert tick() == (["out", "fresh"], None)
+    assert dates(delivery) == [0, 100]
