@@ -18,8 +18,11 @@ _WHOLE_DATE = re.compile(
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?\w*\W+[^\W\d]+\W+\d{2,4}|[^\W\d]+\W+\d\d?\w*\W+\d{4})"
     r"\D+\d\d?:\d\d|[^\W\d]+ +\d\d? \d\d:\d\d.* \d{4}$"
 )
-# A weekday, a comment, and the GMT of "GMT+1", which dateutil takes for an hour behind.
-_NOISE = re.compile(r"^[^\W\d]+\.?, *|\(.*\)$|(?:GMT|UTC)(?= ?[+-]\d)")
+# A weekday, a comment, and a name beside an offset: dateutil takes "GMT+1" for an hour behind.
+_NOISE = re.compile(
+    r"^[^\W\d]+\.?, *|\(.*\)$|(?!OCT|SEPT)(?<![A-Z])(?:UTC|[A-Z]{2,3}T)(?= ?[+-]\d)"
+    r"|(?<=[+-]\d{4}) [A-Z]{3,4}$"
+)
 _REGIONS = {"ET": "America/New_York", "CT": "America/Chicago", "PT": "America/Los_Angeles"}
 # Their abbreviations are known. India's is left out, as IST is also Ireland's and Israel's.
 _PLACES = """UTC Europe/London Europe/Lisbon Europe/Berlin Europe/Athens Europe/Moscow Asia/Tokyo

@@ -1,5 +1,6 @@
 """Which encoding a file is in: one rule for every format."""
 
+import codecs
 import itertools
 import json
 import re
@@ -9,12 +10,18 @@ import webencodings
 from lstc.errors import StoryError
 
 _UNICODE = re.compile(rb"\xef\xbb\xbf|\xff\xfe|\xfe\xff|[\0\s]*<\0")
+# Only markup declares one, though a site's "Warning: ..." may come first. A comment declares none.
 _DECLARED = re.compile(
-    rb"(?ims)(?:(?:^|>)[ \t\xef\xbb\xbf]*(<\?xml)[^<>]+encoding|\A\s*(?=<).*?<meta\s[^<>]*charset)"
-    rb"""\s*=[\s"']*([\w.:-]+)"""
+    rb"(?is)(?=[\s\xef\xbb\xbf]*(?:<|[\w ]+: ))(?><!--.*?(?:-->|\Z)|.)*?"
+    rb"""(?:(?<!CDATA\[)(<\?xml)[^<>]+encoding|<meta\s[^<>]*charset)\s*=[\s"']*([\w.:-]+)"""
 )
 # Where Python's codec of that name differs from the WHATWG Encoding Standard's.
 _CODECS = {"gbk": "gb18030", "euc-jp": "euc_jis_2004", "iso-2022-jp": "iso2022_jp_ext"}
+# Their supersets give a few marks other code points, which would change a story's digest.
+_SUPERSETS = {
+    "shift_jis": ("cp932", str.maketrans("\uff5e∥\uff0d￠￡￢", "〜‖−¢£¬")),
+    "gb2312": ("gb18030", str.maketrans("·—", "・―")),
+}
 
 
 def encoding_of(head: bytes, named: str | None, file: str) -> str:
@@ -23,7 +30,7 @@ def encoding_of(head: bytes, named: str | None, file: str) -> str:
         return json.detect_encoding(head).removesuffix("-sig")
     if named:
         return named
-    match = _DECLARED.search(head, 0, 1 << 16)
+    match = _DECLARED.match(head, 0, 1 << 16)
     declared = match and codec_for(match[2].decode())
     if match and match[1] and not declared:
         raise StoryError(f"{file}: XML in {match[2].decode():.40} cannot be decoded; use UTF-8.")
@@ -38,9 +45,17 @@ def encoding_of(head: bytes, named: str | None, file: str) -> str:
 
 def codec_for(label: str) -> str | None:
     """As browsers read the label; or else as Python does, if it names a codec for text."""
-    if (known := webencodings.lookup(label)) and known.name != "replacement":
-        return _CODECS.get(known.name, str(known.codec_info.name))
     try:
-        return label if "a".encode(label) else None
+        own = codecs.lookup(label).name if "a".encode(label) else None
     except (LookupError, ValueError):
-        return None
+        own = None
+    if own not in _SUPERSETS and (known := webencodings.lookup(label)):
+        return (
+            own if known.name == "replacement" else _CODECS.get(known.name, known.codec_info.name)
+        )
+    return own
+
+
+def superset(codec: str) -> tuple[str, dict[int, int]]:
+    """The codec to decode with, and the translation that gives back the first one's marks."""
+    return _SUPERSETS.get(codec, (codec, {}))

@@ -39,10 +39,17 @@ TEXT_TAGS = frozenset({*_INLINE, *_HTML_BLOCKS, "td", "th"} - {"body", "html", "
 _KNOWN_NAME = "|".join(map(re.escape, sorted(_BLOCKS | _SPACED | _UNREAD | _INLINE)))
 # An attribute must have a value, or "if a <b and c > d" would be a tag.
 _KNOWN_TAG = re.compile(rf"<!--|</?(?:{_KNOWN_NAME})(?:\s*/?|\s[^<>=]*=[^<>]*)>", re.I)
-_PLAINLY_MARKUP = re.compile(r"</\w+>|<br\b[^<>]*>|<\w+(?:\s[^<>=]*=[^<>]*|\s*/)>", re.I)
-_UNENDED_ENTITY = re.compile(r"&(?!nbsp)([A-Za-z][A-Za-z\d]*+)(?!;)(=?)")
+_PLAINLY_MARKUP = re.compile(
+    rf"(?is)<({'|'.join(TEXT_TAGS)})(?:>.*</\1>|(?:\s[^<>=]*=[^<>]*|\s*/)>)"
+    r"|<br\s*>(?! (?:tag|element))"
+)
+_UNENDED_ENTITY = re.compile(r"&(?!nbsp)([A-Za-z][A-Za-z\d]*+)(?!;)([\w\[\]%.-]{0,40}=)?")
 _MAX_TEASER = 400
 _LINKED_HEADING = ".//*[self::h2 or self::h3 or self::h4][.//a or ancestor::a]"
+_ABOVE_THE_TEXT = (
+    "parent::*[local-name()='body' or local-name()='article'"
+    " or (local-name()!='section' and local-name(..)='body' and not(preceding-sibling::*))]"
+)
 _FURNITURE = (
     "//aside | //footer | //dialog | //header[not(ancestor::article or ancestor::main)]"
     " | //*[@role='navigation' or @role='banner' or @role='contentinfo' or @hidden]"
@@ -90,7 +97,7 @@ def unescape(text: str) -> str:
 
 def from_base64(encoded: str | None) -> str:
     try:
-        return ftfy.guess_bytes(base64.b64decode(encoded or ""))[0]
+        return ftfy.guess_bytes(base64.b64decode(f"{encoded or ''}=="))[0]  # Some do not pad it.
     except ValueError:
         return ""
 
@@ -158,18 +165,21 @@ def name(element: Element | None) -> str:
 
 
 def _is_unread(node: Element, tag: str) -> bool:
-    if tag == "header" and name(node.getparent()) in ("body", "article"):
-        return name(node.getroottree().getroot()) != "html"  # It repeats a wire item's metadata.
+    if tag == "header" and name(node.getroottree().getroot()).lower().startswith("news"):
+        return bool(node.xpath(_ABOVE_THE_TEXT))  # In NewsML, that repeats the item's metadata.
     # A figure may also be a table or a quotation; with a picture, its text is the credit.
     return tag in _UNREAD or (tag == "figure" and node.find(".//{*}img") is not None)
 
 
 def _is_teaser(article: Element, story: Element) -> bool:
-    """Whether it lacks the headline, and is outside the story or is a short link to another."""
-    is_apart = article.find(".//h1") is None and story not in article.iterdescendants()
+    """Whether it is outside a story that has a headline, or is a short aside with none."""
+    has_headline = story.find(".//h1") is not None
+    if story not in article.iterancestors():
+        return has_headline and story not in article.iterdescendants()
     is_minor = len(text_in(article)) < min(_MAX_TEASER, len(text_in(story)) / 2)
-    is_outside = story not in article.iterancestors() and story.find(".//h1") is not None
-    return is_apart and (is_outside or (is_minor and bool(_select(article, _LINKED_HEADING))))
+    # Outside <main>, an <h1> may be the site's name.
+    is_aside = (has_headline and story.tag == "main") or bool(_select(article, _LINKED_HEADING))
+    return is_minor and is_aside and article.find(".//h1") is None
 
 
 def _without_false_entities(text: str) -> str:

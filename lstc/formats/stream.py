@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
 from lstc.errors import StoryError
-from lstc.formats.decoding import encoding_of
+from lstc.formats.decoding import encoding_of, superset
 from lstc.formats.intake import MAX_STORY_BYTES
 
 _log = logging.getLogger(__name__)
@@ -63,8 +63,8 @@ class InputStream:
     @cached_property
     def beginning(self) -> str:
         """Enough of the text to tell its format by."""
-        text = self.head[:_PIECE].decode(self.encoding, "replace").removeprefix("\ufeff")
-        return io.StringIO(text, newline=None).read()
+        text = self.head[:_PIECE].decode(superset(self.encoding)[0], "replace")
+        return io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
 
     def lines(self) -> Iterator[str]:
         """Each ends in a line feed, however it was saved. An endless one comes in pieces."""
@@ -79,10 +79,11 @@ class InputStream:
             yield _UNDECODED.sub(_as_windows_1252, piece)
 
     def _text(self, by_line: bool) -> Iterator[str]:
-        text = io.TextIOWrapper(self.bytes, self.encoding, _KEEP_BYTES, None if by_line else "")
+        codec, marks = superset(self.encoding)
+        text = io.TextIOWrapper(self.bytes, codec, _KEEP_BYTES, None if by_line else "")
         try:
             while piece := text.readline(MAX_LINE) if by_line else text.read(_PIECE):
-                yield piece
+                yield piece.translate(marks) if marks else piece
         except UnicodeError:
             raise StreamError(f"{self.name}: {self._not_text('file')}.") from None
 

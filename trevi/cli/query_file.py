@@ -1,12 +1,11 @@
 """Read a file of named queries: JSON Lines, or a table with `name` and `query` columns."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from lstc.errors import TreviError
-from lstc.formats import jsontext
-from lstc.formats.stream import STANDARD_INPUT, Placed, opened
-from lstc.formats.tables.table import read_table
+from lstc.formats.tables.table import read_records
 from lstc.query import Query, parse_query
 
 _COLUMNS = {"name": "name", "query": "query"}
@@ -16,7 +15,7 @@ _EXAMPLE = '{"name": "grain", "query": "wheat OR corn"}'
 def read_queries(path: Path, on_error: Callable[[TreviError], None]) -> dict[str, Query]:
     """The valid queries by name, in the file's order. Invalid ones go to `on_error`."""
     queries: dict[str, Query] = {}
-    for place, record in _records(path):
+    for place, record in read_records(path, _COLUMNS, partial(_header, path)):
         try:
             name, text = _name_and_text(record)
             if name in queries:
@@ -36,18 +35,7 @@ def _name_and_text(record: object) -> tuple[str, str]:
     raise TreviError(f"a name and a query are both needed; give them as in {_EXAMPLE}")
 
 
-def _records(path: Path) -> Placed:
-    with opened(path) as source:
-        # A table is opened again, which a pipe does not allow.
-        is_piped = str(path) == STANDARD_INPUT or not path.is_file()
-        if is_piped or source.head.lstrip(b"\0\xef\xbb\xbf\xfe\xff \t\r\n")[:1] in b"{[":
-            yield from jsontext.records(source)
-            return
-    table = read_table(path, _COLUMNS)
-    columns = table.columns or []
+def _header(path: Path, columns: list[str]) -> list[str]:
     if any(columns.count(name) != 1 for name in _COLUMNS):
         raise TreviError(f"{path} needs a header with one 'name' and one 'query' column; add it.")
-    too_long = TreviError("the row has more cells than the header; put its query in quotes")
-    for line, cells in table.rows:
-        record = dict(zip(columns, cells, strict=False))
-        yield f"{path}:{line}", too_long if len(cells) > len(columns) else record
+    return columns

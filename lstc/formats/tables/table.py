@@ -10,7 +10,8 @@ from pathlib import Path
 
 from lstc.data.field_names import plain_name
 from lstc.errors import StoryError
-from lstc.formats.stream import MAX_LINE, TOO_LONG, InputStream, opened
+from lstc.formats import jsontext
+from lstc.formats.stream import MAX_LINE, STANDARD_INPUT, TOO_LONG, InputStream, Placed, opened
 from lstc.formats.tables import workbook
 
 Row = tuple[int, list[str]]
@@ -18,6 +19,7 @@ Row = tuple[int, list[str]]
 NameOf = Callable[[str], str | None]
 """Our name for a header cell, if we know it."""
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _DELIMITERS = "\t;,"
 _HEADER_WITHIN_ROWS = 20
 _BAD_QUOTES = (
@@ -68,6 +70,29 @@ def read_table(path: Path, names: Mapping[str, str], comments: bool = False) -> 
             table = in_text(source, name_of, comments)
         columns = table.columns and [name_of(cell) or cell for cell in table.columns]
         return Table(columns, [tidy(*row) for row in table.rows], table.known)
+
+
+def read_records(
+    path: Path,
+    names: Mapping[str, str],
+    checked: Callable[[list[str]], list[str]],
+    to_record: Callable[[list[tuple[str, str]]], object] = dict,
+    comments: bool = False,
+) -> Placed:
+    """Of JSON, or of a small table, whose filled cells go by the header that `checked` returns."""
+    with opened(path) as source:
+        is_json = source.suffix in (".json", ".jsonl") or source.beginning.lstrip()[:1] in "{["
+        # A table is opened again, which a pipe does not allow.
+        is_piped = str(path) == STANDARD_INPUT or not path.is_file()
+        if source.suffix not in TABLE_SUFFIXES and (is_json or is_piped):
+            yield from jsontext.records(source)
+            return
+    table = read_table(path, names, comments)
+    columns = checked(table.columns or [])
+    too_long = StoryError("the row has more cells than the header; put its text in quotes")
+    for line, cells in table.rows:
+        pairs = [pair for pair in zip(columns, cells, strict=False) if pair[1]]
+        yield f"{path}:{line}", too_long if len(cells) > len(columns) else to_record(pairs)
 
 
 def in_text(
@@ -124,7 +149,7 @@ def with_stand_in(columns: list[str], wanted: str, stand_in: str) -> list[str]:
 
 def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE))
-    unread, number, width = _Lines(lines), 1, 2
+    unread, number, header = _Lines(lines), 1, (0, "")
     while True:
         taken: list[str] = []
         reader = csv.reader(
@@ -132,7 +157,7 @@ def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
         )
         try:
             cells, count = [cell.strip() for cell in next(reader)], len(taken)
-            width = max(width, len(cells))
+            header = (len(cells), taken[0]) if len(cells) > header[0] else header
         except StopIteration:
             return
         except OverflowError:
@@ -143,7 +168,7 @@ def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
                 # Most programs quote nothing between tabs, so this just begins with a quotation.
                 cells, count = [cell.strip() for cell in taken[0].split("\t")], 1
             else:
-                count = unread.skip_broken_row(taken, delimiter, width)
+                count = unread.skip_broken_row(taken, delimiter, *header)
                 cells = BrokenRow([_BAD_QUOTES.format(number + count - 1)])
         yield number, cells
         number += count
@@ -170,13 +195,14 @@ class _Lines:
             quotes += (line := self._next()).count('"')
         return count
 
-    def skip_broken_row(self, taken: list[str], delimiter: str, width: int) -> int:
-        """Give back the rows that it swallowed. Unlike prose, they have no space after a comma."""
+    def skip_broken_row(self, taken: list[str], delimiter: str, width: int, header: str) -> int:
+        """Give back the rows that it swallowed. Unlike prose, they are spaced as the header is."""
+        between = delimiter if f"{delimiter} " in header else f"{delimiter}(?! )"
         # Past the allowance they are left out, or each might be read as often as there are rows.
         self._allowance -= len(taken)
         count = 1 if self._allowance > 0 else len(taken)
         self._again += reversed(taken[count:])
-        while (line := self._next()) and len(re.split(f"{delimiter}(?! )", line)) < width:
+        while (line := self._next()) and len(re.split(between, line)) < max(width, 2):
             count += 1
         self._again.append(line)
         return count

@@ -7,10 +7,14 @@ from datetime import datetime
 
 from lstc.formats.teletype.embargo_times import CLOCK, WHEN, release_time
 
+_OTHER_KILLS = (
+    "INTREKKING|ZUR(?:Ü|UE?)CK(?:ZIEHUNG|GEZOGEN)|ANNULLIER(?:UNG|T)|ANNUL(?:ATION|[ÉE]E?)"
+    "|ANULA(?:CI[ÓO]N|D[AO]|[ÇC][ÃA]O)|ANNULLA(?:MENTO|T[AO])"
+)
+# No headline in mixed case opens with one of these in capitals, as one may with "KILL Bill".
+_OPENS_WITH_KILL = re.compile(rf"\W*(?:{_OTHER_KILLS})\W+[A-ZÀ-Þ]?[a-zß-ÿ]")
 _ORDERS = {
-    "canceled": "KILL|ELIMINATION|CANCEL(?:L?ED|LATION)?|WITHDRAWN|WITHDRAWAL|INTREKKING"
-    "|ZUR(?:Ü|UE?)CK(?:ZIEHUNG|GEZOGEN)|ANNULLIER(?:UNG|T)|ANNUL(?:ATION|[ÉE]E?)"
-    "|ANULA(?:CI[ÓO]N|D[AO]|[ÇC][ÃA]O)|ANNULLA(?:MENTO|T[AO])",
+    "canceled": f"KILL|ELIMINATION|CANCEL(?:L?ED|LATION)?|WITHDRAWN|WITHDRAWAL|{_OTHER_KILLS}",
     "withheld": "WITHHOLD|WITHHELD",
 }
 ORDER = rf"(?:BULLETIN[ -])?(?:{'|'.join(_ORDERS.values())})(?:[ -]BULLETIN)?"
@@ -70,10 +74,12 @@ def embargo_in(
 def order_in(slug: str, headlines: Sequence[str]) -> str:
     """An order stands alone and in capitals, unlike the verb in 'FLOODS KILL 20'."""
     slug, *headlines = (unicodedata.normalize("NFC", it) for it in (slug, *headlines))
+    if any(map(_OPENS_WITH_KILL.match, headlines)):
+        return "canceled"
     for status, words in _ORDERS.items():
         order = rf"(BULLETIN[ -])?(?:{words})([ -](?:{words}|BULLETIN))*"
         in_slug = rf"(^|[,/(]) *{order} *($|[,/)])"
-        in_headline = rf"\W*{order}($|:| ?[-–—] | ?[)=])"
+        in_headline = rf"\W*{order}($|:| ?[-–—] | ?[)\]=]| ?[+*]{{2}})"
         if re.search(in_slug, slug) or any(re.match(in_headline, it) for it in headlines):
             return status
     return ""

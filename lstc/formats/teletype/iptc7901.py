@@ -66,4 +66,6 @@ def _headline(lines: list[str]) -> tuple[list[str], str, str]:
     has_case = not "".join(lines[:end]).isupper()  # Else a short line of capitals says nothing.
     labels = [_LABEL.fullmatch(it) or (has_case and it.isupper() and len(it) < 30) for it in lines]
     start = next((at for at in range(end) if not labels[at]), 0)
+    if start and lines[start].split()[0].islower():  # It goes on from the line above.
+        start -= 1
     return lines[:start], " ".join(lines[start:end]), " ".join(lines[end:])

@@ -13,9 +13,8 @@ from pydantic import ValidationError
 from lstc.data.lexicon import RULES, WITH_TYPE, Entry
 from lstc.data.story import primary_language
 from lstc.errors import TreviError, first_fault
-from lstc.formats import jsontext
-from lstc.formats.stream import STANDARD_INPUT, Placed, opened, read_text
-from lstc.formats.tables.table import read_table, with_stand_in, without_comments
+from lstc.formats.stream import STANDARD_INPUT, Placed, read_text
+from lstc.formats.tables.table import TABLE_SUFFIXES, read_records, with_stand_in, without_comments
 from lstc.formats.vocabularies import wordnet
 
 _log = logging.getLogger(__name__)
@@ -108,15 +107,11 @@ def _spacy_languages() -> set[str]:
 def _records(path: Path) -> Placed:
     name = path.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
-    if suffix in (".csv", ".tsv", ".xlsx"):
-        return _rows(path)
     is_json = suffix in (".jsonl", ".json") or (name.endswith(".gz") and suffix != ".txt")
-    return _objects(path) if is_json or str(path) == STANDARD_INPUT else _lines(path)
-
-
-def _objects(path: Path) -> Placed:
-    with opened(path) as source:
-        yield from jsontext.records(source)
+    if is_json or suffix in TABLE_SUFFIXES or str(path) == STANDARD_INPUT:
+        header = functools.partial(_header, path)
+        return read_records(path, _COLUMNS, header, _record, comments=True)
+    return _lines(path)
 
 
 def _lines(path: Path) -> Placed:
@@ -126,21 +121,17 @@ def _lines(path: Path) -> Placed:
             yield f"{path}:{number}", in_columns if "\t" in text else {"text": text}
 
 
-def _rows(path: Path) -> Placed:
-    table = read_table(path, _COLUMNS, comments=True)
-    columns = with_stand_in(table.columns or [], "text", "company")
+def _header(path: Path, written: list[str]) -> list[str]:
+    columns = with_stand_in(written, "text", "company")
     if "text" not in columns:
         raise TreviError(f"{path} needs a header with a 'text' or 'name' column; add one.")
     if twice := [name for name in ("text", "type", "topic") if columns.count(name) > 1]:
         raise TreviError(f"{path} has two columns for the {twice[0]!r}; rename or remove one.")
-    too_long = TreviError("the row has more cells than the header; put its text in quotes")
-    for line, cells in table.rows:
-        yield f"{path}:{line}", too_long if len(cells) > len(columns) else _record(columns, cells)
+    return columns
 
 
-def _record(columns: list[str], cells: list[str]) -> dict[str, str]:
+def _record(pairs: list[tuple[str, str]]) -> dict[str, str]:
     """Aliases and ids may have several columns. The first id is the main one."""
-    pairs = [(column, cell) for column, cell in zip(columns, cells, strict=False) if cell]
 
     def under(name: str) -> list[str]:
         return [cell for column, cell in pairs if column == name]

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -96,7 +97,7 @@ def _from_skos(path: Path, language: str) -> dict[str, Concept]:
             definition=text(node, SKOS.definition) or text(node, SKOS.scopeNote),
             uri=str(node),
             parents=sorted(map(code, parents)),
-            subject_codes=_subject_codes(graph.objects(node, SKOS.exactMatch)),
+            subject_codes=_subject_codes(graph.objects(node, SKOS.exactMatch | ~SKOS.exactMatch)),
             retired=deprecated or (node, URIRef(_RETIRED), None) in graph,
         )
 
@@ -165,7 +166,8 @@ def _unheaded_columns(path: Path, table: Table) -> list[str]:
 
 
 def _subject_codes(matches: Iterable[object]) -> list[str]:
-    return sorted(uri[-8:] for uri in map(str, matches) if "/newscodes/subjectcode/" in uri)
+    codes = re.findall(r"(?:/newscodes/subjectcode/|\bsubj:)(\d{8})", " ".join(map(str, matches)))
+    return sorted(set(codes))
 
 
 def _in_language(labels: Mapping[str, str], language: str) -> str | None:

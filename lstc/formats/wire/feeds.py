@@ -21,6 +21,7 @@ _DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
 _STYLING = re.compile(r"</?(a|b|i|em|strong|span|cite|sub|sup|p|font)( [^<>]*)?>", re.I)
 # Media RSS's and podcasts' texts, for an item that has no other.
 _DESCRIPTIONS = ("description", "group/description", "content/description", "summary")
+_RIGHTS = ("rights", "copyright")
 _BLOG_EXPORT = re.compile(r"\{(wp|.*wordpress\.org/export/.*|.*/blogger/2018)\}(\w+)")
 
 
@@ -46,7 +47,10 @@ def rss_items(item: Element) -> Iterator[Read]:
             for it in item.iterchildren("{*}category", "{*}subject")
         ),
         language=field(item, "language") or field(channel, "language") or language_in(item),
-        meta={"link": _absolute(link, item, site), "byline": field(item, "creator", "author")},
+        meta={
+            "link": _absolute(link, _own(item, "link"), site),
+            "byline": field(item, "creator", "author"),
+        },
         **_in_common(item, body, field(item, "pubDate", "date")),
     )
 
@@ -77,7 +81,7 @@ def atom_items(entry: Element) -> Iterator[Read]:
         ),
         language=language_in(entry if content is None else content),
         meta={
-            "link": _absolute(link, next(_links(entry, "alternate"), entry), site),
+            "link": _absolute(link, next(_links(entry, "alternate"), None), site),
             "byline": ", ".join(map(line, find_all(entry, "author/name"))),
         },
         **_in_common(entry, body, field(entry, "published", "issued")),
@@ -127,7 +131,7 @@ def _in_common(item: Element, body: str, published: str) -> dict[str, Any]:
         "status": "withheld" if field(item, "control/draft") == "yes" else "",
         "embargo": field(item, "embargoDate") or (start[1].strip() if start else None),
         **_dates(field(item, "updated", "modified"), published),
-        "copyright": field(item, "rights", "copyright"),
+        "copyright": field(item, *_RIGHTS) or field(item.getparent(), *_RIGHTS),
     }
 
 
@@ -158,11 +162,12 @@ def _link(parent: Element | None, relation: str) -> str:
     return field(next(_links(parent, relation), None), "@href")
 
 
-def _absolute(link: str, scope: Element, site: str) -> str:
+def _absolute(link: str, scope: Element | None, site: str) -> str:
     """Against the xml:base in scope, and else the site."""
+    if scope is None or not link or re.match(r"[\w+.-]+:", link):
+        return link
     try:
-        is_relative = link and not re.match(r"[\w+.-]+:", link)
-        return urljoin(urljoin(site, scope.base or ""), link) if is_relative else link
+        return urljoin(urljoin(site, scope.base or ""), link)
     except ValueError:
         return link
 

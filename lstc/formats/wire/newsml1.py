@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from lstc.errors import StoryError
-from lstc.formats.markup import Element
+from lstc.formats.markup import Element, title_text
 from lstc.formats.wire import nitf, records
 from lstc.formats.wire.lookups import field, fields, find, find_all, language_in
 from lstc.formats.wire.records import Read, WireItem, is_notice, status_of, strictest, topic
@@ -43,7 +43,8 @@ def items(item: Element) -> Iterator[Read]:
         id=identifier,
         shared_id=shared,
         kind="text" if parts else _kind(item),
-        title=nearest("NewsLines/HeadLine") or nitf.headline(parts[0] if parts else None),
+        title=title_text(nearest("NewsLines/HeadLine"))
+        or nitf.headline(parts[0] if parts else None),
         body=body,
         topics=_topics(item),
         version=revision,
@@ -84,13 +85,15 @@ def _terms(management: Element | None) -> tuple[str, str | None]:
         field(it, "DateAndTime"): _formal(it, "FutureStatus")
         for it in find_all(management, "StatusWillChange")
     }
-    last = strictest(changes)
-    if last is not None and status_of(changes[last]) != "usable" and not is_notice(status):
-        if records.end_of(last) <= datetime.now(UTC):
-            return changes[last], None
-        if records.end_of(last) == records.NEVER:
-            return status, last  # Which is in doubt, and so lets nothing out.
-    return status, strictest(time for time, it in changes.items() if status_of(it) == "usable")
+    release = strictest(time for time, it in changes.items() if status_of(it) == "usable")
+    # A withdrawal that is still to come is not scheduled, and so must hide no earlier change.
+    now, end_of = datetime.now(UTC), records.end_of
+    last = strictest(it for it in changes if it == release or not now < end_of(it) < records.NEVER)
+    if last is None or last == release or status_of(status) == "canceled":
+        return status, release
+    if end_of(last) <= now:
+        return changes[last], None
+    return status, last  # Which is in doubt, and so lets nothing out.
 
 
 def _components(parent: Element) -> Iterator[Element]:

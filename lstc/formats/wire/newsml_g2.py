@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lstc.data.story import WireRules
-from lstc.formats.markup import Element, any_text, content, from_base64, line, name
+from lstc.formats.markup import Element, any_text, content, from_base64, line, name, title_text
 from lstc.formats.wire import nitf
 from lstc.formats.wire.lookups import field, fields, find, find_all, language_in
 from lstc.formats.wire.records import Read, WireItem, issuer, kind_of, last_part, strictest, topic
@@ -58,7 +58,7 @@ def _headline(about: Element | None) -> str:
         return last_part(field(headline, "@role")).lower() not in ("", "main", "headline")
 
     headlines = sorted(find_all(about, "headline"), key=is_secondary)
-    return next(filter(None, map(line, headlines)), "")
+    return title_text(next(filter(None, map(line, headlines)), ""))
 
 
 def _body(item: Element) -> str:

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from lstc.data.story import UNNAMED_NITF_SOURCE, WireRules
 from lstc.formats.dates import in_zone, moment
-from lstc.formats.markup import Element, content, line, text_in
+from lstc.formats.markup import Element, content, line, text_in, title_text
 from lstc.formats.wire.lookups import field, fields, find, find_all, language_in
 from lstc.formats.wire.records import Read, WireItem, is_notice, status_of, topic
 
@@ -61,7 +61,7 @@ def items(nitf: Element) -> Iterator[Read]:
 
 def headline(holder: Element | None) -> str:
     """Of the NITF or XHTML in an element. Some agencies put a slug in <title>."""
-    return field(holder, ".//hl1", ".//head/title", ".//h1")
+    return title_text(field(holder, ".//hl1", ".//head/title", ".//h1"))
 
 
 def body(holder: Element | None) -> str:

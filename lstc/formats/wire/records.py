@@ -28,8 +28,10 @@ _IPTC_SCHEME = re.compile(r"(?i)^$|iptc|^(medtop|media.?topics?|subj|subject.?co
 _MEDIA = re.compile(
     "audio|video|picture|photo|image|graphic|animat|interactive|event|planning|concept"
 )
+# "Not for publication in Canada" is about the story, and its receivers must see it.
 _NOT_PUBLIC = re.compile(
-    r"(?i)(not (intended )?for publication|nicht zur ver\w+)(?!.*\b(before|until|vor|bis)\b)"
+    r"(?i)(not (intended )?for publication|nicht zur ver\w+\b)(?!( or \w+| bestimmt)?,? "
+    r"(before|until|prior|in|on|online|outside|without|by|vor|bis|außerhalb|ohne)\b)"
 )
 _ISSUER = re.compile(r"(?:urn:newsml:|tag:|https?://(?:[^/@]*@)?(?:www\.)?)([^/:,?#]+)", re.I)
 _MAX_META_LENGTH = 2_000
@@ -143,13 +145,15 @@ def told_apart(items: Iterator[Item]) -> Iterator[Item]:
 
 def _marks(records: list[dict[str, Any]]) -> list[str]:
     """What tells each story from the others; nothing, if they may be versions of one."""
+    if any(it["status"] != "usable" for it in records):
+        return []  # The notice names them all, and must find them.
     links = [it.get("meta", {}).get("link", "") for it in records]
-    titles = [it["title"] for it in records]
-    if len(set(titles) - {""}) > 2 and not any("version" in it for it in records):
-        return links if all(links) and len(set(links)) > 1 else titles
+    titles, bodies = [it["title"] for it in records], [it["body"] for it in records]
+    n_links, n_titles, n_bodies = (len(set(it) - {""}) for it in (links, titles, bodies))
+    if max(n_titles, min(n_links, n_bodies)) > 2 and not any("version" in it for it in records):
+        return links if all(links) and n_links >= n_titles else titles
     marks = [link or title for link, title in zip(links, titles, strict=True)]
-    counts = [len(set(it) - {""}) for it in (marks, titles, [it["body"] for it in records])]
-    return marks if counts[0] and 1 not in counts else []
+    return marks if any(marks) and 1 not in (len(set(marks) - {""}), n_titles, n_bodies) else []
 
 
 def strictest(embargoes: Iterable[str | None]) -> str | None:

@@ -17,7 +17,15 @@ _NAME = r"[^\W\d][\w.:-]*"
 _TOKEN = re.compile(r"(?s)<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z)|<\?.*?(?:>|\Z)|<?[^<]+|<")
 _TAG = re.compile(rf"""<(/?)({_NAME})(\s(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+|/)?>""")
 _NOT_MARKUP = re.compile(rf"\A<(?![!?]|/?{_NAME}(?:\s|/?>|\Z)|\s+/?{_NAME}(?:/?>|\s+{_NAME}=))")
-_HOLDS_NOTHING = re.compile(r"\A<(?:meta|input|area|col|param)[\s>]|\s(?:url|href|src|term)\s*=")
+_HOLDS_NOTHING = re.compile(
+    r"\A<(?:meta|input|area|col|param|cloud)[\s>]|\s(?:url|href|src|term|rdf:resource)\s*="
+)
+# As in "if a <b and c > d".
+_PROSE = re.compile(rf"(?i)\A<(?=(?:{'|'.join(TEXT_TAGS)})\s+[^\s=>]+\s+[^\s=>/][^=>]*(?:>|\Z))")
+# With no DTD or module named, an entity that the file does not spell out stops the parser at once.
+_OUTSIDE = re.compile(
+    r"""(\A<!DOCTYPE\s+\S+)\s+(?:SYSTEM|PUBLIC)(?:\s*"[^"]*"|\s*'[^']*')+|(?<![^\s>\[;])%[\w.-]+;"""
+)
 _REFERENCE = re.compile(r"&(?:#(\d{1,8});|#[xX]([\da-fA-F]{1,8});|([^\W\d][\w.-]*);)?")
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -29,16 +37,17 @@ def repaired(pieces: Iterable[str]) -> Iterator[str]:
     opened: list[tuple[str, int | None]] = []  # With its place in `held`, if it needs no end tag.
     for tokens in _tokens(pieces):
         for token in tokens:
-            if token.startswith(("<!DOCTYPE", "<!ENTITY")):
-                has_dtd = True
-                held.append(re.sub(r"(?<=[\s>\[])%[\w.-]+;", "", token))  # Modules stay unread.
-            elif token.startswith(("<!", "<?")):
+            if token.startswith(("<![", "<!--", "<?")):
                 held.append(token)
-            elif tag := _TAG.match(token := _REFERENCE.sub(partial(_reference, has_dtd), token)):
-                _balance(tag, held, opened)
-                held.append(token[tag.end() :].replace("]]>", "]]&gt;"))
+            elif token.startswith("<!") or (has_dtd and not opened and not token.startswith("<")):
+                has_dtd = True
+                held.append(_OUTSIDE.sub(r"\1", _REFERENCE.sub(_reference, token)))
             else:
-                held.append(_NOT_MARKUP.sub("&lt;", token).replace("]]>", "]]&gt;"))
+                text = _REFERENCE.sub(partial(_reference, has_dtd=has_dtd), token)
+                text = _NOT_MARKUP.sub("&lt;", _PROSE.sub("&lt;", text))
+                if tag := _TAG.match(text):
+                    _balance(tag, held, opened)
+                held.append(text[tag.end() if tag else 0 :].replace("]]>", "]]&gt;"))
         if all(place is None for _, place in opened):
             yield "".join(held)
             held.clear()
@@ -55,11 +64,11 @@ def _tokens(pieces: Iterable[str]) -> Iterator[list[str]]:
     yield [rest]
 
 
-def _reference(has_dtd: bool, match: re.Match[str]) -> str:
+def _reference(match: re.Match[str], has_dtd: bool = True) -> str:
     """An "&" that starts no reference is itself. HTML's names are known without their DTD."""
     decimal, hexadecimal, name = match.groups()
     if decimal or hexadecimal:
-        letters = chr(min(int(decimal) if decimal else int(hexadecimal, 16), 0xFFFFF))
+        letters = chr(min(int(decimal) if decimal else int(hexadecimal, 16), 0x10FFFF))
     elif not (letters := html5.get(f"{name};", "")):
         return match[0] if name and has_dtd else f"&amp;{match[0][1:]}"
     return "".join(f"&#{ord(letter)};" for letter in _allowed(letters))

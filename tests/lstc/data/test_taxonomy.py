@@ -146,6 +146,11 @@ def test_comparison_with_a_flat_model_is_the_same_either_way(corpus, model, tmp_
             "@prefix s: <http://www.w3.org/2004/02/skos/core#> . "
             "<urn:farms> a s:Concept; s:exactMatch <%s> .",
         ),
+        (
+            "inverse.ttl",
+            "@prefix s: <http://www.w3.org/2004/02/skos/core#> . "
+            "<urn:farms> a s:Concept . <%s> s:exactMatch <urn:farms> .",
+        ),
     ],
 )
 def test_subject_code_means_the_topic_that_matches_it_exactly(tmp_path, name, content):

@@ -383,6 +383,11 @@ def test_badly_quoted_row_spoils_no_other(read, bad, after):
     assert f"to line {2 + len(bad.splitlines())};" in error
 
 
+def test_badly_quoted_row_spoils_no_other_where_commas_are_spaced(read):
+    stories, errors = read("a.csv", 'id, title, body\n1, "A" said, a\n2, B, b\n')
+    assert ([story.id for story in stories], len(errors)) == (["2"], 1)
+
+
 @pytest.mark.parametrize(
     ("cell", "part"), [("{}", "x"), ('"{}"', "x"), ('"{}"', '\n9,y,""z""')], ids=list("abc")
 )

@@ -15,6 +15,8 @@ from lstc.formats.dates import timestamp
         "Wed, 03 Jul 2030 16:05:00 +0200 (CEST)",
         "Wed Jul 03 2030 16:05:00 GMT+0200 (Central European Summer Time)",
         "3 Jul 2030 16:05 UTC+2",
+        "3 Jul 2030 16:05 CEST+2",
+        "Wed, 03 Jul 2030 16:05:00 +0200 CEST",
         "Wed, Jul 3 2030 14:05:00 GMT",
         "Wednesday, July 3rd, 2030 - 10:05 AM ET",
         "Wed Jul 03 14:05:00 +0000 2030",

@@ -62,3 +62,33 @@ def test_stray_byte_in_markup_is_windows_1252():
 
 def test_markup_in_a_cell_declares_nothing():
     assert title("title,body\nCafé,<meta charset=koi8-r>".encode("cp1252")) == "Café"
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "addition"), [("Shift_JIS", "cp932", "②"), ("gb2312", "gb18030", "喆")]
+)
+def test_wider_reading_of_a_label_changes_no_character_of_the_narrow_one(label, codec, addition):
+    pairs = (bytes([lead, trail]) for lead in range(0x81, 0xA2) for trail in range(0x40, 0xFF))
+    letters = (it.decode(label, "replace") for it in pairs)
+    known = "".join(it.strip() for it in letters if len(it) == 1 and it != "\ufffd")
+    content, text = known.encode(label) + addition.encode(codec), known + addition
+    assert (
+        title(FEED.format(label, "*").encode().replace(b"*", b"<![CDATA[%s]]>" % content)) == text
+    )
+    assert title(b'id,title\n1,"%s"' % content, encoding=label) == text
+
+
+def test_label_of_the_superset_keeps_its_own_marks():
+    assert title(FEED.format("ms932", "小麦\uff5e").encode("cp932")) == "小麦\uff5e"
+
+
+@pytest.mark.parametrize("label", ["utf-8", "runes"])
+def test_xml_in_a_record_declares_nothing(label):
+    xml = f"<a><?xml version='1.0' encoding='{label}'?>"
+    for content in (f'title,body\nCafé,"\n{xml}"', f'{{"title": "Café", "body": "{xml}"}}'):
+        assert title(content.encode("cp1252")) == "Café"
+
+
+def test_comment_declares_nothing():
+    page = "<html><!-- <meta charset=koi8-r> --><meta charset=cp1251><h1>Рожь</h1>"
+    assert title(page.encode("cp1251")) == "Рожь"

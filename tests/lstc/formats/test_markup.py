@@ -42,7 +42,7 @@ def test_text_after_thousands_of_open_tags_is_kept(tag):
 
 @pytest.mark.parametrize("wrap", ["{}", "<p>{}</p>"])
 def test_entity_with_no_semicolon_is_one_only_where_it_stands_alone(wrap):
-    text = "a?b=1&copy=2&region=3&notes, Arts&centre"
+    text = "a?b=1&copy=2&reg_id=4&para[]=5&region=3&notes, Arts&centre"
     assert text_of(wrap.format(f"{text} &copy 2030")) == f"{text} © 2030"
 
 
@@ -56,6 +56,8 @@ TEASER = "<article><h3><a href=/>Soup</a></h3>Leek.</article>"
         f"<main>{STORY}</main><article>Soup</article>",
         f"{TEASER}<main>{STORY}</main>",
         f"<main>{STORY}{TEASER}</main>",
+        f"<main>{STORY}</main><article><h1>Soup</h1>Leek.</article>",
+        f"<main>{STORY}<article><a href=/>Soup</a></article></main>",
         f"<div>{STORY}</div>{TEASER}",
     ],
 )

@@ -171,3 +171,7 @@ def test_commands_read_an_address_once_or_again_and_again(cluster, site):
 @pytest.mark.parametrize(("charset", "codec"), [("gb2312", "gbk"), ("us-ascii", "utf-8")])
 def test_charset_of_an_answer_is_read_leniently(charset, codec):
     assert in_utf8("朱镕基".encode(codec), charset).decode() == "朱镕基"
+
+
+def test_charset_of_an_answer_keeps_its_own_marks():
+    assert in_utf8("1〜②".encode("cp932"), "Shift_JIS").decode() == "1〜②"

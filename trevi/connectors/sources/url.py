@@ -10,7 +10,7 @@ from typing import BinaryIO
 import httpx
 
 from lstc.errors import TreviError
-from lstc.formats.decoding import codec_for
+from lstc.formats.decoding import codec_for, superset
 from trevi.connectors.http import open_client, retry_after, shown
 from trevi.protocol.retry import retry
 
@@ -93,6 +93,7 @@ def in_utf8(content: bytes, charset: str | None) -> bytes:
     # Browsers take "ascii" for Windows-1252, but from a program it is more often UTF-8.
     codec = charset and "ascii" not in charset.lower() and codec_for(charset)
     if codec and not _DECLARES_ENCODING.match(content):
+        wider, marks = superset(codec)
         with contextlib.suppress(ValueError):  # Servers often state a wrong one.
-            return content.decode(codec).encode()
+            return content.decode(wider).translate(marks).encode()
     return content

@@ -204,3 +204,23 @@ def test_anpa_display_lines_need_no_marks(lines):
 def test_anpa_paragraph_that_is_not_indented_is_no_headline():
     (story,) = teletype(anpa(lines="").replace("^BC-Wheat,42<", "It rose\r\nagain."))
     assert (story.title, story.body[:14]) == ("", "It rose again.")
+
+
+@pytest.mark.parametrize(
+    ("headline", "status"),
+    [
+        ("ZURÜCKZIEHUNG Weizen steigt", "canceled"),
+        ("+++ ANNULLIERUNG +++ WEIZEN", "canceled"),
+        ("ANULACIÓN-Sube el trigo", "canceled"),
+        ("ANULACIÓN DE LAS ELECCIONES", "usable"),
+        ("Anulación del contrato", "usable"),
+        ("KILL Bill returns", "usable"),
+    ],
+)
+def test_kill_needs_no_colon_where_its_capitals_set_it_apart(headline, status):
+    assert teletype(iptc(headline=headline))[0].status == status
+
+
+@pytest.mark.parametrize("first", ["NATO SUMMIT", "Lead"])
+def test_line_that_the_headline_goes_on_from_is_no_label(first):
+    assert teletype(iptc(headline=f"{first}\r\nin doubt"))[0].title == f"{first} in doubt"

@@ -109,6 +109,8 @@ def test_large_file_streams():
         ("<p>A<p>B <b><i>c</b></i> <img src=a.png?b&c alt='>'>d", "A\n\nB c d"),
         ("<ul><li>A<li>B</ul><a href=x>C</A></div>", "A\n\nB\n\nC"),
         ("<![CDATA[A & B <br> C]]><!-- a -> & <b -->", "A & B\n\nC"),
+        ("if a <b and c > d", "if a <b and c > d"),
+        ("A<hr noshade>B", "A\n\nB"),
         ("<o:p>A</o:p>", "A"),
         pytest.param("<font size=2>A " * 3_000, "A " * 2_999 + "A", id="thousands"),
     ],
@@ -184,3 +186,27 @@ def test_many_undeclared_prefixes_hide_no_cut():
     whole = feed(*["A<m:b/>"] * 150)
     assert {type(it) for it in xml(whole)} == {Story}
     assert isinstance(xml(whole[:-6])[-1], StoryError)
+
+
+@pytest.mark.parametrize(
+    "doctype",
+    [
+        'SYSTEM "absent.dtd"',
+        "PUBLIC '-//A//B' 'absent.dtd' []",
+        '[<!ENTITY when SYSTEM "absent.ent">]',
+        '[<!ENTITY % m SYSTEM "absent.ent"><!-- Dates -->%m;%m;<!ELEMENT a ANY> %m;]',
+    ],
+)
+def test_item_with_an_entity_from_outside_is_refused_and_not_sent_without_it(doctype):
+    content = feed("A", "B</title><embargoDate>&when;</embargoDate><title>")
+    story, error = xml(f"<!DOCTYPE rss {doctype}>{content}")
+    assert (story.title, "'when'" in str(error)) == ("A", True)
+
+
+def test_files_own_entity_may_use_htmls():
+    prologue = '<!DOCTYPE rss [<!ENTITY us "Caf&eacute;">]>'
+    assert xml(feed("&us;", prologue=prologue))[0].title == "Café"
+
+
+def test_unclosed_cloud_costs_nothing():
+    assert xml(feed("A").replace("<item>", '<cloud domain="a" port="80"><item>'))[0].title == "A"

@@ -202,3 +202,41 @@ def test_number_in_a_feeds_own_scheme_is_no_iptc_code():
 @pytest.mark.parametrize(("links", "texts"), [("aaa", "xyz"), ("abc", "xxx")])
 def test_many_headlines_under_one_guid_are_apart_despite_a_common_link_or_text(links, texts):
     assert len(set(poll(*zip(links, "ABC", texts, strict=True)))) == 3
+
+
+def test_many_pages_under_one_guid_are_apart_despite_a_common_title_or_some_common_links():
+    assert len(set(poll(*zip("abc", "AAA", "xyz", strict=True)))) == 3
+    assert len(set(poll(*zip("aab", "ABC", "xyz", strict=True)))) == 3
+
+
+def test_tombstone_finds_every_entry_with_its_id():
+    entry = '<entry><id>1</id><link href="{0}"/><title>{0}</title></entry>'
+    stories = atom("".join(map(entry.format, "ab")) + '<deleted-entry ref="1"/>')
+    assert len(set(map(identity, stories))) == 1
+
+
+@pytest.mark.parametrize(
+    "title", ["Use <input type=date>", "<Live>Wheat</Live> up", "The <br> tag", "A stray </div>"]
+)
+def test_words_about_markup_stay_in_a_title(title):
+    assert rss(f"<title><![CDATA[{title}]]></title>").title == title
+
+
+def test_header_in_an_entry_is_text():
+    text = "<div><article><header>Lead</header><p>B</p></article></div>"
+    assert atom(f'<entry><content type="xhtml">{text}</content></entry>')[0].body == "Lead\n\nB"
+
+
+def test_base64_needs_no_padding():
+    assert atom('<entry><title mode="base64">QmzDqQ</title></entry>')[0].title == "Blé"
+
+
+def test_feeds_rights_cover_the_items_that_state_none():
+    entries = "<entry><title>A</title></entry><entry><title>B</title><rights>Own</rights></entry>"
+    stories = [*atom(f"<rights>Acme</rights>{entries}"), rss(before="<copyright>Acme</copyright>")]
+    assert [it.meta["iptc:copyrightNotice"] for it in stories] == ["Acme", "Own", "Acme"]
+
+
+def test_rss_link_may_have_its_own_base():
+    story = rss(f'{ITEM}<link xml:base="https://a.example/x/">1</link>')
+    assert story.meta["link"] == "https://a.example/x/1"

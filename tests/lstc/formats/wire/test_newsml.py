@@ -257,3 +257,51 @@ def test_header_of_inline_xhtml_is_not_body():
     page = "<html><body><header><time>Noon</time><h1>Oil</h1></header><p>It rose.</p></body></html>"
     (story,) = xml(g2(content=f"<inlineXML>{page}</inlineXML>").replace("Wheat", ""))
     assert (story.title, story.body) == ("Oil", "It rose.")
+
+
+@pytest.mark.parametrize(
+    ("text", "body"),
+    [
+        ("<main><header>Noon</header><p>A</p></main>", "A"),
+        ("<section><header>Part</header><p>A</p></section>", "Part\n\nA"),
+        ("<p>A</p><div><header>Facts</header></div>", "A\n\nFacts"),
+    ],
+)
+def test_only_a_header_above_the_whole_text_is_left_out(text, body):
+    assert (
+        xml(g2(content=f"<inlineXML><html><body>{text}</body></html></inlineXML>"))[0].body == body
+    )
+
+
+@pytest.mark.parametrize(
+    ("now", "changes", "status"),
+    [
+        ("Embargoed", [("Usable", 2001), ("Withheld", 2002), ("Canceled", 2090)], "withheld"),
+        ("Usable", [("Canceled", 2001), ("Withheld", 2090)], "canceled"),
+        ("Withheld", [("Canceled", 2001)], "canceled"),
+    ],
+)
+def test_newsml_change_to_come_hides_none_that_is_past(now, changes, status):
+    change = (
+        '<StatusWillChange><FutureStatus FormalName="{}"/>'
+        "<DateAndTime>{}0131T090000Z</DateAndTime></StatusWillChange>"
+    )
+    assert xml(newsml(now, "".join(change.format(*it) for it in changes)))[0].status == status
+
+
+@pytest.mark.parametrize(
+    ("note", "is_kept"),
+    [
+        ("Not for publication in Canada.", True),
+        ("Not for publication or broadcast before noon", True),
+        ("Nicht zur Veröffentlichung außerhalb Bayerns", True),
+        ("Not for publication: call Ann before noon", False),
+    ],
+)
+def test_note_that_limits_the_story_travels_with_it(note, is_kept):
+    assert xml(g2(f"<edNote>{note}</edNote>"))[0].meta == ({"note": note} if is_kept else None)
+
+
+@pytest.mark.parametrize("document", [g2(), newsml(), nitf()], ids=["g2", "newsml", "nitf"])
+def test_escaped_markup_leaves_a_headline(document):
+    assert xml(document.replace("Wheat", "Wheat&lt;br/>up"))[0].title == "Wheat up"
