@@ -49,11 +49,10 @@ def codec_for(label: str) -> str | None:
         own = codecs.lookup(label).name if "a".encode(label) else None
     except (LookupError, ValueError):
         own = None
-    if own not in _SUPERSETS and (known := webencodings.lookup(label)):
-        return (
-            own if known.name == "replacement" else _CODECS.get(known.name, known.codec_info.name)
-        )
-    return own
+    known = webencodings.lookup(label)
+    if own in _SUPERSETS or not known or known.name == "replacement":
+        return own
+    return _CODECS.get(known.name, str(known.codec_info.name))
 
 
 def superset(codec: str) -> tuple[str, dict[int, int]]:

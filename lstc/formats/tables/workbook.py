@@ -39,7 +39,8 @@ def sheets(source: InputStream, wanted: str | None) -> list[tuple[str, Rows]]:
     if wanted is None:
         chosen = [it for it in book.worksheets if it.sheet_state == "visible"]
     else:
-        chosen = [it for it in book.worksheets if _key(it.title) == _key(wanted)]
+        key = wanted.strip().casefold()
+        chosen = [it for it in book.worksheets if it.title.strip().casefold() == key]
         if not chosen:
             names = ", ".join(repr(it.title) for it in book.worksheets)
             raise StoryError(f"{source.name} has no sheet {wanted!r}; choose one of {names}.")
@@ -69,10 +70,6 @@ def _text(value: object) -> str:
         case date() | time():
             return value.isoformat()
     return str(value)
-
-
-def _key(title: str) -> str:
-    return title.strip().casefold()
 
 
 @contextlib.contextmanager
