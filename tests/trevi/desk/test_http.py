@@ -137,6 +137,11 @@ def test_a_misspelt_condition_is_refused_and_not_ignored(desk):
     assert desk.get("/stories?utm_source=x&token=&limit=1&before=9&q=").is_success
 
 
+def test_a_route_with_nothing_to_choose_ignores_a_monitors_parameters(desk):
+    for path in ("/healthz", "/metrics", "/operations"):
+        assert desk.get(path, params={"probe": "lb-1"}).status_code != 422
+
+
 def test_a_table_can_be_read_as_it_was_sent(desk):
     table = "Net  1.2  0.9\nRevs 8.0  7.5"
     post(desk, {"id": "table", "title": "Profit rises", "body": table})

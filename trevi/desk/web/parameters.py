@@ -17,6 +17,8 @@ _NOT_FOR_ROUTES = re.compile(
 
 async def refuse_unknown(request: Request) -> None:
     known = list(dict.fromkeys(_declared(request.scope["route"].dependant)))
+    if request.method == "GET" and not known:
+        return  # It has only one answer, and monitors add parameters of their own.
     for name in request.query_params:
         if name not in known and not _NOT_FOR_ROUTES.fullmatch(name):
             near = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.7)
