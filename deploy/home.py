@@ -10,7 +10,7 @@ import filelock
 import platformdirs
 
 from trevi.deploy.settings import SERVERS, ProcessRole, Settings
-from trevi.deploy.swap import finish_swap
+from trevi.deploy.swap import discard_draft, finish_swap
 from trevi.protocol.errors import TreviError
 from trevi.protocol.files import read_document, write_atomically, write_document
 from trevi.protocol.keys import Allowed, AllowList, ClientKey, Invitation, KeyPair
@@ -171,6 +171,7 @@ class Home:
                 f"{self.folder}; wait for it to finish."
             ) from None
         try:
+            discard_draft(self.folder)
             yield
         finally:
             lock.release()

@@ -25,10 +25,9 @@ _DRAFT, _COMMITTED = ".restore-draft", ".restore"
 def swapping(folder: Path) -> Iterator[Path]:
     """Yield a draft folder, whose entries then replace those of the same name in `folder`.
 
-    Only one process may do this at a time.
+    Use it within `Home.changing`, which keeps others out and discards any earlier draft.
     """
     draft = folder / _DRAFT
-    shutil.rmtree(draft, ignore_errors=True)  # That of one that was killed.
     try:
         for name in ("", "new", "old"):
             (draft / name).mkdir(mode=0o700)
@@ -40,8 +39,13 @@ def swapping(folder: Path) -> Iterator[Path]:
         draft.rename(folder / _COMMITTED)
         sync(folder)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        discard_draft(folder)
     finish_swap(folder)
+
+
+def discard_draft(folder: Path) -> None:
+    """That of a killed swap would keep its disk space, its keys and stories killed since."""
+    shutil.rmtree(folder / _DRAFT, ignore_errors=True)
 
 
 def finish_swap(folder: Path) -> None:

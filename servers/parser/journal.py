@@ -1,6 +1,7 @@
 """Every acknowledged story, until delivery has committed it."""
 
 import contextlib
+import math
 import shutil
 import sqlite3
 import time
@@ -48,6 +49,7 @@ DAMAGED = "its row in the journal is damaged; feed it again"
 _TICKET = "stamp, source, id, length(story), urgent"
 _Row = tuple[int, str, str, int, int]
 _PARKED_A_PAGE = 1_000
+_WAL_KEEPS_TEXT_S = 10
 
 
 class JournalEntry(NamedTuple):
@@ -72,7 +74,7 @@ class Journal:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db, self.path = database, path_of(database)
         prepare_for_stories(database)
-        self._wal_has_killed_text = True  # It may, after a crash.
+        self._empty_wal_at = 0.0  # After a crash, it may hold killed text.
         self._clock_offset = time.time() - time.monotonic()
         (self._last_stamp,) = database.execute(
             "SELECT coalesce(max(seq), 0) FROM sqlite_sequence"
@@ -145,11 +147,13 @@ class Journal:
                 if ticket.urgent:
                     self._erase_killed_by(ticket)
                 self._db.execute("DELETE FROM journal WHERE stamp = ?", (ticket.stamp,))
+        # Any of them may be a story that was fed again after its kill.
+        self._empty_wal_at = min(self._empty_wal_at, time.monotonic() + _WAL_KEEPS_TEXT_S)
 
     def tidy(self) -> None:
         shrink(self._db)
-        if self._wal_has_killed_text:
-            self._wal_has_killed_text = not empty_wal(self._db)
+        if time.monotonic() >= self._empty_wal_at and empty_wal(self._db):
+            self._empty_wal_at = math.inf
 
     def park(self, stamp: int, reason: str) -> None:
         with self._db:
@@ -207,7 +211,7 @@ class Journal:
                     "AND NOT urgent AND (? OR version <= ?)",
                     (*notice.identity, not rules_of(kill).revocable, kill.version),
                 )
-                self._wal_has_killed_text = True
+                self._empty_wal_at = 0
 
     def _next_stamp(self) -> int:
         # Microseconds, so that stamps keep rising even if the journal is lost or restored.

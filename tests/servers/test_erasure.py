@@ -95,6 +95,16 @@ def test_journal_keeps_no_parked_or_queued_version(parser, tmp_path):
     )
 
 
+def test_journal_keeps_no_story_that_is_fed_again_after_its_kill(parser, tmp_path, monkeypatch):
+    monkeypatch.setattr("trevi.servers.parser.journal._WAL_KEEPS_TEXT_S", 0)
+    parser.server.tick()
+    parser.feed("1", body="zyzz1zz")
+    parser.work("analyse"), parser.work("identify")
+    assert marked_in(tmp_path) == {1}
+    parser.server.tick()
+    assert marked_in(tmp_path) == set()
+
+
 def test_scrub_removes_what_sqlite_left_behind(tmp_path):
     with open_database(tmp_path / "old.sqlite", ["CREATE TABLE copy (body)"]) as database:
         database.executescript(

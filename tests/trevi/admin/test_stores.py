@@ -219,7 +219,9 @@ def test_restore_killed_at_any_move_leaves_the_old_or_the_new(home, tmp_path, mo
     monkeypatch.undo()
     assert outcomes == [0] + [1] * (len(outcomes) - 1)
     assert len(outcomes) > 6
-    restore(first := Home(tmp_path / "killed-0"), tmp_path / "backup")
+    with (first := Home(tmp_path / "killed-0")).changing():
+        assert not any(first.folder.glob(".restore*/"))
+    restore(first, tmp_path / "backup")
     assert count_events(first) == new[0]
 
 
