@@ -18,8 +18,6 @@ MAX_SILENCE_S = 10
 
 @dataclass(slots=True)
 class ConnectedWorker:
-    """A connected worker."""
-
     worker: WorkerId
     stage: Stage
     done: int = 0
@@ -38,7 +36,7 @@ class Dispatcher:
             # An identifier must have time to find that delivery is down, which is no story's fault.
             "identify": WorkQueue(lambda size: allowance_s(size) + 2 * DEFAULT_TIMEOUT_S, clock),
         }
-        self.hands: dict[Hashable, ConnectedWorker] = {}
+        self.workers: dict[Hashable, ConnectedWorker] = {}
         self.backlog = self.drafts = 0
         self._clock = clock
         self._held = HeldStories()
@@ -55,35 +53,36 @@ class Dispatcher:
             self.queues["identify"].put(ticket)
         elif ticket.identity in self._later_versions:
             self._later_versions[ticket.identity].append(ticket)
+            self._held.count_versions(ticket.identity, 1)
         else:
             self._later_versions[ticket.identity] = deque()
             self.queues["analyse"].put(ticket)
 
     def enlist(self, holder: Hashable, worker: WorkerId, stage: Stage) -> None:
-        if holder in self.hands and self.hands[holder].stage != stage:
+        if holder in self.workers and self.workers[holder].stage != stage:
             self.dismiss(holder)
-        self.hands.setdefault(holder, ConnectedWorker(worker, stage)).heard_at = self._clock()
+        self.workers.setdefault(holder, ConnectedWorker(worker, stage)).heard_at = self._clock()
 
     def expire(self) -> None:
         for queue in self.queues.values():
             queue.expire()
-        for holder, hand in list(self.hands.items()):
-            is_silent = self._clock() - hand.heard_at > MAX_SILENCE_S
-            if is_silent and not self.queues[hand.stage].has_lent_to(holder):
+        for holder, connected in list(self.workers.items()):
+            is_silent = self._clock() - connected.heard_at > MAX_SILENCE_S
+            if is_silent and not self.queues[connected.stage].has_lent_to(holder):
                 self.dismiss(holder)
 
     def dismiss(self, holder: Hashable) -> None:
-        if hand := self.hands.pop(holder, None):
-            self.queues[hand.stage].lose(holder)
+        if connected := self.workers.pop(holder, None):
+            self.queues[connected.stage].lose(holder)
 
     def lend(self, holder: Hashable, credit: int) -> Loan | None:
-        stage = self.hands[holder].stage
+        stage = self.workers[holder].stage
         if stage == "analyse" and len(self.queues["identify"]) >= MAX_ANALYSES:
             return None
         if stage == "analyse":
-            for ticket in self._held.release(self.hands[holder].lacks, credit):
+            for ticket in self._held.release(self.workers[holder].lacks, credit):
                 self.queues[stage].put(ticket)
-        peers = sum(hand.stage == stage for hand in self.hands.values())
+        peers = sum(connected.stage == stage for connected in self.workers.values())
         return self.queues[stage].lend(holder, credit, peers)
 
     def hold(self, loan: Loan, ticket: Ticket, language: str) -> None:
@@ -95,31 +94,26 @@ class Dispatcher:
             ticket.draft.fault = f"the spaCy pipeline for {language!r} is missing"
             self.retire(ticket)
         else:
-            self._held.hold(language, ticket)
+            self._held.hold(language, ticket, len(self._later_versions[ticket.identity]))
 
     def count_held(self) -> dict[str, int]:
-        """By language, with the later versions that wait behind them."""
-        return {
-            language: sum(1 + len(self._later_versions[it.identity]) for it in tickets)
-            for language, tickets in self._held.by_language.items()
-            if tickets
-        }
+        return self._held.counts()
 
     def loan(self, holder: Hashable, loan_id: str) -> Loan | None:
-        return self.queue_of(holder).loan(holder, loan_id) if holder in self.hands else None
+        return self.queue_of(holder).loan(holder, loan_id) if holder in self.workers else None
 
     def borrowers(self) -> list[Hashable]:
-        return [holder for holder in self.hands if self.queue_of(holder).has_lent_to(holder)]
+        return [holder for holder in self.workers if self.queue_of(holder).has_lent_to(holder)]
 
     def queue_of(self, holder: Hashable) -> WorkQueue:
-        return self.queues[self.hands[holder].stage]
+        return self.queues[self.workers[holder].stage]
 
     def finish(self, loan: Loan) -> None:
-        hand = self.hands[loan.holder]
-        hand.done, hand.heard_at = hand.done + len(loan.tickets), self._clock()
-        self.queues[hand.stage].finish(loan)
+        connected = self.workers[loan.holder]
+        connected.done, connected.heard_at = connected.done + len(loan.tickets), self._clock()
+        self.queues[connected.stage].finish(loan)
         for ticket in loan.tickets:
-            if hand.stage == "analyse":
+            if connected.stage == "analyse":
                 ticket.suspect, ticket.attempts = False, 0
                 self.queues["identify"].put(ticket)
             else:

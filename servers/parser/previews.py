@@ -42,7 +42,7 @@ class Previews:
             story = admit(record)
         except StoryError as error:
             raise RefusedError("invalid", f"Cannot preview it: {error}.") from None
-        stages = {hand.stage for hand in self._dispatcher.hands.values()}
+        stages = {connected.stage for connected in self._dispatcher.workers.values()}
         for stage, role in (("analyse", "parser-worker"), ("identify", "identifier")):
             if stage not in stages:
                 raise RefusedError(

@@ -75,7 +75,7 @@ class ParserServer(Server):
         catalogue = self._catalogue()
         live = catalogue.models if catalogue else {}
         lacks = {tag: request.lacks[it.id] for tag, it in live.items() if it.id in request.lacks}
-        self._dispatcher.hands[caller.peer].lacks = lacks
+        self._dispatcher.workers[caller.peer].lacks = lacks
         # Until some model is live, stories wait rather than go out with no topics.
         possible = request.stage == "identify" or live
         loan = self._dispatcher.lend(caller.peer, request.credit) if possible else None
@@ -101,7 +101,7 @@ class ParserServer(Server):
         loan = self._dispatcher.loan(caller.peer, request.lease)
         if loan is None:
             return Done()  # Too late: the stories have gone to another worker.
-        if self._dispatcher.hands[caller.peer].stage == "identify":
+        if self._dispatcher.workers[caller.peer].stage == "identify":
             self._conclude(loan.tickets, request)
         elif len(request.analyses) != len(loan.tickets):
             raise RefusedError("malformed", "Send one analysis for each job of the lease.")
@@ -125,9 +125,12 @@ class ParserServer(Server):
             parked=self._journal.count_parked(),
             workers=[
                 WorkerStatus(
-                    **hand.worker.to_record(), stage=hand.stage, done=hand.done, lacks=hand.lacks
+                    **connected.worker.to_record(),
+                    stage=connected.stage,
+                    done=connected.done,
+                    lacks=connected.lacks,
                 )
-                for hand in self._dispatcher.hands.values()
+                for connected in self._dispatcher.workers.values()
             ],
             models=sorted(
                 {it for queue in self._dispatcher.queues.values() for it in queue.models()}

@@ -75,6 +75,8 @@ def test_other_languages_flow_and_its_own_wait_until_it_is_back(model, corpus, t
         status = servers.status()
         assert (status.held, status.parked, status.flow.stalled_s) == ({"pt": 3}, 0, 0)
         assert str(folder) in status.workers[0].lacks["pt"]
+        servers.call(messages.Feed(stories=[GRAIN | {"id": "p1", "language": "pt", "version": 2}]))
+        assert servers.status().held == {"pt": 4}
 
         preview = messages.Preview(story=GRAIN | {"language": "pt"})
         servers.call(preview, b"desk", can_wait=True)

@@ -1,5 +1,6 @@
 """Starting, resizing, breaking and stopping real deployments."""
 
+import json
 import os
 import shutil
 import signal
@@ -13,11 +14,13 @@ from pathlib import Path
 
 import pytest
 
+import lstc
 from lstc.linguistics.download import locate
 from tests.support import GRAIN, Cluster, as_offline, eventually, is_alive, lines, records
 from trevi.admin.access import lexical_access
 from trevi.protocol.lexical import GetCatalogue
 from trevi.protocol.proxy import DEFAULT_TIMEOUT_S
+from trevi.protocol.snapshots import publish_model
 
 
 def test_status_ctl_logs_and_a_second_up(cluster):
@@ -174,6 +177,29 @@ def test_up_explains_a_lost_pipeline_and_publishes_nothing(
     assert "Restore it" in own_cluster.mistake("up", "--model", lost, "--port", 0)
     with lexical_access(own_cluster.home) as lexical:
         assert lexical.call(GetCatalogue()).models == {}
+
+
+@pytest.mark.acceptance
+def test_up_starts_the_other_languages_when_one_has_lost_its_pipeline(
+    own_cluster, corpus, model_file, tmp_path
+):
+    shutil.copytree(locate("en_core_web_sm"), pipeline := tmp_path / "pipeline")
+    meta = json.loads((pipeline / "meta.json").read_text())
+    (pipeline / "meta.json").write_text(json.dumps(meta | {"lang": "pt"}))
+    portuguese = lstc.train(lstc.read_stories(corpus), pipeline=pipeline, method="lstc")
+    own_cluster.home.create()
+    with lexical_access(own_cluster.home) as lexical:
+        publish_model(lexical, portuguese.id, portuguese.file.content)
+    pipeline.rename(tmp_path / "away")
+
+    started = own_cluster.run("up", "--model", model_file, "--port", 0, "--parser-workers", 1)
+    assert "Its stories will wait" in started.stderr
+    with own_cluster.client() as client, client.subscribe(from_start=True, idle=90) as results:
+        client.feed([GRAIN | {"id": it, "language": it} for it in ("pt", "en")])
+        assert next(results).id == "en"
+        assert "stories waiting: 1" in own_cluster.status()["missing_pipelines"]["pt"]
+        (tmp_path / "away").rename(pipeline)
+        assert (next(results).model, own_cluster.status()["parked"]) == (portuguese.id, 0)
 
 
 def test_roles_run_in_the_foreground_and_in_any_order(own_cluster, model_file):
