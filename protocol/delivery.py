@@ -57,6 +57,9 @@ class Filter(Value, frozen=True, extra="forbid"):
     min_score: float | None = Field(default=None, ge=0, le=1)
     """The least score of one of `topics` or, if none are given, of any topic."""
 
+    def is_empty(self) -> bool:
+        return not any(vars(self).values())
+
 
 class Cursor(Value, frozen=True):
     log: str

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 from lstc.data.result import Result
 from lstc.query import EVERYTHING, Query, QueryError, QueryIndex, StoryDocument, topics_wanted
-from lstc.query.cost import by_keys_alone, is_costly
+from lstc.query.cost import MAX_PLACED_WORDS, by_keys_alone, is_costly
 from trevi.protocol.queries import query_tree
 from trevi.protocol.steps import Steps, run_to_end
 from trevi.servers.delivery.recipients import RecipientLists, Recipients
@@ -16,9 +16,11 @@ from trevi.servers.delivery.subscription_store import SubscriptionStore
 from trevi.servers.delivery.subscriptions import DurableSubscription
 from trevi.servers.stored import DamagedRowError, unseal
 
-_MAX_SAMPLE = 1_000
+_MAX_SAMPLE = 500
 _SUBSCRIPTIONS_A_SAMPLED_STORY = 50  # With few, a sample would cost more than it saves.
 _SLICE_S = 0.05
+_LOADED_A_STEP = 100
+_BYTES_A_STEP = 20_000
 
 
 class Router:
@@ -61,11 +63,14 @@ class Router:
         """It replaces any of that name."""
         self.remove(it.name)
         number, options = it.selection.number, it.selection.filter.topics
-        topics = (*options, *topics_wanted(query).difference(map(str.casefold, options)))
+        topics = tuple(options)
+        if "topic:" in (it.selection.query or "").lower():
+            topics += tuple(topics_wanted(query).difference(map(str.casefold, options)))
         self._filed[it.name] = number, topics
         for topic in topics:
             self.wanted_topics[topic].add(it.name)
-        if is_costly(query):
+        # Each word takes a character at least, and most queries are too short to be worth a look.
+        if len(it.selection.query or "") > MAX_PLACED_WORDS and is_costly(query):
             self._costly[number] = query
             self._index.add(number, by_keys_alone(query))
         elif query is not EVERYTHING:  # Its reader needs no list.
@@ -113,14 +118,15 @@ class Router:
             with contextlib.suppress(DamagedRowError):  # Whoever needs it will report it.
                 self._index.learn(StoryDocument(unseal(Result, row and row[0])))
             yield
-        # One at a time, since any may be changed or removed between two steps.
         name = ""
-        while it := self._store.next_after(name):
-            name = it.name
-            try:
-                self.add(it, query_tree(it.selection.filter, it.selection.query))
-            except QueryError:
-                self.damaged.add(name)
-            if it.is_damaged:
-                self.damaged.add(name)
+        # Each step reads afresh, since any may have been changed or removed since the last.
+        while some := self._store.some(name, _LOADED_A_STEP, _BYTES_A_STEP):
+            for it in some:
+                try:
+                    self.add(it, query_tree(it.selection.filter, it.selection.query))
+                except QueryError:
+                    self.damaged.add(it.name)
+                if it.is_damaged:
+                    self.damaged.add(it.name)
+            name = some[-1].name
             yield

@@ -179,7 +179,7 @@ class DeliveryServer(Server):
                     query=it.selection.query and it.selection.query[:_QUERY_SHOWN],
                     seq=it.seq,
                 )
-                for it in subscriptions
+                for it in sorted(subscriptions, key=lambda it: it.name)
             ],
             subscription_count=self._register.count(),
             clock=self._clock.now().doubt(),

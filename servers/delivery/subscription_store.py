@@ -13,7 +13,9 @@ from trevi.servers.stored import DamagedRowError, seal, unseal
 
 _SELECTION = "filter, query, number, listed_after"
 _IN_LOG = "seq BETWEEN 0 AND (SELECT coalesce(max(seq), 0) FROM events)"
-_SELECT = f"SELECT name, owner, token, seq, start, {_IN_LOG}, {_SELECTION} FROM subscriptions"
+_COLUMNS = f"name, owner, token, seq, start, {_IN_LOG}, {_SELECTION}"
+_SIZE = "length(name) + length(filter) + coalesce(length(query), 0)"
+_NO_FILTER_SEALED = seal(_NO_FILTER := Filter())  # The usual one, and a start reads them all.
 
 
 class StoredQuery(Value, frozen=True):
@@ -26,10 +28,10 @@ class SubscriptionStore:
         self.dead_letters = DeadLetters(database)
 
     def get(self, name: str) -> DurableSubscription | None:
-        return self._one("WHERE name = ?", name)
-
-    def next_after(self, name: str) -> DurableSubscription | None:
-        return self._one("WHERE name > ? ORDER BY name LIMIT 1", name)
+        row = self._db.execute(
+            f"SELECT {_COLUMNS} FROM subscriptions WHERE name = ?", (name,)
+        ).fetchone()
+        return _subscription(*row) if row else None
 
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM subscriptions").fetchone()[0])
@@ -37,15 +39,17 @@ class SubscriptionStore:
     def some(self, after: str | None, limit: int, max_bytes: int) -> list[DurableSubscription]:
         """The next few by name or, with no name, those that are furthest behind."""
         clause = "ORDER BY seq" if after is None else "WHERE name > :after ORDER BY name"
-        rows = self._db.execute(f"{_SELECT} {clause}", {"after": after})
+        rows = self._db.execute(
+            f"SELECT {_SIZE}, {_COLUMNS} FROM subscriptions {clause}", {"after": after}
+        )
         found = []
         with contextlib.closing(rows):
             for row in rows:
-                found.append(_subscription(*row))
-                max_bytes -= sum(len(it) for it in row if isinstance(it, str | bytes))
+                found.append(_subscription(*row[1:]))
+                max_bytes -= row[0]
                 if len(found) == limit or max_bytes < 0:
                     break
-        return sorted(found, key=lambda it: it.name)
+        return found
 
     def put(self, it: DurableSubscription) -> DurableSubscription:
         """Return it as it is stored: a new selection is given its number."""
@@ -99,10 +103,6 @@ class SubscriptionStore:
             (name,),
         )
 
-    def _one(self, clause: str, name: str) -> DurableSubscription | None:
-        row = self._db.execute(f"{_SELECT} {clause}", (name,)).fetchone()
-        return _subscription(*row) if row else None
-
 
 def read_selection(
     wanted: object, query: object, number: int = 0, after: int = 0
@@ -110,7 +110,8 @@ def read_selection(
     """None if it is damaged."""
     try:
         text = None if query is None else unseal(StoredQuery, query).text
-        return Selection(unseal(Filter, wanted), text, number, after)
+        options = _NO_FILTER if wanted == _NO_FILTER_SEALED else unseal(Filter, wanted)
+        return Selection(options, text, number, after)
     except DamagedRowError:
         return None
 

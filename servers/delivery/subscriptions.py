@@ -38,7 +38,7 @@ class Selection:
         return self.is_written_as(other) or self.tree() == other.tree()
 
     def passes_all(self) -> bool:
-        return self.query is None and not any(vars(self.filter).values())
+        return self.query is None and self.filter.is_empty()
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +93,7 @@ def _conflict(name: str, stored: Selection) -> str:
     kind, shown = "filter", options
     if stored.query is not None:
         kind = "query"
-        shown = f"{stored.query!r:.300}" + f" with {options}" * (stored.filter != _NO_FILTER)
+        shown = f"{stored.query!r:.300}" + f" with {options}" * (not stored.filter.is_empty())
     return (
         f"The subscription {name!r} has another {kind}, {shown}; "
         f"give no {kind} to carry on with that one, or change it with --replace."

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import zmq
 
+from tests.faults.ledger import BRIEF
 from tests.support import ROOT
 from trevi import Client
 from trevi.protocol import codec
@@ -70,7 +71,8 @@ class Subscriber:
     def __init__(self, home, ledger, name, topic):
         self.name = name
         self._home, self._ledger = home, ledger
-        self._options = ["--name", name, "--from-start", *(["--topic", topic] if topic else [])]
+        wanted = ["--query", BRIEF.query] if topic is BRIEF else ["--topic", topic] if topic else []
+        self._options = ["--name", name, "--from-start", *wanted]
 
     def start(self):
         with (self._home.logs / f"subscriber-{self.name}.txt").open("a") as log:

@@ -1,11 +1,32 @@
 """What was promised and what was done, compared as sets: repeats make counts mislead."""
 
+import math
+import re
 import threading
 import time
 from collections import defaultdict
 from dataclasses import dataclass
 
 _IDS_SHOWN = 5
+
+
+class Brief:
+    """A query, and the same said without the product's matcher."""
+
+    query = "(said NEAR/2 compan* OR title:net) NOT loss"
+    term = re.compile(r"said|compan[a-z0-9]*|net", re.IGNORECASE)
+
+    def matches(self, story):
+        title, body = (
+            f" {' '.join(re.findall('[a-z0-9]+', story.get(part, '').lower()))} "
+            for part in ("title", "body")
+        )
+        near = r" said( \w+){0,2} compan| compan\w*( \w+){0,2} said "
+        is_about = re.search(near, title) or re.search(near, body) or " net " in title
+        return bool(is_about) and " loss " not in title + body
+
+
+BRIEF = Brief()
 
 
 @dataclass(frozen=True)
@@ -28,7 +49,7 @@ class Verdict:
 
 
 class Ledger:
-    """Written by the clients' threads. `topics` gives each subscriber's filter, or None.
+    """Written by the clients' threads. `topics` gives each subscriber's topic, BRIEF or None.
 
     Each version of a story is an entry of its own. Any embargo outlasts the run.
     """
@@ -46,13 +67,16 @@ class Ledger:
         self._killed, self._barred, self._meta = set(), {}, {}
         self._offered_at, self._delays = {}, {}
         self._accusations = defaultdict(set)
+        self._on_brief, self._ids = set(), {}
 
     def offer(self, stories):
         with self._lock:
             for story in stories:
                 self._offered.add(key := _key(story))
                 self._offered_at.setdefault(key, self._clock())
-                self._meta[key] = story["meta"]
+                self._meta[key], self._ids[key] = story["meta"], story["id"]
+                if BRIEF.matches(story):
+                    self._on_brief.add(key)
                 if "poison" in story["meta"]:
                     self._poison.add(key)
                 if story.get("status") == "canceled":
@@ -80,6 +104,8 @@ class Ledger:
                 self._delays.setdefault(story, self._clock() - self._offered_at[story])
                 if event["id"] not in self._killed and event.get("meta", {}) != self._meta[story]:
                     self._accusations["altered on the way"].add(story)
+            if self._topics[name] is BRIEF and not _is_explained(event):
+                self._accusations["sent with the wrong `matched`"].add(story)
             self._redelivered += story in self._received[name]
             self._received[name].add(story)
             if seq <= self._cursors[name]:
@@ -138,10 +164,29 @@ class Ledger:
 
     def _wanted(self, name):
         """A story's topics are known from any subscriber that got it."""
-        topic = self._topics[name]
-        return (self._on_topic[topic] if topic else self._offered).difference(
-            self._poison, self._barred
-        )
+        if (topic := self._topics[name]) is BRIEF:
+            wanted = self._on_brief | self._following(self._received[name])
+        else:
+            wanted = self._on_topic[topic] if topic else self._offered
+        return wanted.difference(self._poison, self._barred)
+
+    def _following(self, received):
+        """Every event that came after one on the brief, of the same story."""
+        first = {}
+        for key in self._on_brief & received:
+            story, seq = self._ids[key], min(self._seqs_of[key])
+            first[story] = min(seq, first.get(story, seq))
+        return {
+            key
+            for key, seqs in self._seqs_of.items()
+            if min(seqs) > first.get(self._ids.get(key), math.inf)
+        }
+
+
+def _is_explained(event):
+    marked = [event[it["field"]][it["start"] : it["end"]] for it in event.get("matched", ())]
+    should_be = event.get("status", "usable") == "usable" and BRIEF.matches(event)
+    return bool(marked) == should_be and all(map(BRIEF.term.fullmatch, marked))
 
 
 def _key(story):

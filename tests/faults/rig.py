@@ -9,7 +9,7 @@ import psutil
 
 from tests.faults.clients import Feeder, Subscriber, Trickle, planted_environment
 from tests.faults.disk import Disk
-from tests.faults.ledger import Ledger
+from tests.faults.ledger import BRIEF, Ledger
 from tests.faults.wire import Wire
 from tests.support import Cluster, eventually
 from trevi.admin.status import survey
@@ -44,7 +44,9 @@ class Rig:
         with contextlib.ExitStack() as self._stack:
             topic = self.wire.train(model := self.folder / "wire.model")
             self._start_deployment(model)
-            self._start_clients({"everything": None, "one-topic": topic, "flaky": None})
+            self._start_clients(
+                {"everything": None, "one-topic": topic, "brief": BRIEF, "flaky": None}
+            )
             self.wait_until_whole()
             self._stack = self._stack.pop_all()
         return self

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.faults.ledger import Ledger
+from tests.faults.ledger import BRIEF, Ledger
 
 
 def event(story, seq, *topics):
@@ -39,6 +39,25 @@ def test_a_story_is_owed_to_each_subscriber_that_it_matches(ledger):
 def test_a_filter_must_not_leak(ledger):
     ledger.receive("farm", event("oil", 2, "crude"))
     assert breaches(ledger) == {"sent to farm unasked": {"oil"}}
+
+
+def test_a_query_is_owed_its_stories_and_their_updates_with_the_reason():
+    ledger = Ledger({"all": None, "brief": BRIEF})
+    stories = [
+        {"id": story, "version": version, "title": title, "meta": {}}
+        for story, version, title in [("a", 1, "Net up"), ("a", 2, "Oops"), ("b", 1, "Net loss")]
+    ]
+    ledger.offer(stories), ledger.acknowledge(stories)
+    events = [story | event(story["id"], seq) for seq, story in enumerate(stories, start=1)]
+    for it in events:
+        ledger.receive("all", it)
+    assert ledger.judge(set()).breaches == {"lost to brief": {"a v1"}}
+    ledger.receive("brief", events[0]), ledger.receive("brief", events[2])
+    assert ledger.judge(set()).breaches == {
+        "sent with the wrong `matched`": {"a v1"},
+        "lost to brief": {"a v2"},
+        "sent to brief unasked": {"b v1"},
+    }
 
 
 def test_all_the_poison_and_nothing_else_is_parked(ledger):

@@ -274,6 +274,7 @@ def test_changes_while_the_index_loads_are_kept(delivery, monkeypatch):
     for name in "abc":
         delivery.subscribe(name=name, query="wheat")
     monkeypatch.setattr("trevi.servers.delivery.router._SLICE_S", -1)
+    monkeypatch.setattr("trevi.servers.delivery.router._LOADED_A_STEP", 1)
     monkeypatch.setattr("gc.freeze", lambda: None)
     delivery.restart()
     assert delivery.server.tick()

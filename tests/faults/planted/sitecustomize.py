@@ -10,7 +10,8 @@ ROLE is that of a worker, or "feeder", or a subscriber's name.
 
 While CLOCK_OFFSET names a symbolic link, its target is the seconds that are added to `time.time`.
 With SABOTAGE=commit, the parser server acknowledges stories before it commits them. With
-SABOTAGE=safeguards, the servers have no guard against damage, the clock or heavy clients.
+SABOTAGE=safeguards, the servers have no guard against damage, the clock or heavy clients. With
+SABOTAGE=lists, delivery lists nobody for an event.
 """
 
 import contextlib
@@ -134,6 +135,12 @@ def remove_safeguards():
     Server.answering = answer_in_one_piece
 
 
+def list_nobody():
+    from lstc.query import QueryIndex
+
+    QueryIndex.match = lambda *_: []
+
+
 if "serve" in sys.orig_argv and "CLOCK_OFFSET" in os.environ:
     plant_in_clock()
 
@@ -144,6 +151,8 @@ match sys.orig_argv[sys.orig_argv.index("trevi") + 1 :] if "trevi" in sys.orig_a
         acknowledge_before_commit()
     case ["serve", "parser" | "delivery", *_] if os.environ.get("SABOTAGE") == "safeguards":
         remove_safeguards()
+    case ["serve", "delivery", *_] if os.environ.get("SABOTAGE") == "lists":
+        list_nobody()
     case ["feed", *_]:
         plant_in_feeder()
     case ["subscribe", "--name", name, *_]:
