@@ -13,6 +13,7 @@ from lstc.data.result import Result
 from lstc.data.story import Story, digest, identity, story_fields
 from trevi.protocol.delivery import Stamped
 from trevi.protocol.errors import RefusedError
+from trevi.servers.checksums import DamagedRowError, seal, unseal
 from trevi.servers.database import path_of, shrink
 from trevi.servers.delivery.correctable import correctable, the_one_meant
 from trevi.servers.delivery.correction_store import CorrectionStore
@@ -22,9 +23,9 @@ from trevi.servers.delivery.log_reader import LogReader
 from trevi.servers.delivery.references import References
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.delivery.router import Router
-from trevi.servers.delivery.rules import Ruling, Standing, judge, release, without_text
+from trevi.servers.delivery.rules import ReleaseDecision, Standing, judge, release, without_text
 from trevi.servers.delivery.tags import Tags
-from trevi.servers.stored import DamagedRowError, prepare_for_stories, seal, unseal
+from trevi.servers.scrubbing import prepare_for_stories
 from trevi.servers.tracing import trace
 
 _log = logging.getLogger(__name__)
@@ -171,10 +172,10 @@ class Archive:
             if result.status == "withheld" and self._standing(result).status == "usable":
                 _log.warning("A repeated withhold left %r live; raise its version.", result.id)
             return "Dropped as a repeat"
-        self._carry_out(ruling := judge(self._standing(result), arrival, surely), result, now)
-        if ruling.release or ruling.hold:
-            return "Released" if ruling.release else "Held under embargo"
-        return "Withheld" if ruling.supersedes else "Dropped as outdated or killed"
+        self._carry_out(decision := judge(self._standing(result), arrival, surely), result, now)
+        if decision.release or decision.hold:
+            return "Released" if decision.release else "Held under embargo"
+        return "Withheld" if decision.supersedes else "Dropped as outdated or killed"
 
     def _remember(self, result: Result) -> bool:
         """Whether it is new."""
@@ -189,7 +190,7 @@ class Archive:
         ).fetchone()
         return Standing(*row) if row else Standing()
 
-    def _carry_out(self, ruling: Ruling, result: Result, now: float) -> None:
+    def _carry_out(self, decision: ReleaseDecision, result: Result, now: float) -> None:
         source, shared_id = identity(result)
         ((story,),) = self._db.execute(
             "INSERT INTO stories VALUES "
@@ -197,19 +198,19 @@ class Archive:
             ":dated, :revocable, NULL) ON CONFLICT (source, id) DO UPDATE SET "
             "(version, stamp, status, embargo, released, dated, revocable) = "
             "(:version, :stamp, :status, :embargo, :released, :dated, :revocable) RETURNING story",
-            {"source": source, "id": shared_id, **asdict(ruling.standing)},
+            {"source": source, "id": shared_id, **asdict(decision.standing)},
         )
         if result.id != shared_id:
             self._db.execute("INSERT OR IGNORE INTO version_ids VALUES (?, ?)", (result.id, story))
-        if ruling.supersedes:
+        if decision.supersedes:
             self._db.execute("DELETE FROM held WHERE story = ?", (story,))
             query = "UPDATE stories SET digest = ? WHERE story = ?"
             self._db.execute(query, (digest(result), story))
             self.damage.superseded(story)
-        if ruling.hold:
-            row = story, ruling.standing.embargo, seal(ruling.hold)
+        if decision.hold:
+            row = story, decision.standing.embargo, seal(decision.hold)
             self._db.execute("INSERT INTO held VALUES (?, ?, ?)", row)
-        if event := ruling.release:
+        if event := decision.release:
             if event.status == "canceled":
                 event = self.eraser.condemn(story, event)
             if event.status != "usable":

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from trevi.servers.checksums import DamagedRowError, seal, unseal
 from trevi.servers.delivery.clock import SETTLE_S, ClockReading, ClockState, advance, trusting
-from trevi.servers.stored import DamagedRowError, seal, unseal
 
 _log = logging.getLogger(__name__)
 _SAVE_EVERY_S = 60

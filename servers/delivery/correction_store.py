@@ -6,9 +6,9 @@ import sqlite3
 from lstc.data.correction import Correction, TopicEdits
 from lstc.data.result import Result
 from lstc.data.story import Story, story_fields
+from trevi.servers.checksums import DamagedRowError, seal, unseal
 from trevi.servers.delivery.damage import DamageReports
 from trevi.servers.delivery.rules import without_text
-from trevi.servers.stored import DamagedRowError, seal, unseal
 
 _MAX_PAGE_BYTES = 2**20
 

@@ -9,11 +9,12 @@ from lstc.data.correction import TopicEdits
 from lstc.data.result import Result
 from lstc.data.value import V, Value
 from trevi.protocol.delivery import Refused
+from trevi.servers.checksums import DamagedRowError, is_sound, unseal
 from trevi.servers.delivery.erasure import delete_result
 from trevi.servers.delivery.subscription_store import read_selection
 from trevi.servers.delivery.subscriptions import DAMAGED
 from trevi.servers.delivery.tags import Tags
-from trevi.servers.stored import DamagedRowError, is_sound, prepare_for_stories, unseal
+from trevi.servers.scrubbing import prepare_for_stories
 
 _log = logging.getLogger(__name__)
 

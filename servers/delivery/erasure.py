@@ -6,9 +6,10 @@ import time
 from collections.abc import Iterator
 
 from lstc.data.result import Result
+from trevi.servers.checksums import DamagedRowError, seal, unseal
 from trevi.servers.delivery.tags import Tags
 from trevi.servers.kills import without_quotes
-from trevi.servers.stored import DamagedRowError, empty_wal, scrub, seal, unseal
+from trevi.servers.scrubbing import empty_wal, scrub
 
 _SLICE_S = 0.01
 _A_SLICE = 200

@@ -11,10 +11,10 @@ from lstc.query import EVERYTHING, Query, QueryError, QueryIndex, StoryDocument,
 from lstc.query.cost import MAX_PLACED_WORDS, by_keys_alone, is_costly
 from trevi.protocol.queries import query_tree
 from trevi.protocol.steps import Steps, run_to_end
+from trevi.servers.checksums import DamagedRowError, unseal
 from trevi.servers.delivery.recipients import RecipientLists, Recipients
 from trevi.servers.delivery.subscription_store import SubscriptionStore
 from trevi.servers.delivery.subscriptions import DurableSubscription
-from trevi.servers.stored import DamagedRowError, unseal
 
 _MAX_SAMPLE = 500
 _SUBSCRIPTIONS_A_SAMPLED_STORY = 50  # With few, a sample would cost more than it saves.

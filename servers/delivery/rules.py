@@ -29,7 +29,7 @@ class Standing:
 
 
 @dataclass(frozen=True, slots=True)
-class Ruling:
+class ReleaseDecision:
     standing: Standing
     release: Result | None = None
     hold: Result | None = None
@@ -38,7 +38,7 @@ class Ruling:
     """Whether an earlier version that is being held is now void."""
 
 
-def judge(standing: Standing, arrival: Stamped, now: float) -> Ruling:
+def judge(standing: Standing, arrival: Stamped, now: float) -> ReleaseDecision:
     """Rule on a version that has not been seen before."""
     result, rules = arrival.result, rules_of(arrival.result)
     header = Header(
@@ -48,17 +48,17 @@ def judge(standing: Standing, arrival: Stamped, now: float) -> Ruling:
     is_final = is_kill and not rules.revocable
     if standing.status == "canceled":
         if is_final:
-            return Ruling(replace(standing, revocable=False), supersedes=False)
+            return ReleaseDecision(replace(standing, revocable=False), supersedes=False)
         if not standing.revocable or _order(header, standing) <= 0:
-            return Ruling(standing, supersedes=False)
+            return ReleaseDecision(standing, supersedes=False)
         if is_kill:
-            return Ruling(_noted(standing, header), supersedes=False)
+            return ReleaseDecision(_noted(standing, header), supersedes=False)
     for other in arrival.overtaken:
         standing = _noted(standing, other)
     # A final kill wins whatever its version, and a tombstone wins a tie: then the order of
     # arrival cannot matter.
     if not is_final and (_order(header, standing) < 0 if is_kill else _is_older(header, standing)):
-        return Ruling(_noted(standing, header), supersedes=False)
+        return ReleaseDecision(_noted(standing, header), supersedes=False)
 
     # The same version may come with its package's embargo and without, so only a higher one lifts.
     if rules.lifts_embargo and result.status == "usable" and result.version != standing.version:
@@ -71,14 +71,18 @@ def judge(standing: Standing, arrival: Stamped, now: float) -> Ruling:
         secret = embargoed or standing.status == "withheld"
         return release(latest, without_text(result) if secret else result)
     if result.status == "withheld":
-        return release(latest, without_text(result)) if standing.released else Ruling(latest)
-    return Ruling(latest, hold=result) if embargoed else release(latest, result)
+        return (
+            release(latest, without_text(result)) if standing.released else ReleaseDecision(latest)
+        )
+    return ReleaseDecision(latest, hold=result) if embargoed else release(latest, result)
 
 
-def release(standing: Standing, result: Result) -> Ruling:
+def release(standing: Standing, result: Result) -> ReleaseDecision:
     later = "update" if standing.released else "story"
     event = "kill" if result.status == "canceled" else later
-    return Ruling(replace(standing, released=True), result.model_copy(update={"event": event}))
+    return ReleaseDecision(
+        replace(standing, released=True), result.model_copy(update={"event": event})
+    )
 
 
 def _noted(standing: Standing, header: Header) -> Standing:

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from lstc.data.value import Value
 from trevi.protocol.delivery import Filter
+from trevi.servers.checksums import DamagedRowError, seal, unseal
 from trevi.servers.delivery.dead_letters import DeadLetters
 from trevi.servers.delivery.subscriptions import DurableSubscription, Selection
-from trevi.servers.stored import DamagedRowError, seal, unseal
 
 _SELECTION = "filter, query, number, listed_after"
 _IN_LOG = "seq BETWEEN 0 AND (SELECT coalesce(max(seq), 0) FROM events)"

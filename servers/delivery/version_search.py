@@ -11,9 +11,9 @@ from lstc.query.cost import hits_in_steps, is_costly
 from lstc.query.inspection import conditions, is_about_tags, places
 from lstc.query.planning import condensed
 from trevi.protocol.steps import Steps
+from trevi.servers.checksums import DamagedRowError, seal, unseal
 from trevi.servers.delivery.damage import DamageReports
 from trevi.servers.delivery.tags import Tags
-from trevi.servers.stored import DamagedRowError, seal, unseal
 
 _LONG_STORIES_KEPT = 1_000
 _LONG_STORY_VERSIONS = 4

@@ -14,17 +14,11 @@ from pydantic import ValidationError
 from lstc.data.story import Story, digest, identity, rules_of
 from trevi.protocol.delivery import Header
 from trevi.protocol.parser import ParkedStory
+from trevi.servers.checksums import DamagedRowError, is_sound, seal, unseal
 from trevi.servers.database import path_of, shrink
 from trevi.servers.kills import without_quotes
 from trevi.servers.parser.queue import Ticket
-from trevi.servers.stored import (
-    DamagedRowError,
-    empty_wal,
-    is_sound,
-    prepare_for_stories,
-    seal,
-    unseal,
-)
+from trevi.servers.scrubbing import empty_wal, prepare_for_stories
 
 MIGRATIONS = (
     """

@@ -9,8 +9,8 @@ from trevi.servers.parser.catalogue_watcher import CatalogueWatcher
 from trevi.servers.parser.dispatch import Dispatcher
 from trevi.servers.parser.journal import MIGRATIONS, Journal
 from trevi.servers.parser.server import ParserServer
+from trevi.servers.scrubbing import scrub
 from trevi.servers.store import Store, open_store
-from trevi.servers.stored import scrub
 
 
 @contextlib.contextmanager

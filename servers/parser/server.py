@@ -15,13 +15,13 @@ from trevi.protocol.listener import Peer
 from trevi.protocol.message import Done
 from trevi.protocol.parser import Job, Lease, Receipt, WorkerStatus
 from trevi.protocol.steps import Steps
+from trevi.servers.checksums import DamagedRowError
 from trevi.servers.parser.dispatch import Dispatcher
 from trevi.servers.parser.journal import DAMAGED, Journal, JournalEntry
 from trevi.servers.parser.meter import Meter
 from trevi.servers.parser.previews import Previews
 from trevi.servers.parser.queue import Loan, Ticket
 from trevi.servers.server_loop import Caller, Server
-from trevi.servers.stored import DamagedRowError
 from trevi.servers.tracing import trace
 
 _log = logging.getLogger(__name__)

@@ -30,7 +30,7 @@ BRIEF = Brief()
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Audit:
     acknowledged: int
     parked: int
     redelivered: int
@@ -157,7 +157,7 @@ class Ledger:
                     received - self._wanted(name) - self._barred.keys()
                 )
             found = {how: ids for how, ids in breaches.items() if ids}
-            return Verdict(len(self._acknowledged), len(parked), self._redelivered, found)
+            return Audit(len(self._acknowledged), len(parked), self._redelivered, found)
 
     def _owed(self, name):
         return (self._wanted(name) & self._acknowledged) - self._received[name]

@@ -19,7 +19,7 @@ from trevi.protocol.delivery import GetDeliveryStatus
 from trevi.protocol.parser import ListParked
 
 _SETTINGS = Settings(parser_workers=2, identifiers=2, deadline_s=2)
-_PATIENCE_S = 90
+_TIMEOUT_S = 90
 _LAST_WORDS_S = 3
 
 
@@ -94,13 +94,13 @@ class Rig:
         return {it.name: it.seq for it in self._admin.call(GetDeliveryStatus()).subscriptions}
 
     def wait_for(self, what, condition):
-        due = time.monotonic() + _PATIENCE_S
+        due = time.monotonic() + _TIMEOUT_S
         while not condition():
             for client in (self._trickle, *self.subscribers.values()):
                 if not client.is_alive():
                     raise StalledError(f"{client.name} gave up, while we waited for {what}")
             if time.monotonic() > due:
-                raise StalledError(f"waited {_PATIENCE_S} s in vain for {what}")
+                raise StalledError(f"waited {_TIMEOUT_S} s in vain for {what}")
             time.sleep(0.1)
 
     def wait_for_news(self, name="everything"):
@@ -117,7 +117,7 @@ class Rig:
         self.wait_for("every process to be ready, with no twin", self._is_whole)
 
     def audit(self):
-        """Stop feeding until nothing is in flight, and return the ledger's verdict."""
+        """Stop feeding until nothing is in flight, and return the ledger's audit."""
         self.wait_for("the feeder to pause", lambda: self._trickle.tap.acquire(timeout=1))
         try:
             self.wait_for("the backlog to clear", lambda: self._is_paid_up() or self._is_idle())

@@ -26,7 +26,7 @@ class Soak:
         self._left_out = {it.name: why for it in faults if (why := it.why_impossible(rig))}
         self._dealt = Counter()
         self._recoveries = defaultdict(list)
-        self._verdict = rig.audit()
+        self._audit = rig.audit()
         self._breaches = []
 
     def run(self, count, seed):
@@ -56,11 +56,11 @@ class Soak:
                 row += f"{statistics.median(times):17.1f} s{max(times):6.1f} s"
                 row += f"{fault.target_s:6} s" if fault.target_s else ""
             yield row
-        verdict = self._verdict
+        audit = self._audit
         yield (
-            f"\n{self._dealt.total():,} faults; {verdict.acknowledged:,} stories acknowledged, "
-            f"{len(verdict.lost):,} lost, {verdict.parked:,} parked, "
-            f"{verdict.redelivered:,} redelivered."
+            f"\n{self._dealt.total():,} faults; {audit.acknowledged:,} stories acknowledged, "
+            f"{len(audit.lost):,} lost, {audit.parked:,} parked, "
+            f"{audit.redelivered:,} redelivered."
         )
         yield from (f"Left out {name}: {why}." for name, why in self._left_out.items())
         yield from (f"FAILED: {failure}." for failure in self.failures())
@@ -72,7 +72,7 @@ class Soak:
         try:
             if (recovery_s := fault.strike(self._rig, chance)) is not None:
                 self._recoveries[fault].append(recovery_s)
-            self._verdict = self._rig.audit()
+            self._audit = self._rig.audit()
         except (AssertionError, TreviError) as error:
             return [f"{error} (the totals are from before it)"]
-        return self._verdict.complaints()
+        return self._audit.complaints()

@@ -20,9 +20,9 @@ def test_an_acknowledgement_before_the_commit_is_caught(tmp_path):
         rig.wait_for_news()
         rig.wait_for_arrears()  # The sabotage alone loses nothing.
         kill_server("parser", rig, random.Random(1))
-        verdict = rig.audit()
-    assert verdict.lost
-    assert {"lost to everything", "lost to flaky"} <= verdict.breaches.keys()
+        audit = rig.audit()
+    assert audit.lost
+    assert {"lost to everything", "lost to flaky"} <= audit.breaches.keys()
 
 
 @pytest.mark.acceptance

@@ -10,10 +10,10 @@ from trevi.protocol import delivery as messages
 from trevi.protocol.delivery import Filter
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.parser import ListParked
+from trevi.servers.checksums import DamagedRowError, seal, unseal
 from trevi.servers.delivery.damage import damaged_rows
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.parser import journal
-from trevi.servers.stored import DamagedRowError, seal, unseal
 
 STORY = Story(id="1", title="A", body="Wheat rose.", meta={"n": 1})
 

@@ -56,11 +56,11 @@ def test_stamp_orders_what_has_no_version(delivery):
 def test_released_versions_only_ever_rise(arrivals):
     standing, released = Standing(), []
     for version, stamp in arrivals:
-        ruling = judge(
+        decision = judge(
             standing, Stamped(stamp=stamp, result=Result(id="1", version=str(version))), 0
         )
-        standing = ruling.standing
-        released += [(version, stamp)] if ruling.release else []
+        standing = decision.standing
+        released += [(version, stamp)] if decision.release else []
     assert released == sorted(released)
     assert released[-1] == (11, 2)
 

@@ -15,7 +15,7 @@ from trevi.protocol.parser import Abandon
 from trevi.servers.database import open_database
 from trevi.servers.kills import without_quotes
 from trevi.servers.parser.queue import MAX_ATTEMPTS
-from trevi.servers.stored import scrub
+from trevi.servers.scrubbing import scrub
 
 
 def marked_in(folder):

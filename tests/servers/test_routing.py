@@ -12,13 +12,13 @@ from trevi.protocol.codec import encode_reply
 from trevi.protocol.delivery import Filter, Stamped
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.listener import Peer
+from trevi.servers.checksums import seal
 from trevi.servers.database import open_database
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.delivery.schema import MIGRATIONS
 from trevi.servers.delivery.tags import Tags
 from trevi.servers.delivery.version_search import VersionSearch
 from trevi.servers.server_loop import Caller
-from trevi.servers.stored import seal
 
 WORDS = ["wheat", "Wheat", "corn", "export", "exports", "black", "sea", "the", "oil", "ban"]
 FIELDS = [

@@ -46,23 +46,23 @@ def retrain(
 ) -> Report:
     """With `force`, neither a fall in quality nor an earlier rollback stands in the way."""
     live, rejected, corrections, lexicon = _gather(home, language)
-    upgrade = ExampleUpdate.of(live, corrections, [] if force else rejected)
+    update = ExampleUpdate.of(live, corrections, [] if force else rejected)
     report = Report(
         language=language,
         outcome="unchanged",
         model=live.id,
-        corrections=len(upgrade.new),
-        withdrawn=upgrade.withdrawn,
-        held_back=upgrade.held_back,
+        corrections=len(update.new),
+        withdrawn=update.withdrawn,
+        held_back=update.held_back,
     )
-    if not (upgrade.new or upgrade.withdrawn):
+    if not (update.new or update.withdrawn):
         return report
     _log.info("Training model %s again, and trying it on held-out stories.", live.id)
     retrainer = Retrainer(live, lexicon)
-    model = retrainer.train(upgrade.after, progress)
+    model = retrainer.train(update.after, progress)
     if not force and model.id in {it.id for it in rejected}:
         return report
-    comparison = retrainer.compare(upgrade) if upgrade.new else None
+    comparison = retrainer.compare(update) if update.new else None
     if comparison and comparison.has_fallen and not force:
         return report.model_copy(update={"outcome": "refused", "held_out": comparison})
     with _servers(home) as (lexical, _):

@@ -119,8 +119,8 @@ class Client:
         return correct(self._editor, story_id, source, _listed(add), _listed(remove)).result
 
     def close(self) -> None:
-        for patient in filter(None, [self._feeder, self._editor]):
-            patient.proxy.close()
+        for retrying in filter(None, [self._feeder, self._editor]):
+            retrying.proxy.close()
         while self._subscriptions:
             self._subscriptions.pop().close()
 

@@ -8,7 +8,7 @@ from trevi.protocol.errors import RefusedError, UnreachableError
 from trevi.protocol.message import Reply, Request, Role
 from trevi.protocol.retry import retry
 
-PATIENCE_S = 120
+RETRY_TIMEOUT_S = 120
 _RESTART_S = 15
 
 
@@ -19,14 +19,14 @@ class RetryingProxy:
     deployment is down.
     """
 
-    def __init__(self, home: Home, role: Role, patience_s: float = PATIENCE_S) -> None:
+    def __init__(self, home: Home, role: Role, timeout_s: float = RETRY_TIMEOUT_S) -> None:
         self.proxy = home.proxy(role)
         self._home = home
-        self._patience_s = patience_s
+        self._timeout_s = timeout_s
         self._has_answered = False
 
     def call(self, request: Request[Reply]) -> Reply:
-        due = time.monotonic() + (self._patience_s if self._has_answered else _RESTART_S)
+        due = time.monotonic() + (self._timeout_s if self._has_answered else _RESTART_S)
 
         def give_up(error: BaseException) -> bool:
             nonlocal due
@@ -34,7 +34,7 @@ class RetryingProxy:
                 return time.monotonic() > due or not (self._has_answered or self._may_be_up())
             if error.code not in ("busy", "unavailable"):
                 return True
-            self._has_answered, due = True, time.monotonic() + self._patience_s
+            self._has_answered, due = True, time.monotonic() + self._timeout_s
             return False
 
         failures = (RefusedError, UnreachableError)

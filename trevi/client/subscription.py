@@ -7,7 +7,7 @@ from collections import deque
 from typing import Self
 
 from lstc.data.result import Result
-from trevi.client.retry import PATIENCE_S, RetryingProxy
+from trevi.client.retry import RETRY_TIMEOUT_S, RetryingProxy
 from trevi.deploy.home import Home
 from trevi.protocol.delivery import (
     Ack,
@@ -41,7 +41,7 @@ class Subscription:
     ) -> None:
         self._idle = math.inf if idle is None else idle
         self._remaining = math.inf if count is None else count
-        self._servers = RetryingProxy(home, "subscribe", max(self._idle, PATIENCE_S))
+        self._servers = RetryingProxy(home, "subscribe", max(self._idle, RETRY_TIMEOUT_S))
         try:
             self._check_query(request)
             self._start(request)

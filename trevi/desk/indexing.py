@@ -14,7 +14,7 @@ from trevi.desk.versions import Versions, version_keys
 from trevi.protocol.delivery import Cursor, Page
 from trevi.servers.database import shrink
 from trevi.servers.delivery.tags import Tags
-from trevi.servers.stored import empty_wal, prepare_for_stories, scrub
+from trevi.servers.scrubbing import empty_wal, prepare_for_stories, scrub
 
 _SCHEMA = """
     CREATE TABLE position (log TEXT NOT NULL, seq INTEGER NOT NULL);

@@ -37,13 +37,13 @@ class Monitor:
         self._trouble = ""
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def reading(self, patience_s: float) -> Reading:
+    def reading(self, timeout_s: float) -> Reading:
         """A fresh one if it comes in time, and else the last."""
         fresh = time.monotonic() - _FRESH_S
         with self._read:
             if self._latest.at < fresh:
                 self._wanted.set()
-                self._read.wait_for(lambda: self._latest.at >= fresh, patience_s)
+                self._read.wait_for(lambda: self._latest.at >= fresh, timeout_s)
             latest = self._latest
         if 0 < latest.at < fresh - _STALE_S:  # The survey hangs, as on a frozen supervisor.
             return replace(latest, status=None, health=judge(None, self._settings))

@@ -35,7 +35,7 @@ class Frozen:
 def play(scene, home, link, status=None):
     """In a thread, since Playwright may have a loop running in this one."""
     reading = monitor.Reading(status=status, health=Health(ok=False, problems=["Frozen."]))
-    watch = SimpleNamespace(reading=lambda patience_s: reading)
+    watch = SimpleNamespace(reading=lambda timeout_s: reading)
     app = build_app(Desk(home, link, Follower(link), watch, link.thawed.is_set))
     headers = {"Authorization": f"Bearer {tokens.listed(home)[0].secret}"}
 
