@@ -53,9 +53,11 @@ class VersionSearch:
         """Whether any version so far matches: who got a story gets its updates and its kill."""
         so_far, count = self._progress.get(story, _Progress()), 0
         while so_far.matched == _NEVER and (row := self._version(story, so_far.tried, seq)):
-            verdict = yield from self._verdict(story, *row)
-            doubtful = min(so_far.doubtful, row[0] if verdict is None else _NEVER)
-            so_far, count = _Progress(row[0], row[0] if verdict else _NEVER, doubtful), count + 1
+            version, tags = row
+            is_match = yield from self._version_matches(story, version, tags)
+            doubtful = min(so_far.doubtful, version if is_match is None else _NEVER)
+            so_far = _Progress(version, version if is_match else _NEVER, doubtful)
+            count += 1
             if count >= _LONG_STORY_VERSIONS or story in self._progress:
                 self._progress.pop(story, None)
                 self._progress[story] = so_far
@@ -73,7 +75,7 @@ class VersionSearch:
         hits = yield from hits_in_steps(self._query, document := StoryDocument(event))
         return event.model_copy(update={"matched": places(hits, document)}) if hits else event
 
-    def _verdict(self, story: int, seq: int, stored_tags: object) -> Steps[bool | None]:
+    def _version_matches(self, story: int, seq: int, stored_tags: object) -> Steps[bool | None]:
         """None if that depends on text that is gone."""
         if not self._reads_only_tags and (result := self._result(seq)):
             return (yield from self._matches(StoryDocument(result)))
@@ -100,9 +102,8 @@ class VersionSearch:
         return condensed(self._query)
 
     def _version(self, story: int, after: int, last: int) -> tuple[int, object] | None:
-        row: tuple[int, object] | None
         row = self._db.execute(_NEXT_VERSION, (story, after, last)).fetchone()
-        return row
+        return (row[0], row[1]) if row else None
 
     def _result(self, seq: int) -> Result | None:
         row = self._db.execute("SELECT result FROM results WHERE seq = ?", (seq,)).fetchone()

@@ -76,15 +76,15 @@ class SearchIndex:
         if search.passes_all:
             (count,) = self._db.execute("SELECT count(*) FROM stories").fetchone()
             return Total(count, count)
-        candidates, known = self._candidates(search), _verdicts(self.position().log, search)
+        candidates, known = self._candidates(search), _last_count(self.position().log, search)
         unsure, quick = candidates.unsure[:MAX_COUNTED].tolist(), _condensed(search)
-        verdicts = {seq: verdict for seq in unsure if (verdict := known.get(seq)) is not None}
-        for seq in _in_time([seq for seq in unsure if seq not in verdicts]):
-            verdicts[seq] = self._passes(quick, seq)
+        answers = {seq: passed for seq in unsure if (passed := known.get(seq)) is not None}
+        for seq in _in_time([seq for seq in unsure if seq not in answers]):
+            answers[seq] = self._passes(quick, seq)
         known.clear()
-        known.update(verdicts)
-        at_least = len(candidates.seqs) - len(candidates.unsure) + sum(verdicts.values())
-        return Total(at_least, at_least + len(candidates.unsure) - len(verdicts))
+        known.update(answers)
+        at_least = len(candidates.seqs) - len(candidates.unsure) + sum(answers.values())
+        return Total(at_least, at_least + len(candidates.unsure) - len(answers))
 
     def story(self, source: str, story_id: str) -> IndexedStory | None:
         found = self._entries("stories WHERE source = ? AND id = ?", source, story_id)
@@ -171,8 +171,8 @@ def opened(path: Path) -> Iterator[SearchIndex]:
 
 
 @functools.lru_cache(maxsize=32)
-def _verdicts(log: str, search: Search) -> dict[int, bool]:
-    """Those of a search's last count, by event: an open page asks again every second."""
+def _last_count(log: str, search: Search) -> dict[int, bool]:
+    """Whether each event passed the search's last count: an open page asks every second."""
     return {}
 
 
