@@ -146,7 +146,8 @@ def _parse(kinds: Sequence[str]) -> Syntax:
         except lark.UnexpectedToken:
             if kind == "_CLOSE":
                 raise _MisplacedError(previous, _NOTHING_AFTER) from None
-            raise _MisplacedError(number, _NOTHING_BEFORE) from None
+            remedy = _MISPLACED_NOT if kind == "NOT" else _NOTHING_BEFORE
+            raise _MisplacedError(number, remedy) from None
         previous = number
     if opened:
         raise _MisplacedError(opened[-1], "this bracket is never closed; add a )")
@@ -158,6 +159,7 @@ def _parse(kinds: Sequence[str]) -> Syntax:
 
 _parse_cached = functools.lru_cache(maxsize=4_096)(_parse)
 _NOTHING_AFTER = "a term must follow {:.40}; add one, or remove this"
+_MISPLACED_NOT = "NOT cannot follow NEAR or a field; write NOT title:a, or a NOT (a NEAR/5 b)"
 _NOTHING_BEFORE = 'a term must come before {0:.40}; add one, or write "{0:.40}" for the word'
 
 

@@ -21,7 +21,10 @@ MAX_PHRASE_WORDS = 100
 
 _FIELD_AND_VALUE = re.compile(rf"({FIELD})(.+)", re.DOTALL)
 _OPERATOR = re.compile(r"(?i)and|or|not|near/\d+")
-_FOREIGN_OPERATOR = re.compile(r"-([^\W\d].*)?|!.*|.*\|.*")
+# A word processor turns the hyphen of -juice into a dash.
+_FOREIGN_OPERATOR = re.compile(r"-|[-\u2010-\u2015\u2212][^\W\d].*|!.*|.*\|.*")
+_FOREIGN_DISTANCE = re.compile(r"[^\"]*~[0-9]+|(?i:w|pre|adj|onear|next)/[0-9]+")
+_FIELD_WITHOUT_COLON = re.compile(r"([\w.]+)[<>=].*", re.DOTALL)
 _TOPIC = re.compile(r'("[^"]*"|[^<>=]*)(.*)', re.DOTALL)
 _LEAST_SCORE = re.compile(r">=(0?\.[0-9]+|0|1(\.0+)?)")
 _COMPARISON = re.compile(r"([<>]?=?)(.*)", re.DOTALL)
@@ -48,7 +51,7 @@ class Scope(NamedTuple):
             if field not in self.parts:
                 raise TermError("no word is in the title and the body at once; remove one of them")
             return self._replace(parts=tuple(part for part in PARTS if part == field))
-        if field not in _FIELDS and not field.startswith("meta."):
+        if not _is_field(field):
             raise TermError(_unknown(field))
         return self._replace(field=field)
 
@@ -56,7 +59,9 @@ class Scope(NamedTuple):
 # Queries then share their terms, which saves most of the time and memory that many would take.
 @functools.lru_cache(maxsize=2**17)
 def read_term(written: str, scope: Scope) -> Query:
-    if named := _FIELD_AND_VALUE.fullmatch(written):
+    named = _FIELD_AND_VALUE.fullmatch(written)
+    # Within topic:(...), the colon of a code such as medtop:04000000 is part of the value.
+    if named and (not scope.field or _is_field(named[1][:-1].lower())):
         scope, written = scope.within(named[1]), named[2]
     elif _OPERATOR.fullmatch(written):
         raise TermError(
@@ -65,6 +70,12 @@ def read_term(written: str, scope: Scope) -> Query:
         )
     elif _FOREIGN_OPERATOR.fullmatch(written) and not written.startswith('"'):
         raise TermError("-, ! and | are not operators here; write NOT or OR, or use quotes")
+    elif _FOREIGN_DISTANCE.fullmatch(written):
+        raise TermError("this is no operator here; write a NEAR/5 b for a distance, or use quotes")
+    elif (bare := _FIELD_WITHOUT_COLON.fullmatch(written)) and _is_field(bare[1].lower()):
+        raise TermError(
+            "a colon follows a field; write it as in topic:grain or urgency:<=3, or use quotes"
+        )
     if scope.field.startswith("meta."):
         return Key("meta", (plain_name(scope.field[5:]), folded_value(_value(written))))
     return _FIELDS[scope.field](written) if scope.field else _phrase(written, scope)
@@ -159,6 +170,10 @@ _FIELDS: dict[str, Callable[[str], Query]] = {
     "published": functools.partial(_comparison, "published", _time),
     "received": functools.partial(_comparison, "received", _time),
 }
+
+
+def _is_field(name: str) -> bool:
+    return name in (*PARTS, "exact", *_FIELDS) or name.startswith("meta.")
 
 
 def _unknown(field: str) -> str:

@@ -189,6 +189,13 @@ def test_a_story_without_the_value_does_not_match(query, meta):
         ("▶wom*n", "only end a word"),
         ("▶source:reut*", "whole value"),
         ("apple ▶-juice", "write NOT"),
+        ("apple ▶\N{EN DASH}juice", "write NOT"),
+        ('"black sea"▶~5', "write a NEAR/5 b"),
+        ("wheat ▶W/5 corn", "write a NEAR/5 b"),
+        ("wheat ▶urgency<=3", "a colon follows a field"),
+        ("▶Topic=grain", "a colon follows a field"),
+        ("aa NEAR/5 ▶NOT bb", "a NOT (a NEAR/5 b)"),
+        ("title:▶NOT bb", "write NOT title:a"),
         ('apple ▶-"apple juice"', "write NOT"),
         ("aa ▶| bb", "write NOT or OR"),
         ('aa ▶""', "no letter"),
@@ -206,6 +213,11 @@ def test_a_mistake_shows_its_place_and_the_remedy(marked, remedy):
     assert refusal.value.position == marked.index("▶")
     assert remedy in str(refusal.value)
     assert marked in str(refusal.value) or marked == "▶"
+
+
+def test_values_that_share_a_field_may_have_colons():
+    shared = parse_query("topic:(medtop:02000000 OR medtop:04000000>=0.5)")
+    assert shared == parse_query("topic:medtop:02000000 OR topic:medtop:04000000>=0.5")
 
 
 def nested(depth):
