@@ -26,6 +26,7 @@ _BAD_QUOTES = (
     "a quoted cell does not end properly, so the row is left out, to line {}; "
     "close its quotation marks, and double any inside it"
 )
+_TOO_MANY_CELLS = "the row has more cells than the header; put its text in quotes"
 # A lone "#" before a delimiter heads a column of row numbers.
 _COMMENT = re.compile(rf"^ *#(?![{_DELIMITERS}])[^\r\n]*", re.MULTILINE)
 
@@ -49,8 +50,13 @@ def without_comments(text: str) -> str:
     return _COMMENT.sub("", text)
 
 
-def read_table(path: Path, names: Mapping[str, str], comments: bool = False) -> Table:
-    """A small table, whole, with its columns by our `names` and no empty cell at a row's end."""
+def read_table(
+    path: Path, names: Mapping[str, str], comments: bool = False, strict: bool = True
+) -> Table:
+    """A small table, whole, with its columns by our `names` and no empty cell at a row's end.
+
+    A `BrokenRow` fails the whole table if it is `strict`, and is otherwise among the rows.
+    """
     ours = {plain_name(theirs): name for theirs, name in names.items()}
 
     def name_of(cell: str) -> str | None:
@@ -58,7 +64,9 @@ def read_table(path: Path, names: Mapping[str, str], comments: bool = False) -> 
 
     def tidy(line: int, cells: list[str]) -> Row:
         if isinstance(cells, BrokenRow):
-            raise StoryError(f"{path}:{line}: {cells[0]}.")
+            if strict:
+                raise StoryError(f"{path}:{line}: {cells[0]}.")
+            return line, cells
         if source.fault_in("".join(cells), "row"):
             raise StoryError(f"{path}:{line}: the row is not text; save the file in UTF-8.")
         return line, [unicodedata.normalize("NFC", " ".join(it.split())) for it in trimmed(cells)]
@@ -78,6 +86,7 @@ def read_records(
     checked: Callable[[list[str]], list[str]],
     to_record: Callable[[list[tuple[str, str]]], object] = dict,
     comments: bool = False,
+    strict: bool = True,
 ) -> Placed:
     """Of JSON, or of a small table, whose filled cells go by the header that `checked` returns."""
     with opened(path) as source:
@@ -87,12 +96,16 @@ def read_records(
         if source.suffix not in TABLE_SUFFIXES and (is_json or is_piped):
             yield from jsontext.records(source)
             return
-    table = read_table(path, names, comments)
+    table = read_table(path, names, comments, strict)
     columns = checked(table.columns or [])
-    too_long = StoryError("the row has more cells than the header; put its text in quotes")
     for line, cells in table.rows:
-        pairs = [pair for pair in zip(columns, cells, strict=False) if pair[1]]
-        yield f"{path}:{line}", too_long if len(cells) > len(columns) else to_record(pairs)
+        place = f"{path}:{line}"
+        if isinstance(cells, BrokenRow):
+            yield place, StoryError(cells[0])
+        elif len(cells) > len(columns):
+            yield place, StoryError(_TOO_MANY_CELLS)
+        else:
+            yield place, to_record([it for it in zip(columns, cells, strict=False) if it[1]])
 
 
 def in_text(

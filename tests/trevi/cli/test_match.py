@@ -33,6 +33,7 @@ def workbook():
 SAVED = {
     "q.jsonl": lines(OBJECTS).encode(),
     "q.json": json.dumps(OBJECTS, indent=2).encode("utf-16"),
+    "headers.json": json.dumps([dict(zip(ROWS[0], it, strict=True)) for it in ROWS[1:]]).encode(),
     "q.csv": table(",", "utf-8-sig"),
     "excel.csv": table(";", "cp1252"),
     "q.txt": table("\t", "utf-16"),
@@ -51,6 +52,14 @@ def test_a_table_needs_its_header(tmp_path):
     (path := tmp_path / "q.csv").write_text("grain,wheat\n")
     with pytest.raises(TreviError, match="needs a header"):
         read_queries(path, pytest.fail)
+
+
+def test_a_row_with_bad_quotes_is_reported_and_the_others_are_read(tmp_path):
+    (path := tmp_path / "q.csv").write_text('name,query\na,"black sea" OR wheat\nb,corn\n')
+    errors = []
+    assert read_queries(path, errors.append) == {"b": parse_query("corn")}
+    (error,) = errors
+    assert str(error).startswith(f"{path}:2: a quoted cell does not end properly")
 
 
 def test_bad_queries_are_reported_and_the_others_run_without_a_model(tmp_path):
