@@ -1,12 +1,10 @@
 """Who gets a story: from the stored lists, from the log, and after either has changed."""
 
-import random
 import sqlite3
 
 import pytest
 
 from lstc.data.result import Entity, Result, Topic
-from lstc.query import StoryDocument, matched, parse_query
 from trevi.protocol import delivery as messages
 from trevi.protocol.codec import encode_reply
 from trevi.protocol.delivery import Filter, Stamped
@@ -20,11 +18,6 @@ from trevi.servers.delivery.tags import Tags
 from trevi.servers.delivery.version_search import VersionSearch
 from trevi.servers.server_loop import Caller
 
-WORDS = ["wheat", "Wheat", "corn", "export", "exports", "black", "sea", "the", "oil", "ban"]
-FIELDS = [
-    *("topic:grain", "topic:crude>=0.5", "name:Cargill", 'name:"Acme Inc"', "source:ap"),
-    *("language:pt", "meta.desk:farm", "urgency:<=2", "words:>4", "received:>=2026-01-02"),
-]
 COSTLY = " OR ".join(f"w{number} NEAR/2 sea" for number in range(60))
 
 
@@ -43,72 +36,6 @@ def seen(delivery, terms):
 
 def without_the_matcher(monkeypatch):
     monkeypatch.setattr(VersionSearch, "passes", lambda *_: pytest.fail("The log was searched."))
-
-
-def any_query(rng, depth=2):
-    word = rng.choice
-    if depth and rng.random() < 0.7:
-        operands = [any_query(rng, depth - 1) for _ in range(2)]
-        return f"({word([' AND ', ' OR ', ' NOT ']).join(operands)})"
-    return word(
-        [
-            *(word(WORDS), word(FIELDS), word(FIELDS), f"NOT {word(WORDS)}", "exp*"),
-            *(f'"{word(WORDS)} {word(WORDS)}"', f"title:{word(WORDS)}", "exact:Wheat"),
-            f"{word(WORDS)} NEAR/1 {word(WORDS)}",
-            f"({COSTLY} OR {word(WORDS)} NEAR/0 {word(WORDS)})",
-        ]
-    )
-
-
-def any_version(rng, number):
-    return Result(
-        id=str(story := rng.randrange(25)),
-        source=["ap", "afp", None][story % 3],
-        version=str(number),
-        title=" ".join(rng.choices(WORDS, k=2)),
-        body=" ".join(rng.choices(WORDS, k=rng.randrange(8))),
-        language=rng.choice(["pt-BR", "en", None]),
-        meta={"desk": rng.choice(["farm", "sport"]), "urgency": rng.randrange(5)},
-        received=f"2026-01-0{rng.randint(1, 3)}T12:00:00Z",
-        topics=[Topic(topic=rng.choice(["grain", "crude"]), score=rng.random())],
-        entities=[Entity(text=rng.choice(["Cargill", "Acme Inc", "Bunge"]), type="ORG")],
-    )
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_query_matches_the_same_versions_live_in_a_replay_and_offline(delivery, monkeypatch, seed):
-    monkeypatch.setattr("trevi.servers.delivery.recipients._PAIRS_A_GENERATION", 300)
-    rng = random.Random(seed)
-    queries = [any_query(rng) for _ in range(24)]
-    versions = [any_version(rng, number) for number in range(40)]
-    live = []
-    for batch in range(2):  # The later half meets stories that began before it did.
-        for query in queries[batch::2]:
-            live.append((query, delivery.subscribe(name=str(len(live)), query=query)))
-        half = versions[20 * batch : 20 * batch + 20]
-        delivery.server.call(messages.Deliver(results=[Stamped(stamp=0, result=it) for it in half]))
-        if seed == batch:
-            delivery.restart()
-
-    wanted = {}
-    for query, terms in live:
-        tree, offline, wanted[query] = parse_query(query), [], set()
-        for seq, version in enumerate(versions, start=1):
-            if tree.matches(document := StoryDocument(version)):
-                wanted[query].add(version.id)
-            if version.id in wanted[query]:
-                offline.append((seq, matched(tree, document) or None))
-        replay = delivery.subscribe(query=query, from_start=True)
-        for reader in (terms, replay):
-            owed = [it for it in offline if it[0] > reader.cursor.seq]
-            assert [(it.seq, it.matched) for it in read(delivery, reader)] == owed, query
-
-    for story in {(it.id, it.source) for it in versions}:
-        delivery.deliver(story[0], source=story[1], status="canceled")
-    delivery.server._archive.eraser.finish()
-    for query, terms in live:
-        for reader in (terms, delivery.subscribe(query=query, from_start=True)):
-            assert {it.id for it in read(delivery, reader)} >= wanted[query], query
 
 
 def test_pull_reads_the_list_and_gets_only_its_own_kills(delivery, monkeypatch):

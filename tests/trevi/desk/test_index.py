@@ -12,48 +12,11 @@ from lstc.query import StoryDocument, filter_query, matched, parse_query
 from tests.lstc.query import test_properties as generated
 from tests.support import ROOT
 from trevi.desk import candidates, index, indexing
-from trevi.desk.follower import Follower
 from trevi.desk.indexing import MIGRATIONS, Indexer
 from trevi.desk.search import Search
 from trevi.protocol.delivery import Correct, Filter
 from trevi.servers.database import open_database
 from trevi.servers.delivery.retention import Retention
-
-
-class Desk:
-    def __init__(self, delivery, path, database):
-        self.delivery, self.path, self.indexer = delivery, path, Indexer(database)
-        self.follower = Follower(self)
-
-    def call(self, request):
-        return self.delivery.server.call(request)
-
-    def read(self):
-        for _ in range(4):
-            self.follower.step(self.indexer, wait=0)
-        return index.opened(self.path)
-
-    def ids(self, text="", **wanted):
-        return self.found(Search(words=text, filter=filter_query(**wanted)))
-
-    def found(self, search):
-        with self.read() as found:
-            ids = [it.result.id for it in found.latest(search, None, 500).entries]
-            assert found.total(search) == (len(ids), len(ids))
-        return ids
-
-    def ask(self, query, **more):
-        return self.found(Search(parse_query(query), **more))
-
-    def queue(self):
-        with self.read() as found:
-            return [entry.result.id for entry in found.least_certain(50)]
-
-
-@pytest.fixture
-def desk(delivery, tmp_path):
-    with open_database(path := tmp_path / "desk.sqlite", MIGRATIONS) as database:
-        yield Desk(delivery, path, database)
 
 
 @pytest.mark.parametrize(
