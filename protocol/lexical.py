@@ -28,6 +28,8 @@ class Catalogue(Value, frozen=True):
     """By language."""
     log: str = ""
     """A restore renews it, since the lexicon's versions are then counted again."""
+    damaged: list[str] | None = None
+    """The first few of the lexicon's entries that were found damaged."""
 
 
 class GetCatalogue(LongPoll[Catalogue], frozen=True):

@@ -23,7 +23,7 @@ def unseal(kind: type[V], stored: object) -> V:
     """Rows from before there were checksums are checked only by being read."""
     if not isinstance(stored, bytes):
         raise DamagedRowError("it is missing, or not binary")
-    if stored[-10:-4] == _CRC_KEY and stored[-4:] != _crc(stored[:-4]):
+    if stored[-10:-4] == _CRC_KEY and not has_right_checksum(stored):
         raise DamagedRowError("its checksum is wrong")
     try:
         record = msgpack.unpackb(stored)
@@ -40,6 +40,11 @@ def is_sound(kind: type[Value], stored: object) -> bool:
     except DamagedRowError:
         return False
     return True
+
+
+def has_right_checksum(stored: bytes) -> bool:
+    """Far quicker than `is_sound`, but false of a row from before there were checksums."""
+    return stored[-4:] == _crc(stored[:-4])
 
 
 def _crc(content: bytes) -> bytes:

@@ -112,10 +112,6 @@ class Change(Value, frozen=True):
     entry: bytes | None = None
     """Packed, as it is stored and held: an ontology's entries are mostly never looked at."""
 
-    @classmethod
-    def to(cls, entry: Entry) -> "Change":
-        return cls(key=entry.key, entry=pack(entry))
-
 
 class Lexicon:
     """A snapshot of entries. Version 0 is the empty lexicon of a new deployment."""

@@ -1,8 +1,8 @@
 """The lexical server's methods."""
 
+import itertools
 import logging
 
-from lstc.data.lexicon import Change
 from lstc.errors import ModelError
 from lstc.models.model import Model
 from trevi.protocol import lexical as messages
@@ -15,6 +15,7 @@ from trevi.servers.server_loop import Caller, Server
 
 _log = logging.getLogger(__name__)
 _CHANGES_A_PAGE = 10_000
+_DAMAGE_SHOWN = 10
 
 
 class LexicalServer(Server):
@@ -27,8 +28,13 @@ class LexicalServer(Server):
         revision = lexicon + self._store.count_publications()
         if request.known == revision and caller.can_wait:
             return None
-        models = self._store.live_models()
-        return Catalogue(revision=revision, lexicon=lexicon, models=models, log=self._store.log_id)
+        return Catalogue(
+            revision=revision,
+            lexicon=lexicon,
+            models=self._store.live_models(),
+            log=self._store.log_id,
+            damaged=list(itertools.islice(self._store.damaged.values(), _DAMAGE_SHOWN)) or None,
+        )
 
     def model_part(self, request: messages.GetModelPart, caller: Caller) -> messages.ModelPart:
         data = self._store.part(request.model, request.part)
@@ -53,16 +59,16 @@ class LexicalServer(Server):
         return Done()
 
     def publish(self, request: messages.Publish, caller: Caller) -> LiveModel:
-        parts = range(self._store.count_parts(request.model))
-        content = b"".join(self._store.part(request.model, part) or b"" for part in parts)
         try:
             # Loaded whole, since workers would wait for ever for a model that they cannot load.
-            model = Model(content, name=f"{request.model:.40}")
+            model = Model(self._store.content(request.model), name=f"{request.model:.40}")
             if model.id != request.model:
                 raise ModelError(f"The parts are those of model {model.id}; send them again.")
         except ModelError as error:
             self._discard(request.model)
             raise RefusedError("invalid", str(error)) from error
+        if self._store.is_published(model.id):
+            self._store.describe(model.file)  # Which mends a damaged card.
         live = self._live_id(model.card.language)
         if live != model.id:
             if request.replaces not in (None, live):
@@ -72,7 +78,7 @@ class LexicalServer(Server):
                     f"Model {live} has gone live in place of {request.replaces:.40} meanwhile, "
                     "so nothing was published; start again from that one.",
                 )
-            self._store.publish(model.id, model.card, model.file.taxonomy)
+            self._store.publish(model.file)
             _log.info("Model %s is live for language %s.", model.id, model.card.language)
         return LiveModel(id=model.id, card=model.card)
 
@@ -122,9 +128,7 @@ class LexicalServer(Server):
         )
 
     def edit_lexicon(self, request: messages.EditLexicon, caller: Caller) -> messages.Edited:
-        removals = [Change(key=key) for key in request.remove]
-        additions = map(Change.to, request.add)
-        changed = self._store.change_lexicon([*removals, *additions])
+        changed = self._store.change_lexicon(request.remove, request.add)
         return messages.Edited(version=self._store.lexicon_version(), changed=changed)
 
     def tick(self) -> None:

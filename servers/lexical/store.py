@@ -3,17 +3,24 @@
 A model that is removed loses its file, and keeps its card and its place in the log.
 """
 
+import contextlib
 import hashlib
+import logging
 import sqlite3
 from collections.abc import Iterable, Iterator
 
 from lstc.data.lexicon import Change, Entry
 from lstc.data.model_card import Card
 from lstc.data.taxonomy import Taxonomy
-from lstc.data.value import Value, pack, unpack
+from lstc.data.value import V, pack, unpack
+from lstc.models.model_file import ModelFile
+from trevi.protocol.errors import RefusedError
 from trevi.protocol.lexical import LiveModel
+from trevi.servers.checksums import DamagedRowError, has_right_checksum, is_sound, seal, unseal
 from trevi.servers.database import path_of, shrink
 from trevi.servers.lexical.history import Publication
+
+_log = logging.getLogger(__name__)
 
 MIGRATIONS = (
     """
@@ -47,21 +54,27 @@ MIGRATIONS = (
     CREATE INDEX changes_by_key ON lexicon_changes (key)
     """,
 )
+_DAMAGED_ENTRY = "The lexicon's entry {!r:.100} is damaged, and is left out; add it again."
 
 
 class LexicalStore:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db, self.path = database, path_of(database)
         self.log_id: str = database.execute("SELECT id FROM log").fetchone()[0]
+        self.damaged: dict[str, str] = {}
+        """By key, a sentence on each entry that was found damaged."""
 
     def put_part(self, model: str, part: int, data: bytes) -> None:
         with self._db:
             self._db.execute("REPLACE INTO model_parts VALUES (?, ?, ?)", (model, part, data))
 
     def part(self, model: str, part: int) -> bytes | None:
-        query = "SELECT data FROM model_parts WHERE model = ? AND part = ?"
+        query = "SELECT CAST(data AS BLOB) FROM model_parts WHERE model = ? AND part = ?"
         row = self._db.execute(query, (model, part)).fetchone()
         return row[0] if row else None
+
+    def content(self, model: str) -> bytes:
+        return b"".join(self.part(model, part) or b"" for part in range(self.count_parts(model)))
 
     def count_parts(self, model: str) -> int:
         query = "SELECT count(*) FROM model_parts WHERE model = ?"
@@ -85,18 +98,20 @@ class LexicalStore:
         return digest.hexdigest().startswith(model)
 
     def card(self, model: str) -> Card:
-        query = "SELECT card FROM models WHERE model = ?"
-        return unpack(Card, self._db.execute(query, (model,)).fetchone()[0])
+        return self._description(model, "card", Card)
 
     def taxonomy(self, model: str) -> Taxonomy:
-        query = "SELECT taxonomy FROM models WHERE model = ?"
-        return unpack(Taxonomy, self._db.execute(query, (model,)).fetchone()[0])
+        return self._description(model, "taxonomy", Taxonomy)
 
-    def publish(self, model: str, card: Card, taxonomy: Taxonomy) -> None:
+    def describe(self, file: ModelFile) -> None:
+        """Keep the card and the taxonomy where they can be read without opening the file."""
         with self._db:
-            row = model, card.language, pack(card), pack(taxonomy)
-            self._db.execute("REPLACE INTO models VALUES (?, ?, ?, ?)", row)
-            self._make_live(model, is_rollback=False)
+            self._describe(file)
+
+    def publish(self, file: ModelFile) -> None:
+        with self._db:
+            self._describe(file)
+            self._make_live(file.id, is_rollback=False)
 
     def roll_back(self, model: str) -> None:
         with self._db:
@@ -126,42 +141,74 @@ class LexicalStore:
         row = self._db.execute(query).fetchone()
         return row[0] if row else 0
 
-    def change_lexicon(self, changes: Iterable[Change]) -> int:
+    def change_lexicon(self, remove: Iterable[str], add: Iterable[Entry]) -> int:
         """Commit the changes that alter the lexicon as one new version, and return their count."""
         version, count = self.lexicon_version() + 1, 0
+        changes = [*((key, None) for key in remove), *((it.key, it) for it in add)]
         with self._db:
-            for change in changes:
-                if change.entry != self._packed_entry(change.key):
+            for key, entry in changes:
+                sealed = seal(entry) if entry else None
+                # An earlier TREVI stored entries with no checksum.
+                if self._stored_entry(key) not in (sealed, pack(entry) if entry else None):
                     count += 1
-                    self._db.execute(
-                        "INSERT INTO lexicon_changes VALUES (NULL, ?, ?, ?)",
-                        (version, change.key, change.entry),
-                    )
+                    query = "INSERT INTO lexicon_changes VALUES (NULL, ?, ?, ?)"
+                    self._db.execute(query, (version, key, sealed))
+        for key, _ in changes:
+            self.damaged.pop(key, None)
         return count
 
     def lexicon_changes(self, after: int, limit: int) -> dict[int, Change]:
+        """A damaged entry is given as removed, or it would stop every worker that read it."""
         rows = self._db.execute(
-            "SELECT position, key, entry FROM lexicon_changes WHERE position > ? "
-            "ORDER BY position LIMIT ?",
+            "SELECT position, CAST(key AS BLOB), CAST(entry AS BLOB) FROM lexicon_changes "
+            "WHERE position > ? ORDER BY position LIMIT ?",
             (after, limit),
         )
-        return {position: Change(key=key, entry=entry) for position, key, entry in rows}
+        changes = {}
+        for position, stored_key, entry in rows.fetchall():
+            key = stored_key.decode(errors="replace")
+            is_damaged = entry is not None and not _is_sound_entry(entry)
+            if is_damaged and key not in self.damaged and self._stored_entry(key) == entry:
+                self.damaged[key] = _DAMAGED_ENTRY.format(key)
+                _log.error("%s", self.damaged[key])
+            changes[position] = Change(key=key, entry=None if is_damaged else entry)
+        return changes
 
     def forced_topics(self) -> set[str]:
         rows = self._db.execute(
             "SELECT entry, max(position) FROM lexicon_changes WHERE key GLOB 'force:*' GROUP BY key"
         )
-        return {unpack(Entry, entry).topic or "" for entry, _ in rows if entry}
+        return {unpack(Entry, entry).topic or "" for entry, _ in rows if is_sound(Entry, entry)}
 
     def shrink(self) -> bool:
         return shrink(self._db)
+
+    def _describe(self, file: ModelFile) -> None:
+        row = file.id, file.card.language, seal(file.card), seal(file.taxonomy)
+        self._db.execute("REPLACE INTO models VALUES (?, ?, ?, ?)", row)
+
+    def _description(self, model: str, column: str, kind: type[V]) -> V:
+        """A damaged one is made again from the model's file."""
+        query = f"SELECT CAST({column} AS BLOB) FROM models WHERE model = ?"
+        with contextlib.suppress(DamagedRowError):
+            return unseal(kind, self._db.execute(query, (model,)).fetchone()[0])
+        if not self.is_intact(model):
+            raise RefusedError(
+                "invalid", f"The model {model} in {self.path} is damaged; publish its file again."
+            )
+        _log.error("The %s of model %s was damaged, and is taken from its file.", column, model)
+        self.describe(ModelFile(self.content(model), name=model))
+        return unseal(kind, self._db.execute(query, (model,)).fetchone()[0])
 
     def _make_live(self, model: str, is_rollback: bool) -> None:
         query = "INSERT INTO publications (model, is_rollback) VALUES (?, ?)"
         self._db.execute(query, (model, is_rollback))
 
-    def _packed_entry(self, key: str) -> bytes | None:
-        query = "SELECT entry FROM lexicon_changes WHERE key = ? ORDER BY position DESC LIMIT 1"
+    def _stored_entry(self, key: str) -> bytes | None:
+        query = (
+            "SELECT CAST(entry AS BLOB) FROM lexicon_changes WHERE key = ? "
+            "ORDER BY position DESC LIMIT 1"
+        )
         row = self._db.execute(query, (key,)).fetchone()
         return row[0] if row else None
 
@@ -171,17 +218,16 @@ def damaged_rows(database: sqlite3.Connection) -> Iterator[str]:
     query = "SELECT model, CAST(card AS BLOB), CAST(taxonomy AS BLOB) FROM models"
     for model, card, taxonomy in database.execute(query).fetchall():
         is_whole = store.is_intact(model) or not store.count_parts(model)
-        if not (is_whole and _reads_as(Card, card) and _reads_as(Taxonomy, taxonomy)):
+        if not (is_whole and is_sound(Card, card) and is_sound(Taxonomy, taxonomy)):
             yield f"The model {model} is damaged; publish its file again, or remove it."
-    query = "SELECT position, CAST(entry AS BLOB) FROM lexicon_changes WHERE entry NOT NULL"
-    for position, entry in database.execute(query):
-        if not _reads_as(Entry, entry):
-            yield f"The lexicon's change {position} is damaged."
+    query = (
+        "SELECT CAST(key AS BLOB), CAST(entry AS BLOB), max(position) FROM lexicon_changes "
+        "GROUP BY key"
+    )
+    for key, entry, _ in database.execute(query):
+        if entry is not None and not _is_sound_entry(entry):
+            yield _DAMAGED_ENTRY.format(key.decode(errors="replace"))
 
 
-def _reads_as(kind: type[Value], packed: bytes) -> bool:
-    try:
-        unpack(kind, packed)
-    except (ValueError, TypeError):
-        return False
-    return True
+def _is_sound_entry(stored: bytes) -> bool:
+    return has_right_checksum(stored) or is_sound(Entry, stored)

@@ -1,6 +1,7 @@
 import pytest
 
 from lstc.data.lexicon import Entry
+from lstc.data.value import pack
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.lexical import (
     EditLexicon,
@@ -13,7 +14,7 @@ from trevi.protocol.lexical import (
 from trevi.protocol.snapshots import LexiconReplica, fetch_model, publish_model
 from trevi.servers.database import open_database
 from trevi.servers.lexical.server import LexicalServer
-from trevi.servers.lexical.store import MIGRATIONS, LexicalStore
+from trevi.servers.lexical.store import MIGRATIONS, LexicalStore, damaged_rows
 
 
 @pytest.fixture
@@ -59,6 +60,41 @@ def test_model_that_was_meant_to_replace_another_is_not_published(lexical, model
     with pytest.raises(RefusedError, match="was ever live"):
         lexical.call(RollBack(model=model.id))
     assert lexical.call(GetCatalogue()).models == {}
+
+
+@pytest.mark.parametrize("byte", [b"\xff", b"B"], ids=["unreadable", "another name"])
+def test_damaged_entry_is_named_and_left_out_until_it_is_added_again(lexical, byte):
+    entries = [Entry(kind="name", text=text, type="ORG") for text in ("Acme", "Zenith")]
+    lexical.call(EditLexicon(add=entries))
+    database = lexical._store._db
+    (stored,) = database.execute("SELECT entry FROM lexicon_changes WHERE position = 1").fetchone()
+    damaged = stored.replace(b"Acme", byte + b"cme")
+    database.execute("UPDATE lexicon_changes SET entry = ? WHERE position = 1", (damaged,))
+    assert list(LexiconReplica(lexical).catch_up()) == entries[1:]
+    (report,) = lexical.call(GetCatalogue()).damaged
+    assert entries[0].key in report
+    assert list(damaged_rows(database)) == [report]
+    assert lexical.call(EditLexicon(add=entries)).changed == 1
+    assert list(LexiconReplica(lexical).catch_up()) == entries[::-1]
+    assert (lexical.call(GetCatalogue()).damaged, list(damaged_rows(database))) == (None, [])
+
+
+def test_entry_from_before_checksums_is_sound_and_unchanged(lexical):
+    entry, database = Entry(kind="name", text="Acme", type="ORG"), lexical._store._db
+    database.execute("INSERT INTO lexicon_changes VALUES (1, 1, ?, ?)", (entry.key, pack(entry)))
+    assert list(LexiconReplica(lexical).catch_up()) == [entry]
+    assert lexical.call(EditLexicon(add=[entry])).changed == 0
+
+
+def test_damaged_card_is_taken_from_the_models_file(lexical, model):
+    publish_model(lexical, model.id, model.file.content)
+    database = lexical._store._db
+    database.execute("UPDATE models SET card = x'c1'")
+    assert lexical.call(GetCatalogue()).models["en"].card == model.card
+    database.execute("UPDATE models SET taxonomy = x'c1'")
+    assert list(damaged_rows(database))
+    publish_model(lexical, model.id, model.file.content)
+    assert not list(damaged_rows(database))
 
 
 def test_damaged_model_is_not_served_until_it_is_published_again(lexical, model):

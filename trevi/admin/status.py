@@ -69,7 +69,7 @@ class Status(Value, frozen=True):
     clock: str | None = None
     """Why the servers' clock is in doubt, so that embargoes and retention are held."""
     damaged: list[str] | None = None
-    """The first few of the archive's rows that were found damaged."""
+    """The first few of the archive's and the lexicon's rows that were found damaged."""
 
 
 def running_servers(home: Home) -> set[ServerName]:
@@ -137,7 +137,7 @@ def survey(home: Home) -> Status:
         missing_pipelines=_missing_pipelines(parser) if parser else {},
         stopped_outputs=_stopped_outputs(home, settings.outputs),
         clock=delivery and delivery.clock,
-        damaged=delivery and delivery.damaged,
+        damaged=[row for it in (delivery, lexical) if it for row in it.damaged or ()] or None,
     )
 
 

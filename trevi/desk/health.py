@@ -37,7 +37,7 @@ def judge(status: Status | None, settings: Settings) -> Health:
     if status.clock:
         warnings.append(status.clock)
     if status.damaged:
-        warnings.append("Some rows of the archive are damaged; see `trevi status`.")
+        warnings.append("Some stored rows are damaged; see `trevi status`.")
     if status.models is None:
         warnings.append(
             "The lexical server is down: no new worker starts, and no topic is corrected."
