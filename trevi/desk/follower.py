@@ -11,6 +11,7 @@ from trevi.protocol.delivery import Pull, Subscribe
 from trevi.protocol.errors import RefusedError, TreviError
 from trevi.protocol.proxy import Servers
 from trevi.protocol.retry import repeat
+from trevi.servers.checksums import DamagedRowError
 
 _log = logging.getLogger(__name__)
 _PAGE = 200
@@ -51,6 +52,13 @@ class Follower:
         indexer.finish()
 
     def step(self, indexer: Indexer, wait: float) -> None:
+        try:
+            self._step(indexer, wait)
+        except DamagedRowError as error:
+            _log.error("A row of the index is damaged: %s.", error)
+            self.rebuild()
+
+    def _step(self, indexer: Indexer, wait: float) -> None:
         if self._must_start_over or not indexer.position().log:
             indexer.start_over(self._servers.call(Subscribe(from_start=True)).cursor.log)
             self._must_start_over, self.seq = False, 0

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lstc.data.result import Result
-from lstc.data.value import unpack
 from lstc.query import EVERYTHING
 from lstc.query.planning import condensed
 from trevi.desk import fulltext
@@ -21,6 +20,7 @@ from trevi.desk.indexing import position
 from trevi.desk.search import Search, searchable, with_matched
 from trevi.desk.versions import Versions
 from trevi.protocol.delivery import Cursor
+from trevi.servers.checksums import unseal
 
 # The most stories that the matcher reads for one page and for one total, and its time for each.
 MAX_SCANNED, MAX_COUNTED = 2_000, 5_000
@@ -146,7 +146,7 @@ class SearchIndex:
 
     def _versions(self, seq: int) -> Versions:
         row = self._db.execute("SELECT versions FROM stories WHERE seq = ?", (seq,)).fetchone()
-        return unpack(Versions, row[0])
+        return unseal(Versions, row[0])
 
     def _entries(self, where: str, *values: Any) -> list[IndexedStory]:
         rows = self._db.execute(f"SELECT seq FROM {where}", values)
@@ -158,7 +158,7 @@ class SearchIndex:
             "WHERE seq = ?1 AND words.rowid = ?1",
             (seq,),
         ).fetchone()
-        result = unpack(Result, packed).model_copy(update={"body": body})
+        result = unseal(Result, packed).model_copy(update={"body": body})
         return IndexedStory(result, datetime.fromtimestamp(released, UTC), certainty)
 
 

@@ -5,13 +5,14 @@ import time
 
 from lstc.data.result import Result
 from lstc.data.story import identity
-from lstc.data.value import pack, unpack
+from lstc.data.value import pack
 from lstc.query.document import FIELD_FAMILIES, PARTS
 from lstc.query.tree import Key
 from trevi.desk.fulltext import WITHDRAWN, as_tokens, key_name, token
 from trevi.desk.search import searchable
 from trevi.desk.versions import Versions, version_keys
 from trevi.protocol.delivery import Cursor, Page
+from trevi.servers.checksums import seal, unseal
 from trevi.servers.database import shrink
 from trevi.servers.delivery.tags import Tags
 from trevi.servers.scrubbing import empty_wal, prepare_for_stories, scrub
@@ -126,8 +127,8 @@ class Indexer:
         left = 0
         with self._db:
             for packed, body, released, versions in rows:
-                result = unpack(Result, packed).model_copy(update={"body": body})
-                self._file_for_queries(result, released, unpack(Versions, versions))
+                result = unseal(Result, packed).model_copy(update={"body": body})
+                self._file_for_queries(result, released, unseal(Versions, versions))
                 left = result.seq - 1
             self._db.execute("UPDATE position SET unfiled_up_to = ?", (left,))
         return True
@@ -178,7 +179,7 @@ class Indexer:
         )
         for seq, first_seq, certainty, versions in replaced.fetchall():  # noqa: B007
             self._delete(seq, seq)
-            tags = unpack(Versions, versions).tags
+            tags = unseal(Versions, versions).tags
         is_usable = event.status == "usable"
         for each in events:
             certainty = _certainty(each, certainty)
@@ -189,7 +190,7 @@ class Indexer:
         kept = Versions(tags=list({pack(it): it for it in tags}.values()))
         best_score = max((topic.score for it in tags for topic in it.topics), default=0)
         ranks = best_score, certainty
-        packed = pack(kept), pack(event.model_copy(update={"body": ""}))
+        packed = seal(kept), seal(event.model_copy(update={"body": ""}))
         self._db.execute(
             "INSERT INTO stories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (event.seq, first_seq, *story, released, *ranks, *packed),

@@ -15,6 +15,7 @@ from trevi.desk import candidates, index, indexing
 from trevi.desk.indexing import MIGRATIONS, Indexer
 from trevi.desk.search import Search
 from trevi.protocol.delivery import Correct, Filter
+from trevi.servers.checksums import DamagedRowError
 from trevi.servers.database import open_database
 from trevi.servers.delivery.retention import Retention
 
@@ -99,6 +100,20 @@ def test_it_forgets_what_retention_removes(desk, delivery, clock):
     assert desk.ids("wheat") == desk.ids() == ["new"]
     desk.follower.rebuild()
     assert desk.ids() == ["new"]
+
+
+def test_damaged_row_is_never_shown_and_holds_up_no_kill(desk, delivery):
+    delivery.deliver("1", title="Wheat")
+    assert desk.ids() == ["1"]
+    with closing(sqlite3.connect(desk.path)) as database, database:
+        (stored,) = database.execute("SELECT result FROM stories").fetchone()
+        damaged = stored.replace(b"Wheat", b"Cheat")
+        database.execute("UPDATE stories SET result = ?, versions = x'c1'", (damaged,))
+    with pytest.raises(DamagedRowError):
+        desk.ids()
+    delivery.deliver("1", status="canceled")
+    delivery.deliver("2", title="Wheat")
+    assert desk.ids("wheat") == ["2"]
 
 
 def test_it_starts_over_after_a_restore(desk, delivery):

@@ -18,6 +18,7 @@ from trevi.desk.web import events
 from trevi.desk.web.app import build_app
 from trevi.desk.web.context import Desk
 from trevi.protocol.errors import UnreachableError
+from trevi.servers.checksums import DamagedRowError
 
 
 class Frozen:
@@ -47,6 +48,20 @@ def play(scene, home, link, status=None):
 
     with ThreadPoolExecutor() as threads:
         threads.submit(asyncio.run, run()).result()
+
+
+def test_page_that_meets_a_damaged_row_has_the_index_rebuilt(cluster, monkeypatch):
+    def latest(*_):
+        raise DamagedRowError("its checksum is wrong")
+
+    async def scene(desk):
+        answer = await desk.get("/stories")
+        assert (answer.status_code, len(rebuilt)) == (503, 1)
+
+    rebuilt = []
+    monkeypatch.setattr("trevi.desk.index.SearchIndex.latest", latest)
+    monkeypatch.setattr(Follower, "rebuild", lambda self: rebuilt.append(self))
+    play(scene, cluster.home, Frozen())
 
 
 @pytest.mark.parametrize("path", ["/classify", "/stories"])

@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from lstc.query import QueryError
 from trevi.desk.web.rendering import render
 from trevi.protocol.errors import RefusedError, TreviError, UnreachableError
+from trevi.servers.checksums import DamagedRowError
 
 _log = logging.getLogger(__name__)
 REFUSALS = (
@@ -20,6 +21,7 @@ REFUSALS = (
     ClientDisconnect,
     TreviError,
     sqlite3.DatabaseError,
+    DamagedRowError,
 )
 _STATUSES = {"not_found": 404, "conflict": 409, "too_large": 413, "invalid": 422, "malformed": 422}
 _RETRY = {"Retry-After": "2"}
@@ -30,6 +32,8 @@ def is_a_browser(request: Request) -> bool:
 
 
 def respond(request: Request, error: Exception) -> Response:
+    if isinstance(error, DamagedRowError):
+        request.app.state.desk.follower.rebuild()
     refusal = _as_http(error)
     status, headers = refusal.status_code, refusal.headers
     if not is_a_browser(request):
@@ -58,6 +62,9 @@ def _as_http(error: Exception) -> HTTPException:
             return HTTPException(_STATUSES[error.code], str(error))
         case RefusedError() | UnreachableError():
             return HTTPException(503, str(error), _RETRY)
+        case DamagedRowError():
+            _log.error("A row of the index is damaged: %s.", error)
+            return HTTPException(503, "The index is damaged, and being rebuilt; try again.", _RETRY)
         case TreviError():
             return HTTPException(422, str(error))
     _log.error("Cannot read the index: %s", error)
