@@ -112,16 +112,17 @@ class Journal:
 
     def overtaken(self, ticket: Ticket) -> list[Header]:
         versions = "SELECT stamp, version, embargo FROM journal WHERE source = ?1 AND id = ?2"
+        surely = min(time.time(), self.now())  # A clock that has jumped ahead hides no embargo.
         rows = self._db.execute(
             f"{versions} AND stamp < ?3 UNION {versions} AND embargo > ?4 AND stamp != ?3 "
             "ORDER BY stamp",
-            (*ticket.identity, ticket.stamp, _now()),
+            (*ticket.identity, ticket.stamp, _as_text(surely)),
         )
         return [self._header(*row) for row in rows.fetchall()]
 
     def is_clear(self, story: tuple[str, str]) -> bool:
         query = "SELECT 1 FROM journal WHERE source = ? AND id = ? AND (urgent OR embargo > ?)"
-        return self._db.execute(query, (*story, _now())).fetchone() is None
+        return self._db.execute(query, (*story, _as_text(time.time()))).fetchone() is None
 
     def park_embargoed(self, held: Iterable[Story], since: str, reason: str) -> int:
         """Park these stories, and those already here that were under embargo at that time."""
@@ -221,9 +222,9 @@ def damaged_rows(database: sqlite3.Connection) -> Iterator[str]:
             yield f"The story {story_id!r:.100} is damaged in the journal; feed it again."
 
 
-def _now() -> str:
+def _as_text(seconds: float) -> str:
     """Times in UTC compare as text."""
-    return datetime.now(UTC).isoformat()
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 def _tickets(rows: Iterable[_Row]) -> list[Ticket]:

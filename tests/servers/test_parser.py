@@ -1,5 +1,7 @@
 """The parser server with its real journal, and the test in the place of its workers."""
 
+import time
+
 import pytest
 
 from lstc.data.result import Result
@@ -90,11 +92,13 @@ def test_story_is_not_clear_while_a_notice_or_a_later_embargo_waits(parser):
     assert parser.server.call(messages.Clear(stories=stories)).stories == stories[2:]
 
 
-def test_version_carries_the_embargo_that_waits_behind_it(parser):
+@pytest.mark.parametrize("jump_s", [0, 10**11])
+def test_version_carries_the_embargo_that_waits_behind_it(parser, monkeypatch, jump_s):
     parser.feed("1", version=1, embargo="2000-01-01T00:00:00Z")
     parser.feed("1", version=2, embargo="2999-01-01T00:00:00Z")
     parser.feed("1", version=3)
     parser.work("analyse")
+    monkeypatch.setattr(time, "time", lambda real=time.time: real() + jump_s)
     assert [it.version for it in parser.work("identify")[0].overtaken] == ["2"]
 
 
