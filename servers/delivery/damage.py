@@ -102,8 +102,8 @@ def damaged_rows(database: sqlite3.Connection) -> Iterator[str]:
             TopicEdits.model_validate_json(decision)
         except ValueError:
             yield describe(story_id, _REASONS["correction"])
-    columns = {it[1] for it in database.execute("PRAGMA table_info(subscriptions)")}
-    query = f"SELECT name, filter, {'query' if 'query' in columns else 'NULL'} FROM subscriptions"
+    present = {it[1] for it in database.execute("PRAGMA table_info(subscriptions)")}
+    query = f"SELECT name, filter, {'query' if 'query' in present else 'NULL'} FROM subscriptions"
     for name, *stored in database.execute(query):
         if read_selection(*stored) is None:
             yield DAMAGED.format(name)
