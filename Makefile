@@ -52,7 +52,7 @@ $(INSTALLED): pyproject.toml
 	@touch $@
 
 $(EXTRAS): $(INSTALLED)
-	$(BIN)/pip install --quiet --editable '.[dask,embeddings]'
+	$(BIN)/pip install --quiet --editable '.[chat,dask,embeddings]'
 	@touch $@
 
 # Annif pins older releases of NumPy and scikit-learn, so it has an environment of its own.

@@ -1,8 +1,10 @@
-"""The standing sources and outputs that a deployment's settings list. See docs/connectors.md."""
+"""The sources, outputs and mail server that the settings list. See docs/connectors.md."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
+    AfterValidator,
     Field,
     SerializerFunctionWrapHandler,
     StringConstraints,
@@ -11,9 +13,9 @@ from pydantic import (
 )
 
 from trevi.protocol.delivery import Filter
+from trevi.protocol.destinations import Allowance, Format, MailAddress, WebAddress
 from trevi.protocol.message import Value
 
-Format = Literal["json", "csv", "ninjs", "ninjs-2.1"]
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 
 
@@ -52,3 +54,35 @@ class Output(Value, frozen=True, extra="forbid"):
     def _without_absent_query(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         """An earlier TREVI refuses settings with a key that it does not know."""
         return {key: it for key, it in dump(self).items() if key != "query" or it is not None}
+
+
+SMTP_PORTS = {"smtp": 587, "smtps": 465, "smtp+insecure": 25}
+
+
+def _mail_server(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in SMTP_PORTS or not parts.hostname or parts.port == 0:
+        raise ValueError(
+            "is not like smtp://USER@HOST:587 (STARTTLS), smtps://… (TLS) or smtp+insecure://…"
+        )
+    return url
+
+
+class Alerts(Value, frozen=True, extra="forbid"):
+    """How the dispatcher sends. A change needs no restart. See docs/alerts.md."""
+
+    smtp: Annotated[str, AfterValidator(_mail_server)] | None = Field(default=None, repr=False)
+    smtp_password: str | None = Field(default=None, repr=False)
+    smtp_ca_file: str | None = None
+    """For a server whose certificate no public authority has signed."""
+    mail_from: MailAddress | None = None
+    public_url: WebAddress | None = None
+    """The desk's address as readers reach it, for the links in messages."""
+    allow: list[Allowance] = []
+    """Where somebody who is not an admin may send."""
+
+    @model_validator(mode="after")
+    def _has_a_sender(self) -> Self:
+        if self.smtp and not self.mail_from:
+            raise ValueError("needs 'mail_from' (--mail-from) beside 'smtp'")
+        return self

@@ -34,6 +34,7 @@ class Home:
         self.settings_file = self.folder / "settings.json"
         self.supervisor_conf = self.folder / "supervisord.conf"
         self.last_retraining = self.folder / "last-retraining"
+        self.dispatcher_lock = self.folder / "dispatcher.lock"
         self.logs = self.folder / "logs"
         self.data = self.folder / "data"
         self.desk_index = self.data / "desk.sqlite"
@@ -74,9 +75,9 @@ class Home:
     def key_file(self, name: str) -> Path:
         return self.keys / f"{name}.json"
 
-    def stop_note(self, process: str) -> Path:
-        """The file in which a process that stops itself writes the reason."""
-        return self.logs / f"{process}.stopped"
+    def trouble_note(self, source: str) -> Path:
+        """The file that says why a source is not feeding, for as long as that lasts."""
+        return self.logs / f"source-{source}.trouble"
 
     def is_joined(self) -> bool:
         return bool(self._given_key) or self.key_file("invitation").exists()
@@ -132,6 +133,12 @@ class Home:
                 f"make one with `trevi keys add {role} --role {role}`."
             )
         return Proxy(addresses, read_document(ClientKey, self.key_file(role)), timeout)
+
+    def subscriber_key(self) -> str | None:
+        """The public key with which this home pulls, if that is not the one that it was given."""
+        if self.is_joined() or not self.key_file("subscribe").exists():
+            return None
+        return read_document(ClientKey, self.key_file("subscribe")).public_key
 
     def create(self, joining: Invitation | None = None) -> None:
         """Create the folders and keys of a new home. Existing files stay, except an invitation.

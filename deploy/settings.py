@@ -1,6 +1,7 @@
 """What an operator can set. See docs/operations.md."""
 
 import errno
+import importlib.util
 import ipaddress
 import random
 import socket
@@ -8,19 +9,20 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from trevi.deploy.connections import Name, Output, Source
+from trevi.deploy.connections import Alerts, Name, Output, Source
+from trevi.protocol.destinations import SendingPolicy
 from trevi.protocol.errors import TreviError
 from trevi.protocol.files import Document
 from trevi.protocol.message import ServerName
 
 ProcessRole = Literal[
     "parser", "parser-worker", "lexical", "identifier", "delivery",
-    "desk", "source", "output", "retrainer",
+    "desk", "source", "dispatcher", "output", "retrainer",
 ]  # fmt: skip
 
 SERVERS: tuple[ServerName, ...] = ("parser", "lexical", "delivery")
 """In the order of their ports."""
-CLIENTS: tuple[ProcessRole, ...] = ("source", "output", "retrainer")
+CLIENTS: tuple[ProcessRole, ...] = ("source", "dispatcher", "output", "retrainer")
 PORT_BLOCK = 10
 MAX_WORKERS = 256
 EVERY_INTERFACE = "0.0.0.0"
@@ -57,6 +59,7 @@ class Settings(Document, frozen=True, extra="forbid"):
     """Apart from `host`, since the desk speaks plain HTTP."""
     sources: dict[Name, Source] = {}
     outputs: dict[Name, Output] = {}
+    alerts: Alerts = Alerts()
 
     def bind_address(self, server: ServerName) -> str:
         return f"tcp://{self.host}:{self.port + SERVERS.index(server)}"
@@ -72,6 +75,18 @@ class Settings(Document, frozen=True, extra="forbid"):
     def desk_url(self) -> str:
         return f"http://{_from_here(self.desk_host)}:{self.desk_port()}/"
 
+    def public_url(self) -> str | None:
+        """The desk's address in links that leave this host."""
+        if not self.desk:
+            return None
+        return f"{(self.alerts.public_url or self.desk_url()).rstrip('/')}/"
+
+    def sending_policy(self) -> SendingPolicy:
+        has_apprise = importlib.util.find_spec("apprise") is not None
+        return SendingPolicy(
+            self.alerts.allow, bool(self.alerts.smtp), has_apprise, self.public_url()
+        )
+
     def workers(self) -> dict[str, ProcessRole]:
         """The name and role of each worker process."""
         processes: dict[str, ProcessRole] = {}
@@ -82,9 +97,9 @@ class Settings(Document, frozen=True, extra="forbid"):
         return processes
 
     def clients(self) -> dict[str, ProcessRole]:
-        """The name and role of each source, output, desk and retrainer process."""
+        """The name and role of each source, and of the dispatcher, desk and retrainer."""
         processes: dict[str, ProcessRole] = {f"source-{name}": "source" for name in self.sources}
-        processes |= {f"output-{name}": "output" for name in self.outputs}
+        processes |= {"dispatcher": "dispatcher"}
         processes |= {"desk": "desk"} if self.desk else {}
         return processes | ({"retrainer": "retrainer"} if self.retrain_hours else {})
 

@@ -107,13 +107,6 @@ class Supervisor:
             with contextlib.suppress(OSError):
                 socket.parent.rmdir()
 
-    def stop_caller(self) -> None:
-        """Have supervisord stop the calling process, if it runs it, and not restart it."""
-        with contextlib.suppress(NotRunningError), self._rpc() as rpc:
-            for process in self.processes():
-                if process.pid == os.getpid():
-                    rpc.stopProcessGroup(process.name, False)
-
     def command(self, program: str) -> list[str]:
         """The command line that runs supervisord or supervisorctl for this home."""
         configuration = str(self._home.supervisor_conf)

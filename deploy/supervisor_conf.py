@@ -68,7 +68,7 @@ def render(home: Home, settings: Settings, socket: Path) -> str:
 def _program(home: Home, name: str, role: ProcessRole) -> str:
     # -P keeps the working directory off the import path.
     command = [sys.executable, "-P", "-m", "trevi", "serve", role, "--supervised"]
-    if role in ("source", "output"):
+    if role == "source":
         command += ["--name", name.partition("-")[2]]
     return _PROGRAM.format(
         name=name,

@@ -228,6 +228,14 @@ class SubscriptionStatus(Value, frozen=True):
     """Its first 1,000 characters."""
 
 
+class Failing(Value, frozen=True):
+    """A subscription whose destination keeps failing."""
+
+    name: str
+    error: str
+    paused: bool = False
+
+
 class DeliveryStatus(Value, frozen=True):
     tail: Cursor
     embargoed: int
@@ -239,6 +247,9 @@ class DeliveryStatus(Value, frozen=True):
     """Why the server's clock is in doubt, so that embargoes and retention are held."""
     damaged: list[str] | None = None
     """The first few of the rows that were found damaged."""
+    failing: list[Failing] = []
+    """The first few."""
+    failing_count: int = 0
 
 
 class GetDeliveryStatus(Request[DeliveryStatus], frozen=True):

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Protocol, Self
 
 import zmq
@@ -11,6 +11,7 @@ from trevi.protocol import codec
 from trevi.protocol.errors import UnreachableError
 from trevi.protocol.keys import ClientKey
 from trevi.protocol.message import LongPoll, Reply, Request, ServerName
+from trevi.protocol.pool import Pool
 
 CURVE_OVERHEAD = 64
 DEFAULT_TIMEOUT_S = 5.0
@@ -92,3 +93,17 @@ class Proxy:
             "`trevi up`. If it is running, keys are a likely cause: "
             "check with `trevi keys list` there that it allows your key."
         )
+
+
+class SharedProxy:
+    """For any number of threads. It has as many connections as calls were ever made at once."""
+
+    def __init__(self, connect: Callable[[], Proxy]) -> None:
+        self._pool = Pool[None, Proxy](lambda _: connect())
+
+    def call(self, request: Request[Reply]) -> Reply:
+        with self._pool.borrow(None) as proxy:
+            return proxy.call(request)
+
+    def close(self) -> None:
+        self._pool.close()

@@ -17,6 +17,12 @@ _REMIND_EVERY_S = 60
 _POLL_S = 0.05
 
 
+def backoff(failures: int, first_s: float, longest_s: float) -> float:
+    """The pause after this many failures in a row."""
+    doubled = min(first_s * 2.0 ** min(failures - 1, 30), longest_s)
+    return doubled * random.uniform(0.8, 1)  # Or many clients come back at one moment.
+
+
 def retry(
     action: Callable[[], T],
     on: type[Exception] | tuple[type[Exception], ...],
@@ -35,9 +41,8 @@ def retry(
     warned, warned_at = "", -math.inf
 
     def pause(state: tenacity.RetryCallState) -> float:
-        doubled = min(first_pause_s * 2.0 ** min(state.attempt_number - 1, 30), longest_pause_s)
-        jittered = doubled * random.uniform(0.8, 1)  # Or many clients come back at one moment.
-        return max(jittered, getattr(_error_of(state), "retry_after_s", 0))
+        pause_s = backoff(state.attempt_number, first_pause_s, longest_pause_s)
+        return max(pause_s, getattr(_error_of(state), "retry_after_s", 0))
 
     def warn(state: tenacity.RetryCallState) -> None:
         nonlocal warned, warned_at

@@ -36,12 +36,15 @@ class Server:
 
     def __init__(self, database: Path) -> None:
         self._copier = Copier(database)
+        self.handlers: list[object] = [self]
+        """A server with many methods may keep some in other objects."""
 
     def answer(self, request: Request[Reply], caller: Caller) -> Reply | None:
         return run_to_end(self.answering(request, caller))
 
     def answering(self, request: Request[Reply], caller: Caller) -> Steps[Reply | None]:
-        outcome = getattr(self, request.method)(request, caller)
+        handler = next(it for it in self.handlers if hasattr(it, request.method))
+        outcome = getattr(handler, request.method)(request, caller)
         reply: Reply | None = (yield from outcome) if isinstance(outcome, Generator) else outcome
         return reply
 

@@ -7,6 +7,7 @@ from hypothesis import settings
 
 import lstc
 from lstc.util.cache import cache_folder
+from tests.receivers import MailServer, Site
 from tests.support import Cluster, lines
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -85,3 +86,15 @@ def own_cluster(tmp_path):
     """Not yet started."""
     with Cluster(tmp_path / "home") as cluster:
         yield cluster
+
+
+@pytest.fixture
+def site():
+    yield (site := Site())
+    site.stop()
+
+
+@pytest.fixture(scope="session")
+def mail_server(tmp_path_factory):
+    yield (server := MailServer(tmp_path_factory.mktemp("mail")))
+    server.stop()

@@ -12,8 +12,10 @@ from lstc.data.result import Entity, Result, Topic
 from lstc.data.story import Story
 from lstc.errors import StoryError, TreviError
 from trevi.client.client import Client
+from trevi.client.manager import SubscriptionManager
 from trevi.client.subscription import Subscription
 from trevi.protocol.errors import RefusedError, UnreachableError
+from trevi.protocol.subscriptions import SubscriptionInfo
 
 __all__ = [
     "Client",
@@ -23,6 +25,8 @@ __all__ = [
     "Story",
     "StoryError",
     "Subscription",
+    "SubscriptionInfo",
+    "SubscriptionManager",
     "Topic",
     "TreviError",
     "UnreachableError",

@@ -11,7 +11,7 @@ from lstc.data.value import V, Value
 from trevi.protocol.delivery import Refused
 from trevi.servers.checksums import DamagedRowError, is_sound, unseal
 from trevi.servers.delivery.erasure import delete_result
-from trevi.servers.delivery.subscription_store import read_selection
+from trevi.servers.delivery.subscription_store import damaged_subscriptions
 from trevi.servers.delivery.subscriptions import DAMAGED
 from trevi.servers.delivery.tags import Tags
 from trevi.servers.scrubbing import prepare_for_stories
@@ -102,11 +102,7 @@ def damaged_rows(database: sqlite3.Connection) -> Iterator[str]:
             TopicEdits.model_validate_json(decision)
         except ValueError:
             yield describe(story_id, _REASONS["correction"])
-    present = {it[1] for it in database.execute("PRAGMA table_info(subscriptions)")}
-    query = f"SELECT name, filter, {'query' if 'query' in present else 'NULL'} FROM subscriptions"
-    for name, *stored in database.execute(query):
-        if read_selection(*stored) is None:
-            yield DAMAGED.format(name)
+    yield from map(DAMAGED.format, damaged_subscriptions(database))
 
 
 def describe(story_id: str, reason: str) -> str:

@@ -8,32 +8,36 @@ _A_PAGE = 1_000
 
 
 class DeadLetters:
-    """A story's later event clears its earlier one from here, so no old text is ever retried."""
+    """A story's later event clears its earlier one from here, so no old text is ever retried.
+
+    It commits nothing.
+    """
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
 
     def put(self, name: str, seq: int, reason: str | None) -> None:
-        with self._db:
-            self._db.execute("DELETE FROM set_aside WHERE name = ? AND seq = ?", (name, seq))
-            if reason is not None:
-                self._db.execute(
-                    "INSERT INTO set_aside SELECT NULL, ?, seq, story, ?, FALSE FROM events AS it "
-                    "WHERE seq = ? AND seq = (SELECT max(seq) FROM events WHERE story = it.story)",
-                    (name, reason, seq),
-                )
+        self._db.execute("DELETE FROM set_aside WHERE name = ? AND seq = ?", (name, seq))
+        if reason is not None:
+            self._db.execute(
+                "INSERT INTO set_aside SELECT NULL, ?, seq, story, ?, FALSE FROM events AS it "
+                "WHERE seq = ? AND seq = (SELECT max(seq) FROM events WHERE story = it.story)",
+                (name, reason, seq),
+            )
 
     def clear(self, name: str) -> None:
-        with self._db:
-            self._db.execute("DELETE FROM set_aside WHERE name = ?", (name,))
+        self._db.execute("DELETE FROM set_aside WHERE name = ?", (name,))
 
     def retry(self, story_id: str | None) -> int:
         query = (
             "UPDATE set_aside SET due = TRUE WHERE ?1 IS NULL OR "
             "?1 = (SELECT id FROM stories WHERE story = set_aside.story)"
         )
-        with self._db:
-            return self._db.execute(query, (story_id,)).rowcount
+        return self._db.execute(query, (story_id,)).rowcount
+
+    def is_due(self, name: str, seq: int) -> bool:
+        query = "SELECT 1 FROM set_aside WHERE name = ? AND seq = ? AND due"
+        return self._db.execute(query, (name, seq)).fetchone() is not None
 
     def next_due(self, name: str) -> int | None:
         query = "SELECT min(seq) FROM set_aside WHERE name = ? AND due"

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from lstc.data.result import Result
 from lstc.data.value import pack, unpack
 from trevi.protocol.delivery import Filter
+from trevi.protocol.dispatch import Pending
 from trevi.protocol.steps import Steps
 from trevi.servers.delivery.damage import DamageReports
 from trevi.servers.delivery.retention import gap
@@ -51,26 +52,33 @@ class LogReader:
         self, after: int, wanted: Selection, former: Former | None, limit: int
     ) -> Steps[tuple[list[Result], int]]:
         """The next events that pass, and the last seq that was looked at."""
-        end = time.monotonic() + _MAX_PAGE_S
         events: list[Result] = []
         size = 0
-        for _ in range(_MAX_SCANNED):
-            after, horizon = self.skip(after, wanted), self.horizon()
-            if (row := self._next(after, horizon)) is None:
-                if after < horizon and not events:
-                    return [gap(horizon)], horizon
-                break
-            seq, _story, status = row
-            if not self.is_withdrawn(seq) and (yield from self._is_for(wanted, former, *row)):
-                if status == "usable" and seq <= self.horizon():
-                    continue
-                events.append((yield from self.explained(seq, wanted)))
-                size += self._size(events[-1])
-            after = seq
-            if len(events) == limit or size > _MAX_PAGE_BYTES or time.monotonic() > end:
-                break
-            yield
+
+        def take(it: Pending) -> Steps[bool]:
+            nonlocal size
+            events.append((yield from self.explained(it.seq, wanted)) if it.story else gap(it.seq))
+            size += self.size(events[-1])
+            return len(events) == limit or size > _MAX_PAGE_BYTES
+
+        after = yield from self._scan(after, wanted, former, take)
         return [event for event in events if not self.is_withdrawn(event.seq)], after
+
+    def pending(
+        self, after: int, wanted: Selection, former: Former | None, limit: int
+    ) -> Steps[tuple[list[Pending], int]]:
+        """The same, with only their numbers."""
+        events: list[Pending] = []
+
+        def take(it: Pending) -> Steps[bool]:
+            events.append(it)
+            yield
+            return len(events) == limit
+
+        return events, (yield from self._scan(after, wanted, former, take))
+
+    def story_of(self, seq: int) -> int:
+        return int(self._db.execute("SELECT story FROM events WHERE seq = ?", (seq,)).fetchone()[0])
 
     def explained(self, seq: int, wanted: Selection) -> Steps[Result]:
         """The event, with `matched` for this reader's query."""
@@ -106,10 +114,37 @@ class LogReader:
         reason = f"Event {seq} was damaged in the archive, and cannot be sent."
         return gap(seq).model_copy(update={"reason": reason})
 
-    def _size(self, event: Result) -> int:
+    def size(self, event: Result) -> int:
         query = "SELECT total(length(result)) FROM results WHERE seq = ?"
         matched = sum(len(it.term) + _BYTES_A_MATCHED_TERM for it in event.matched or ())
         return int(self._db.execute(query, (event.seq,)).fetchone()[0]) + matched
+
+    def _scan(
+        self,
+        after: int,
+        wanted: Selection,
+        former: Former | None,
+        take: Callable[[Pending], Steps[bool]],
+    ) -> Steps[int]:
+        """Hand over the events that pass, until `take` has enough. Return how far it has read."""
+        end, has_taken, is_full = time.monotonic() + _MAX_PAGE_S, False, False
+        for _ in range(_MAX_SCANNED):
+            after, horizon = self.skip(after, wanted), self.horizon()
+            if (row := self._next(after, horizon)) is None:
+                if after < horizon and not has_taken:
+                    yield from take(Pending(seq=horizon))
+                    return horizon
+                break
+            seq, story, status = row
+            if not self.is_withdrawn(seq) and (yield from self._is_for(wanted, former, *row)):
+                if status == "usable" and seq <= self.horizon():
+                    continue
+                has_taken, is_full = True, (yield from take(Pending(seq=seq, story=story)))
+            after = seq
+            if is_full or time.monotonic() > end:
+                break
+            yield
+        return after
 
     def _next(self, after: int, horizon: int) -> tuple[int, int, str] | None:
         """Of what retention has passed, only kills and withholds are left."""

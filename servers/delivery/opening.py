@@ -1,8 +1,9 @@
 """Put the delivery server together on its store."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from trevi.protocol.destinations import SendingPolicy
 from trevi.protocol.proxy import Servers
 from trevi.servers.delivery.archive import Archive
 from trevi.servers.delivery.clock_guard import ClockGuard, system_clocks
@@ -15,9 +16,13 @@ from trevi.servers.store import Store, open_store
 
 
 @contextlib.contextmanager
-def open_delivery(store: Store, servers: Servers, retention: Retention) -> Iterator[DeliveryServer]:
+def open_delivery(
+    store: Store, servers: Servers, retention: Retention, policy: Callable[[], SendingPolicy]
+) -> Iterator[DeliveryServer]:
     with open_store(store, MIGRATIONS) as database:
         archive, clock = Archive(database), ClockGuard(database, system_clocks())
         cleared = EmbargoCheck(servers).cleared
-        yield DeliveryServer(archive, SubscriptionStore(database), clock, retention, cleared)
+        yield DeliveryServer(
+            archive, SubscriptionStore(database), clock, retention, cleared, policy
+        )
         archive.eraser.finish()

@@ -12,6 +12,7 @@ from lstc.query.cost import MAX_PLACED_WORDS, by_keys_alone, is_costly
 from trevi.protocol.queries import query_tree
 from trevi.protocol.steps import Steps, run_to_end
 from trevi.servers.checksums import DamagedRowError, unseal
+from trevi.servers.delivery.alerts.turns import TurnQueue
 from trevi.servers.delivery.recipients import RecipientLists, Recipients
 from trevi.servers.delivery.subscription_store import SubscriptionStore
 from trevi.servers.delivery.subscriptions import DurableSubscription
@@ -29,12 +30,14 @@ class Router:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db, self._store = database, SubscriptionStore(database)
         self.lists = RecipientLists(database)
+        self.turns = TurnQueue(database)
         self.wanted_topics: dict[str, set[str]] = defaultdict(set)
         """The names of the subscriptions that ask for each topic."""
         self.damaged: set[str] = set()
         self._index: QueryIndex[int] = QueryIndex()
         self._costly: dict[int, Query] = {}
         """The index has only a looser form of these. Their own pulls do the rest."""
+        self._dispatched: set[int] = set()
         self._filed: dict[str, tuple[int, tuple[str, ...]]] = {}
         """By name, each subscription's number and topics."""
         self._loading: Steps[None] | None = self._load()
@@ -69,11 +72,13 @@ class Router:
         self._filed[it.name] = number, topics
         for topic in topics:
             self.wanted_topics[topic].add(it.name)
+        if it.destination:
+            self._dispatched.add(number)
         # Each word takes a character at least, and most queries are too short to be worth a look.
         if len(it.selection.query or "") > MAX_PLACED_WORDS and is_costly(query):
             self._costly[number] = query
             self._index.add(number, by_keys_alone(query))
-        elif query is not EVERYTHING:  # Its reader needs no list.
+        elif query is not EVERYTHING or it.destination:  # Who pulls everything needs no list.
             self._index.add(number, query)
 
     def remove(self, name: str) -> None:
@@ -81,6 +86,7 @@ class Router:
         number, topics = self._filed.pop(name, (0, ()))
         self._index.remove(number)
         self._costly.pop(number, None)
+        self._dispatched.discard(number)
         for topic in topics:
             self.wanted_topics[topic].discard(name)
             if not self.wanted_topics[topic]:
@@ -96,7 +102,10 @@ class Router:
         numbers = set(earlier.numbers if earlier else ())
         if self._index and (event.status == "usable" or earlier is None):
             numbers.update(self._index.match(StoryDocument(event)))
-        self.lists.put(seq, Recipients(earlier.since if earlier else seq, numbers))
+        since = earlier.since if earlier else seq
+        self.lists.put(seq, Recipients(since, numbers))
+        if self._dispatched:
+            self.turns.wake(numbers & self._dispatched, seq, since)
 
     def _earlier(self, story: int, seq: int, event: Result) -> Recipients | None:
         """Who got the story's last event. None if no version has gone out before."""

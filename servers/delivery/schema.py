@@ -145,4 +145,39 @@ MIGRATIONS = (
         PRIMARY KEY (id, source, status)
     ) WITHOUT ROWID
     """,
+    """
+    -- alerts/turns.py explains `turn`. `origin` is the earliest place from which it has read.
+    ALTER TABLE subscriptions ADD COLUMN paused INTEGER NOT NULL DEFAULT FALSE;
+    ALTER TABLE subscriptions ADD COLUMN origin INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE subscriptions ADD COLUMN link_secret TEXT NOT NULL DEFAULT '';
+    ALTER TABLE subscriptions ADD COLUMN in_settings INTEGER NOT NULL DEFAULT FALSE;
+    ALTER TABLE subscriptions ADD COLUMN destination BLOB;
+    ALTER TABLE subscriptions ADD COLUMN turn INTEGER;
+    ALTER TABLE subscriptions ADD COLUMN digest_at REAL;
+    ALTER TABLE subscriptions ADD COLUMN failing INTEGER NOT NULL DEFAULT FALSE;
+    ALTER TABLE subscriptions ADD COLUMN activity BLOB;
+    UPDATE subscriptions SET link_secret = lower(hex(randomblob(16)));
+    ALTER TABLE log ADD COLUMN turns INTEGER NOT NULL DEFAULT 0;
+
+    DROP INDEX subscriptions_by_seq;
+    CREATE INDEX subscriptions_by_lag ON subscriptions (turn IS 0, seq);
+    CREATE INDEX turns ON subscriptions (turn) WHERE turn > 0;
+    CREATE INDEX dispatched ON subscriptions (number) WHERE destination IS NOT NULL;
+    CREATE INDEX dispatched_unlisted ON subscriptions (listed_after)
+        WHERE destination IS NOT NULL AND origin < listed_after;
+    CREATE INDEX digests_by_time ON subscriptions (digest_at)
+        WHERE digest_at IS NOT NULL AND turn = 0;
+    CREATE INDEX failing_subscriptions ON subscriptions (name) WHERE failing;
+    CREATE INDEX outputs ON subscriptions (name) WHERE in_settings;
+
+    -- For e-mail and chat: the version that was last offered, and the one that waits for a digest.
+    CREATE TABLE alerted (
+        name TEXT NOT NULL,
+        story INTEGER NOT NULL REFERENCES stories,
+        offered INTEGER NOT NULL,
+        queued INTEGER,
+        PRIMARY KEY (name, story)
+    ) WITHOUT ROWID;
+    CREATE INDEX digests_by_name ON alerted (name, queued) WHERE queued IS NOT NULL
+    """,
 )

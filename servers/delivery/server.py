@@ -7,9 +7,12 @@ from collections.abc import Callable
 from lstc.data.correction import TopicEdits
 from trevi.protocol import delivery as messages
 from trevi.protocol.delivery import Claim, Cursor, Filter, Page, Subscribed
+from trevi.protocol.destinations import SendingPolicy
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.message import Done
 from trevi.protocol.steps import Steps
+from trevi.servers.delivery.alerts.dispatching import Dispatching
+from trevi.servers.delivery.alerts.management import Management
 from trevi.servers.delivery.archive import Archive
 from trevi.servers.delivery.clock_guard import ClockGuard
 from trevi.servers.delivery.damage import describe
@@ -20,8 +23,8 @@ from trevi.servers.delivery.subscriptions import (
     DAMAGED,
     DurableSubscription,
     Selection,
+    check_access,
     check_claim,
-    check_owner,
     connect,
     selection_for,
 )
@@ -44,6 +47,7 @@ class DeliveryServer(Server):
         clock: ClockGuard,
         retention: Retention | None = None,
         cleared: Callable[[list[Identity]], list[Identity] | None] = list,
+        policy: Callable[[], SendingPolicy] = SendingPolicy,
     ) -> None:
         super().__init__(archive.path)
         self._archive = archive
@@ -54,6 +58,8 @@ class DeliveryServer(Server):
         self._cleared = cleared
         self._not_cleared = 0
         self._tail = archive.tail()
+        self._dispatching = Dispatching(archive, register, lambda: clock.now().likeliest)
+        self.handlers += [Management(archive, register, policy), self._dispatching]
 
     def deliver(self, request: messages.Deliver, caller: Caller) -> Steps[Done]:
         yield from self._router.loading()
@@ -69,7 +75,8 @@ class DeliveryServer(Server):
             start = self._cursor(0 if request.from_start else self._tail)
             return Subscribed(filter=asked.filter, query=asked.query, cursor=start)
         stored = self._register.get(request.name)
-        durable = self._register.put(connect(stored, request, caller.peer.key, self._tail))
+        with self._register.transaction():
+            durable = self._register.put(connect(stored, request, caller.peer.key, self._tail))
         if stored is None or stored.is_damaged or durable.selection != stored.selection:
             self._router.add(durable, query)
         return Subscribed(
@@ -89,6 +96,8 @@ class DeliveryServer(Server):
             letters = self._register.dead_letters
             return letters.next_due(durable.name) if durable and request.retries else None
 
+        if durable and durable.is_paused:
+            return None if caller.can_wait else Page(events=[], cursor=request.cursor, more=False)
         if not wanted.number:
             reader.check(wanted)
         after = reader.skip(after, wanted)
@@ -108,7 +117,8 @@ class DeliveryServer(Server):
     def ack(self, request: messages.Ack, caller: Caller) -> Done:
         seq, durable = self._position(request.cursor), self._claimed(request.claim, caller)
         if seq > durable.seq:
-            self._register.move(durable.name, seq)
+            with self._register.transaction():
+                self._register.move(durable.name, seq)
         return Done()
 
     def withdrawn(self, request: messages.IsWithdrawn, caller: Caller) -> messages.Withdrawn:
@@ -118,7 +128,8 @@ class DeliveryServer(Server):
 
     def set_aside(self, request: messages.SetAside, caller: Caller) -> Done:
         seq, durable = self._position(request.cursor), self._claimed(request.claim, caller)
-        self._register.dead_letters.put(durable.name, seq, request.reason)
+        with self._register.transaction():
+            self._register.dead_letters.put(durable.name, seq, request.reason)
         return Done()
 
     def parked(self, request: messages.ListRefused, caller: Caller) -> messages.Refusals:
@@ -126,7 +137,10 @@ class DeliveryServer(Server):
         return messages.Refusals(stories=refused or self._archive.damage.listed(request.after))
 
     def retry(self, request: messages.RetryRefused, caller: Caller) -> messages.Retried:
-        return messages.Retried(count=self._register.dead_letters.retry(request.id))
+        with self._register.transaction():
+            count = self._register.dead_letters.retry(request.id)
+            self._router.turns.wake_for_retries()
+        return messages.Retried(count=count)
 
     def find(self, request: messages.FindStory, caller: Caller) -> messages.Found:
         _, result = self._archive.find(request.id, request.source)
@@ -148,15 +162,10 @@ class DeliveryServer(Server):
         return messages.Corrections(corrections=list(page.values()), position=position)
 
     def unsubscribe(self, request: messages.Unsubscribe, caller: Caller) -> Done:
-        durable = self._register.get(request.name)
-        if durable is None:
-            raise RefusedError(
-                "not_found",
-                f"No subscription is named {request.name!r}; `trevi status` lists them.",
-            )
-        if "admin" not in caller.roles:
-            check_owner(durable, caller.peer.key)
-        self._register.remove(request.name)
+        stored = self._register.get(request.name)
+        check_access(stored, request.name, caller.peer.key, "admin" in caller.roles)
+        with self._register.transaction():
+            self._register.remove(request.name)
         self._router.remove(request.name)
         return Done()
 
@@ -168,6 +177,7 @@ class DeliveryServer(Server):
         names.update(itertools.islice(self._router.damaged, _DAMAGE_SHOWN))
         damage, damaged = self._archive.damage, list(map(DAMAGED.format, sorted(names)))
         damaged += [describe(it.id, it.reason) for it in damage.listed(limit=_DAMAGE_SHOWN)]
+        failing, failing_count = self._register.failing()
         return messages.DeliveryStatus(
             tail=self._cursor(self._tail),
             embargoed=self._archive.count_held(),
@@ -184,6 +194,8 @@ class DeliveryServer(Server):
             subscription_count=self._register.count(),
             clock=self._clock.now().doubt(),
             damaged=damaged[:_DAMAGE_SHOWN] or None,
+            failing=failing,
+            failing_count=failing_count,
         )
 
     def wanted_topics(
@@ -203,7 +215,7 @@ class DeliveryServer(Server):
         return Done()
 
     def news(self) -> object:
-        return self._tail, self._copier.count_done()
+        return self._tail, self._copier.count_done(), self._router.turns.changes
 
     def tick(self) -> float | None:
         now = self._clock.now()
@@ -211,6 +223,7 @@ class DeliveryServer(Server):
         is_trusted = now.jump is None
         unfinished = [
             self._router.load_some() or self._release_some(now.expected, is_trusted),
+            self._dispatching.wake_for_digests(now.likeliest),
             self._archive.eraser.erase_some(),
             is_trusted and self._archive.trim(self._retention, now.expected),
             self._archive.shrink(),

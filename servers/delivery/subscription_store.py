@@ -4,18 +4,29 @@ import contextlib
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from lstc.data.value import Value
-from trevi.protocol.delivery import Filter
-from trevi.servers.checksums import DamagedRowError, seal, unseal
+from trevi.protocol.delivery import Failing, Filter
+from trevi.protocol.destinations import Destination
+from trevi.protocol.digest_schedule import DigestSchedule
+from trevi.servers.checksums import DamagedRowError, is_sound, seal, unseal
+from trevi.servers.delivery.alerts.activity import KEEPS_FAILING, Activity
+from trevi.servers.delivery.alerts.alerted_stories import AlertedStories
 from trevi.servers.delivery.dead_letters import DeadLetters
 from trevi.servers.delivery.subscriptions import DurableSubscription, Selection
 
 _SELECTION = "filter, query, number, listed_after"
-_IN_LOG = "seq BETWEEN 0 AND (SELECT coalesce(max(seq), 0) FROM events)"
-_COLUMNS = f"name, owner, token, seq, start, {_IN_LOG}, {_SELECTION}"
-_SIZE = "length(name) + length(filter) + coalesce(length(query), 0)"
+_TAIL = "(SELECT coalesce(max(seq), 0) FROM events)"
+_SEQ = f"iif(turn = 0, {_TAIL}, seq)"
+_OWN = "name, owner, token, start, origin, link_secret, paused, destination"
+_COLUMNS = f"{_OWN}, turn, seq, {_TAIL}, {_SELECTION}"
+_SIZE = (
+    "length(name) + length(filter) + coalesce(length(query), 0) + coalesce(length(destination), 0)"
+)
 _NO_FILTER_SEALED = seal(_NO_FILTER := Filter())  # The usual one, and a start reads them all.
+_NO_ACTIVITY = Activity()
+_FAILING_SHOWN = 20
 
 
 class StoredQuery(Value, frozen=True):
@@ -23,9 +34,15 @@ class StoredQuery(Value, frozen=True):
 
 
 class SubscriptionStore:
+    """It commits nothing: write within a `transaction`."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
         self.dead_letters = DeadLetters(database)
+        self.alerted = AlertedStories(database)
+
+    def transaction(self) -> contextlib.AbstractContextManager[object]:
+        return self._db
 
     def get(self, name: str) -> DurableSubscription | None:
         row = self._db.execute(
@@ -36,11 +53,31 @@ class SubscriptionStore:
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM subscriptions").fetchone()[0])
 
-    def some(self, after: str | None, limit: int, max_bytes: int) -> list[DurableSubscription]:
+    def outputs(self) -> list[DurableSubscription]:
+        """Those that the settings list."""
+        rows = self._db.execute(f"SELECT {_COLUMNS} FROM subscriptions WHERE in_settings")
+        return [it for row in rows if not (it := _subscription(*row)).is_damaged]
+
+    def some(
+        self,
+        after: str | None,
+        limit: int,
+        max_bytes: int,
+        prefix: str = "",
+        owner: str | None = None,
+    ) -> list[DurableSubscription]:
         """The next few by name or, with no name, those that are furthest behind."""
-        clause = "ORDER BY seq" if after is None else "WHERE name > :after ORDER BY name"
+        clause = (
+            "ORDER BY turn IS 0, seq"
+            if after is None
+            else "WHERE name >= max(:after, :prefix) AND name != :after AND name < :end "
+            "AND (:owner IS NULL OR owner = :owner) ORDER BY name"
+        )
+        # Every blob sorts after every text.
+        end = f"{prefix}\U0010ffff" if prefix else b""
         rows = self._db.execute(
-            f"SELECT {_SIZE}, {_COLUMNS} FROM subscriptions {clause}", {"after": after}
+            f"SELECT {_SIZE}, {_COLUMNS} FROM subscriptions {clause}",
+            {"after": after, "prefix": prefix, "end": end, "owner": owner},
         )
         found = []
         with contextlib.closing(rows):
@@ -52,33 +89,76 @@ class SubscriptionStore:
         return found
 
     def put(self, it: DurableSubscription) -> DurableSubscription:
-        """Return it as it is stored: a new selection is given its number."""
-        with self._db:
-            if not it.selection.number:
-                self._retire(it.name)
-                ((number,),) = self._db.execute(
-                    "UPDATE log SET selections = selections + 1 RETURNING selections"
-                )
-                it = replace(it, selection=replace(it.selection, number=number))
-            wanted = it.selection
-            query = None if wanted.query is None else seal(StoredQuery(text=wanted.query))
-            selection = seal(wanted.filter), query, wanted.number, wanted.listed_after
-            self._db.execute(
-                f"REPLACE INTO subscriptions (name, owner, token, seq, start, {_SELECTION}) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (it.name, it.owner, it.token, it.seq, it.start, *selection),
+        """Return it as it is stored: a new selection is given its number.
+
+        One that has a destination must then be given a turn.
+        """
+        if not it.selection.number:
+            self._retire(it.name)
+            ((number,),) = self._db.execute(
+                "UPDATE log SET selections = selections + 1 RETURNING selections"
             )
+            it = replace(it, selection=replace(it.selection, number=number))
+        wanted, destination = it.selection, it.destination
+        query = None if wanted.query is None else seal(StoredQuery(text=wanted.query))
+        values = (
+            *(it.name, it.owner, it.token, it.start, it.origin, it.link_secret, it.is_paused),
+            *(destination and seal(destination), bool(destination and destination.in_settings)),
+            *(None, it.seq, seal(wanted.filter), query, wanted.number, wanted.listed_after),
+        )
+        columns = f"{_OWN}, in_settings, turn, seq, {_SELECTION}"
+        marks = ", ".join(f"?{at}" for at in range(1, len(values) + 1))
+        self._db.execute(
+            f"INSERT INTO subscriptions ({columns}) VALUES ({marks}) "
+            f"ON CONFLICT DO UPDATE SET ({columns}) = ({marks})",
+            values,
+        )
         return it
 
     def move(self, name: str, seq: int) -> None:
-        with self._db:
-            self._db.execute("UPDATE subscriptions SET seq = ? WHERE name = ?", (seq, name))
+        self._db.execute("UPDATE subscriptions SET seq = ? WHERE name = ?", (seq, name))
+
+    def pause(self, name: str) -> None:
+        self._db.execute("UPDATE subscriptions SET paused = TRUE WHERE name = ?", (name,))
 
     def remove(self, name: str) -> None:
         self.dead_letters.clear(name)
-        with self._db:
-            self._db.execute("DELETE FROM former_selections WHERE name = ?", (name,))
-            self._db.execute("DELETE FROM subscriptions WHERE name = ?", (name,))
+        self.alerted.forget(name)
+        self._db.execute("DELETE FROM former_selections WHERE name = ?", (name,))
+        self._db.execute("DELETE FROM subscriptions WHERE name = ?", (name,))
+
+    def activity(self, name: str) -> tuple[Activity, float | None]:
+        """With the time of its next digest. A damaged one loses only what is shown to people."""
+        query = "SELECT activity, digest_at FROM subscriptions WHERE name = ?"
+        stored, digest_at = self._db.execute(query, (name,)).fetchone() or (None, None)
+        return _activity(stored), digest_at
+
+    def put_activity(self, name: str, activity: Activity) -> None:
+        self._db.execute(
+            "UPDATE subscriptions SET activity = ?, failing = ? WHERE name = ?",
+            (seal(activity), activity.failures >= KEEPS_FAILING, name),
+        )
+
+    def failing(self) -> tuple[list[Failing], int]:
+        """The first few whose destinations keep failing, and the number of all."""
+        query = "SELECT name, paused, activity FROM subscriptions WHERE failing ORDER BY name"
+        listed = [
+            Failing(name=name, paused=paused, error=_activity(stored).error or "unknown")
+            for name, paused, stored in self._db.execute(f"{query} LIMIT {_FAILING_SHOWN}")
+        ]
+        (count,) = self._db.execute("SELECT count(*) FROM subscriptions WHERE failing").fetchone()
+        return listed, count
+
+    def schedule_digest(self, it: DurableSubscription) -> None:
+        """By when its oldest story was released, so that a digest that was missed goes at once."""
+        digest_at = None
+        queued = self.alerted.queued(it.name, limit=1)
+        if queued and it.destination and it.destination.digest:
+            query = "SELECT released_at FROM events WHERE seq = ?"
+            (released_at,) = self._db.execute(query, (queued[0][1],)).fetchone()
+            digest_at = DigestSchedule.parse(it.destination.digest).next_after(released_at)
+        query = "UPDATE subscriptions SET digest_at = ? WHERE name = ?"
+        self._db.execute(query, (digest_at, it.name))
 
     def former(self, name: str, story: int, seq: int) -> Iterator[tuple[Selection, int]]:
         """Each selection under which it read a version of the story, with the last such version."""
@@ -98,8 +178,8 @@ class SubscriptionStore:
             (name,),
         )
         self._db.execute(
-            f"INSERT INTO former_selections SELECT name, start, seq, {_SELECTION} "
-            "FROM subscriptions WHERE name = ? AND seq > start",
+            f"INSERT INTO former_selections SELECT name, start, {_SEQ}, {_SELECTION} "
+            f"FROM subscriptions WHERE name = ? AND {_SEQ} > start",
             (name,),
         )
 
@@ -116,12 +196,45 @@ def read_selection(
         return None
 
 
-def _subscription(
-    name: str, owner: str, token: str, seq: int, start: int, in_log: bool, *stored: int
-) -> DurableSubscription:
+def damaged_subscriptions(database: sqlite3.Connection) -> Iterator[str]:
+    """Their names, in a file of any format."""
+    present = {it[1] for it in database.execute("PRAGMA table_info(subscriptions)")}
+    later = ", ".join(it if it in present else "NULL" for it in ("query", "destination"))
+    for name, wanted, query, destination in database.execute(
+        f"SELECT name, filter, {later} FROM subscriptions"
+    ):
+        is_whole = destination is None or is_sound(Destination, destination)
+        if not is_whole or read_selection(wanted, query) is None:
+            yield name
+
+
+def _activity(stored: object) -> Activity:
+    with contextlib.suppress(DamagedRowError):
+        return _NO_ACTIVITY if stored is None else unseal(Activity, stored)
+    return _NO_ACTIVITY
+
+
+def _subscription(*row: Any) -> DurableSubscription:
     """One whose place is lost starts again from the oldest story, so that it misses none."""
-    selection = read_selection(*stored)
-    is_damaged = selection is None or not in_log
+    name, owner, token, start, origin, link_secret, paused, sealed, turn, seq, tail = row[:11]
+    selection, destination = read_selection(*row[11:]), None
+    with contextlib.suppress(DamagedRowError):
+        destination = None if sealed is None else unseal(Destination, sealed)
+    in_log = isinstance(seq, int) and 0 <= seq <= tail
+    is_damaged = selection is None or not in_log or (sealed is not None and not destination)
+    if turn == 0 and not is_damaged:  # No event wakes a damaged one.
+        seq = tail
     return DurableSubscription(
-        name, owner, token, selection or Selection(), seq if in_log else 0, start, is_damaged
+        name=name,
+        owner=owner,
+        token=token,
+        selection=selection or Selection(),
+        seq=seq if in_log else 0,
+        start=start,
+        origin=origin if in_log else 0,
+        link_secret=link_secret,
+        is_paused=bool(paused),
+        destination=destination,
+        turn=turn,
+        is_damaged=is_damaged,
     )

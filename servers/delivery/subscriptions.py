@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from lstc.query import Query, QueryError
 from trevi.protocol.delivery import Claim, Filter, Pull, Subscribe
+from trevi.protocol.destinations import Destination
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.queries import query_tree
 
@@ -51,7 +52,34 @@ class DurableSubscription:
     seq: int
     start: int
     """Where it began to read with this selection."""
+    origin: int
+    """The earliest place from which it has read, with any selection."""
+    link_secret: str
+    """From which the addresses of its feed, and of its page to unsubscribe, are made."""
+    is_paused: bool = False
+    destination: Destination | None = None
+    turn: int | None = None
     is_damaged: bool = False
+
+    @property
+    def is_dispatched(self) -> bool:
+        """True even if its destination is damaged."""
+        return self.turn is not None
+
+
+def created(name: str, owner: str, wanted: Selection, seq: int) -> DurableSubscription:
+    token, link_secret = secrets.token_hex(8), secrets.token_hex(16)
+    return DurableSubscription(name, owner, token, wanted, seq, seq, seq, link_secret)
+
+
+def reselected(stored: DurableSubscription, wanted: Selection, seq: int) -> DurableSubscription:
+    """With this selection, from this place. One that means the same keeps its lists."""
+    start = seq
+    if not stored.is_damaged and wanted.means(stored.selection):
+        wanted = replace(stored.selection, filter=wanted.filter, query=wanted.query)
+        start = min(seq, stored.start)
+    origin = min(seq, stored.origin)
+    return replace(stored, selection=wanted, seq=seq, start=start, origin=origin, is_damaged=False)
 
 
 def connect(
@@ -61,15 +89,12 @@ def connect(
     name, token = request.name or "", secrets.token_hex(8)
     wanted = Selection(request.filter or _NO_FILTER, request.query, listed_after=tail)
     if stored is None:
-        seq = 0 if request.from_start else tail
-        return DurableSubscription(name, key, token, wanted, seq, start=seq)
+        return created(name, key, wanted, 0 if request.from_start else tail)
     check_owner(stored, key)
+    _check_is_pulled(stored)
     if request.replace:
-        seq = start = 0 if request.from_start else stored.seq
-        if not stored.is_damaged and wanted.means(stored.selection):
-            wanted = replace(stored.selection, filter=wanted.filter, query=wanted.query)
-            start = min(seq, stored.start)
-        return DurableSubscription(name, key, token, wanted, seq, start)
+        seq = 0 if request.from_start else stored.seq
+        return replace(reselected(stored, wanted, seq), token=token)
     if stored.is_damaged:
         raise RefusedError("invalid", DAMAGED.format(name))
     if (request.filter or request.query is not None) and not wanted.means(stored.selection):
@@ -108,6 +133,28 @@ def check_owner(stored: DurableSubscription, key: str) -> None:
         )
 
 
+def check_access(
+    stored: DurableSubscription | None, name: str, key: str, is_admin: bool
+) -> DurableSubscription:
+    if stored is None:
+        raise RefusedError(
+            "not_found",
+            f"No subscription is named {name!r}; `trevi subscriptions list` shows them.",
+        )
+    if not is_admin:
+        check_owner(stored, key)
+    return stored
+
+
+def _check_is_pulled(stored: DurableSubscription) -> None:
+    if stored.is_dispatched:
+        raise RefusedError(
+            "conflict",
+            f"The subscription {stored.name!r} is sent to its destination, so it cannot be pulled; "
+            "choose another name, or take its destination away.",
+        )
+
+
 def check_claim(stored: DurableSubscription | None, claim: Claim, key: str) -> DurableSubscription:
     if stored is None or stored.token != claim.token:
         raise RefusedError(
@@ -116,4 +163,5 @@ def check_claim(stored: DurableSubscription | None, claim: Claim, key: str) -> D
             "give each subscriber a name of its own.",
         )
     check_owner(stored, key)
+    _check_is_pulled(stored)
     return stored

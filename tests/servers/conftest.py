@@ -8,6 +8,7 @@ from lstc.data.result import Result, Topic
 from trevi.protocol import delivery as messages
 from trevi.protocol import parser as parser_messages
 from trevi.protocol.delivery import Filter, Stamped
+from trevi.protocol.destinations import SendingPolicy
 from trevi.protocol.lexical import Catalogue, LiveModel
 from trevi.protocol.listener import Peer
 from trevi.servers.database import open_database
@@ -42,7 +43,7 @@ def clock():
 class Delivery:
     def __init__(self, path, clock):
         self.path, self.clock, self.stack = path, clock, contextlib.ExitStack()
-        self.stamps = itertools.count()
+        self.stamps, self.policy = itertools.count(), SendingPolicy()
         self.restart()
 
     def restart(self, retention=None):
@@ -53,6 +54,7 @@ class Delivery:
             SubscriptionStore(database),
             ClockGuard(database, self.clock.read),
             retention,
+            policy=lambda: self.policy,
         )
 
     def deliver(self, id="1", topics=(), stamp=None, overtaken=(), **fields):

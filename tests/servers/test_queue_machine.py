@@ -190,16 +190,20 @@ class Dispatching(RuleBasedStateMachine):
                 entry.attempts += len(it.entries) == 1 and not entry.ticket.urgent
 
     def waiting(self, stage):
-        """Kills first, then the oldest; and of each story, only its earliest version."""
+        """Kills first, and large stories last; and of each story, only its earliest version."""
         kills, earliest = [], {}
         for entry in self.entries:
             if entry.ticket.urgent:
                 kills.append(entry)
             else:
                 earliest.setdefault(entry.ticket.identity, entry)
+
+        def is_large(entry):
+            return entry.ticket.size > 100
+
         return [
             entry
-            for entry in [*kills, *earliest.values()]
+            for entry in [*sorted(kills, key=is_large), *sorted(earliest.values(), key=is_large)]
             if entry.stage == stage
             and entry.attempts < MAX_ATTEMPTS
             and entry not in self.lent(stage)

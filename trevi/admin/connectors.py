@@ -1,32 +1,31 @@
-"""The sources and outputs of a deployment's settings, each as a supervised process."""
+"""The sources and outputs of a deployment's settings, and the processes that serve them."""
 
 import contextlib
 import logging
 import os
-from collections.abc import Iterator, Mapping
-from typing import TypeVar
+import resource
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 
+import filelock
+from pydantic import ValidationError
+
+from lstc.util.atomic import write_atomically
 from trevi.admin.processes import delivery_server
 from trevi.client.client import Client
-from trevi.client.subscription import Subscription
-from trevi.connectors.outputs import runner
-from trevi.connectors.outputs.errors import ReceiverGoneError
+from trevi.connectors.outputs import foreground
 from trevi.connectors.sources import feeder
 from trevi.deploy.connections import Output, Source
 from trevi.deploy.home import Home
 from trevi.deploy.settings import Settings
-from trevi.deploy.supervisor import Supervisor
-from trevi.protocol.delivery import Subscribe
-from trevi.protocol.errors import TreviError
-from trevi.protocol.files import read_document
-from trevi.protocol.keys import ClientKey
-from trevi.protocol.listener import Peer
-from trevi.protocol.queries import query_tree
-from trevi.servers.server_loop import Caller
-
-T = TypeVar("T")
+from trevi.protocol.errors import TreviError, first_fault
+from trevi.protocol.proxy import Servers, SharedProxy
+from trevi.protocol.retry import wait_until
+from trevi.protocol.subscriptions import OutputRecord, PutOutputs
 
 _log = logging.getLogger(__name__)
+_TIMEOUT_S = 15
 
 
 def get_ready(home: Home, settings: Settings) -> None:
@@ -34,55 +33,80 @@ def get_ready(home: Home, settings: Settings) -> None:
     for name, source in settings.sources.items():
         with _blamed(home, "source", name):
             feeder.prepare(_source_in(home, source))
-    for name, output in settings.outputs.items():
-        with _blamed(home, "output", name), delivery_server(home) as delivery:
-            query_tree(output.filter, output.query)
-            runner.prepare(_output_in(home, output), home)
-            owner = read_document(ClientKey, home.key_file("subscribe")).public_key
-            caller = Caller(Peer(b"", owner))
-            delivery.answer(Subscribe(name=name, from_start=output.from_start), caller)
-            delivery.answer(_subscribing(name, output), caller)
+    if settings.outputs:
+        with delivery_server(home) as delivery:
+            _put_outputs(home, settings, delivery)
 
 
 def run_source(home: Home, name: str) -> None:
-    source = _source_in(home, _named(home.settings().sources, "source", name))
-    with Client(home.folder) as client:
-        feeder.run(source, client)
-
-
-def run_output(home: Home, name: str) -> None:
-    output = _output_in(home, _named(home.settings().outputs, "output", name))
-    output = runner.prepare(output, home)
-    (note := home.stop_note(f"output-{name}")).unlink(missing_ok=True)
+    if (source := home.settings().sources.get(name)) is None:
+        raise TreviError(f"The settings have no source {name!r}; add it, or give another --name.")
+    note_trouble = partial(_note_trouble, home.trouble_note(name))
     try:
-        with Subscription(home, _subscribing(name, output), count=None, idle=None) as results:
-            runner.run(output, results)
-    except ReceiverGoneError as error:
-        note.write_text(
-            f"{error} Go on with `trevi ctl start output-{name}`, "
-            f"or change the address in {home.settings_file} and restart."
-        )
-        _log.warning("Stopping: %s", note.read_text())
-        Supervisor(home).stop_caller()
+        with Client(home.folder) as client:
+            feeder.run(_source_in(home, source), client, note_trouble)
+    except (TreviError, OSError) as error:
+        note_trouble(str(error))
         raise
 
 
-def _subscribing(name: str, output: Output) -> Subscribe:
-    return Subscribe(name=name, filter=output.filter, query=output.query, replace=True)
+def run_dispatcher(home: Home, stopping: Callable[[], bool]) -> None:
+    """A second one waits for the first to end."""
+    from trevi.connectors.outputs.dispatcher.channels import Channels
+    from trevi.connectors.outputs.dispatcher.exchange import Exchange
+    from trevi.connectors.outputs.dispatcher.scheduler import Dispatcher
+
+    home.check_has_servers()
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]  # Each connection is one.
+    with contextlib.suppress(ValueError):  # macOS calls its limit infinite, and refuses that.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    lock = filelock.FileLock(home.dispatcher_lock, timeout=0)
+
+    def is_ours() -> bool:
+        with contextlib.suppress(filelock.Timeout):
+            lock.acquire()
+        return lock.is_locked
+
+    wait_until(lambda: stopping() or is_ours())
+    if not stopping():
+        exchange = Exchange(SharedProxy(lambda: home.proxy("admin", _TIMEOUT_S)), stopping)
+        try:
+            _put_outputs(home, home.settings(), exchange)
+        except TreviError as error:  # It was edited since `trevi up`. The others must go on.
+            _log.error("%s", error)
+        Dispatcher(exchange, Channels(home.settings)).run(stopping)
 
 
-def _named(listed: Mapping[str, T], kind: str, name: str) -> T:
-    if name not in listed:
-        raise TreviError(f"The settings have no {kind} {name!r}; add it, or give another --name.")
-    return listed[name]
+def _put_outputs(home: Home, settings: Settings, servers: Servers) -> None:
+    records = []
+    for name, output in settings.outputs.items():
+        with _blamed(home, "output", name):
+            records.append(_output_record(home, name, output))
+    request = PutOutputs(outputs=records, owner=home.subscriber_key() or "")
+    for refusal in servers.call(request).refusals:
+        with _blamed(home, "output", records[refusal.index].name):
+            raise TreviError(refusal.message)
+
+
+def _output_record(home: Home, name: str, output: Output) -> OutputRecord:
+    output = output.model_copy(update={"to_dir": _path_in(home, output.to_dir)})
+    fields = dict(foreground.prepare(output, home))
+    try:
+        return OutputRecord(name=name, **fields | ({"secret": None} if output.to_dir else {}))
+    except ValidationError as error:
+        raise TreviError(f"{first_fault(error)}.") from None
+
+
+def _note_trouble(note: Path, trouble: str | None) -> None:
+    with contextlib.suppress(OSError):  # The trouble may be the disk.
+        if trouble is None:
+            note.unlink()
+        else:
+            write_atomically(note, trouble.encode())
 
 
 def _source_in(home: Home, source: Source) -> Source:
     return source.model_copy(update={"watch": _path_in(home, source.watch)})
-
-
-def _output_in(home: Home, output: Output) -> Output:
-    return output.model_copy(update={"to_dir": _path_in(home, output.to_dir)})
 
 
 def _path_in(home: Home, path: str | None) -> str | None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from trevi.deploy.home import Home
-from trevi.protocol import delivery, lexical, parser
+from trevi.protocol import delivery, dispatch, lexical, parser, subscriptions
 from trevi.protocol.keys import Authorizer
 from trevi.protocol.listener import Listener
 from trevi.protocol.message import Request, ServerName
@@ -58,7 +58,8 @@ def delivery_server(home: Home) -> contextlib.AbstractContextManager[Server]:
         seconds=settings.retention_days * 86_400 or math.inf,
         size=settings.retention_mb * 10**6 or math.inf,
     )
-    return open_delivery(store_of(home, "delivery"), home.proxy("worker"), retention)
+    store, servers = store_of(home, "delivery"), home.proxy("worker")
+    return open_delivery(store, servers, retention, lambda: home.settings().sending_policy())
 
 
 def _worker(role: WorkerRole, home: Home) -> Worker:
@@ -75,7 +76,10 @@ _Opener = Callable[[Home], contextlib.AbstractContextManager[Server]]
 _SERVERS: dict[ServerName, tuple[_Opener, Iterable[type[Request[Any]]]]] = {
     "parser": (parser_server, parser.REQUESTS),
     "lexical": (lexical_server, lexical.REQUESTS),
-    "delivery": (delivery_server, delivery.REQUESTS),
+    "delivery": (
+        delivery_server,
+        (*delivery.REQUESTS, *subscriptions.REQUESTS, *dispatch.REQUESTS),
+    ),
 }
 
 

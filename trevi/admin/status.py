@@ -1,8 +1,9 @@
 """A deployment's state, gathered from its supervisor and its three servers."""
 
 import contextlib
+import shlex
 import socket
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 from lstc.data.value import Value
 from trevi.admin.processes import STARTER_LANGUAGE
@@ -10,7 +11,7 @@ from trevi.admin.starvation import Missing, missing_topics
 from trevi.deploy.home import Home
 from trevi.deploy.settings import CLIENTS, SERVERS
 from trevi.deploy.supervisor import NotRunningError, Process, Supervisor
-from trevi.protocol.delivery import Filter, GetDeliveryStatus
+from trevi.protocol.delivery import Failing, Filter, GetDeliveryStatus
 from trevi.protocol.errors import TreviError, UnreachableError
 from trevi.protocol.lexical import GetCatalogue
 from trevi.protocol.message import Reply, Request, ServerName
@@ -64,12 +65,25 @@ class Status(Value, frozen=True):
     """`missing_topics` by name, whether or not the subscription is listed."""
     missing_pipelines: dict[str, str] = {}
     """The languages that some parser worker cannot analyse, each with cause and remedy."""
-    stopped_outputs: dict[str, str] = {}
-    """Those that their receivers told to stop, each with the way to go on."""
+    failing: list[Failing] = []
+    """The first few of the subscriptions whose destinations keep failing."""
+    failing_count: int | None = None
+    stopped_sources: dict[str, str] = {}
+    """Those that are not feeding, each with the reason."""
     clock: str | None = None
     """Why the servers' clock is in doubt, so that embargoes and retention are held."""
     damaged: list[str] | None = None
     """The first few of the archive's and the lexicon's rows that were found damaged."""
+
+    def troubles(self) -> Iterator[str]:
+        """A sentence on each source that has stopped, and each destination that keeps failing."""
+        for name, reason in self.stopped_sources.items():
+            yield f"The source {name!r} has stopped: {reason.removesuffix('.')}."
+        for it in self.failing:
+            resume = f" Go on with `trevi subscriptions resume {shlex.quote(it.name)}`." * it.paused
+            yield f"Sending to {it.name!r} keeps failing: {it.error.removesuffix('.')}.{resume}"
+        if (more := (self.failing_count or 0) - len(self.failing)) > 0:
+            yield f"So does sending to {more:,} more; see `trevi subscriptions list`."
 
 
 def running_servers(home: Home) -> set[ServerName]:
@@ -135,7 +149,9 @@ def survey(home: Home) -> Status:
         language=settings.language or STARTER_LANGUAGE,
         addresses=home.addresses(),
         missing_pipelines=_missing_pipelines(parser) if parser else {},
-        stopped_outputs=_stopped_outputs(home, settings.outputs),
+        failing=delivery.failing if delivery else [],
+        failing_count=delivery and delivery.failing_count,
+        stopped_sources=_stopped_sources(home, supervised),
         clock=delivery and delivery.clock,
         damaged=[row for it in (delivery, lexical) if it for row in it.damaged or ()] or None,
     )
@@ -153,12 +169,15 @@ def _missing_pipelines(parser: ParserStatus) -> dict[str, str]:
     }
 
 
-def _stopped_outputs(home: Home, names: Iterable[str]) -> dict[str, str]:
-    notes = {}
-    for name in names:
+def _stopped_sources(home: Home, supervised: list[Process]) -> dict[str, str]:
+    reasons = {}
+    for process in (it for it in supervised if it.role == "source"):
+        name = process.name.partition("-")[2]
+        if process.state not in ("STARTING", "RUNNING"):
+            reasons[name] = f"it is {process.state.lower()}; see `trevi logs {process.name}`"
         with contextlib.suppress(FileNotFoundError):
-            notes[name] = home.stop_note(f"output-{name}").read_text()
-    return notes
+            reasons[name] = home.trouble_note(name).read_text()
+    return reasons
 
 
 def _processes(

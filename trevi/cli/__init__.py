@@ -27,6 +27,7 @@ from trevi.cli.commands import (
     parse,
     reproduce,
     subscribe,
+    subscriptions,
     train,
 )
 from trevi.cli.options import HomeOption
@@ -46,6 +47,7 @@ app.add_typer(reproduce.app, name="reproduce", rich_help_panel="With no servers"
 _add("Language", parse.parse)
 app.add_typer(lexicon.app, name="lexicon", rich_help_panel="Language")
 _add("The wire", feed.feed, subscribe.subscribe, subscribe.unsubscribe)
+app.add_typer(subscriptions.app, name="subscriptions", rich_help_panel="The wire")
 _add("Getting better", corrections.correct, corrections.retrain)
 app.add_typer(models.app, name="models", rich_help_panel="Getting better")
 _add("The servers", deployment.up, deployment.status, deployment.scale, deployment.logs)

@@ -14,7 +14,8 @@ from lstc.data.story import Story
 from trevi.admin.status import Status, Subscriber
 from trevi.cli.output import count_of, printable, wants_table, write_bytes, write_json
 from trevi.connectors.outputs.rendering import heading, render
-from trevi.deploy.connections import Format
+from trevi.protocol.destinations import Format
+from trevi.protocol.subscriptions import SubscriptionInfo
 
 if TYPE_CHECKING:
     from lstc.evaluation.measure import Evaluation
@@ -139,9 +140,9 @@ def show_evaluation(evaluation: "Evaluation") -> None:
         )
 
 
-def _wanted(it: Subscriber) -> str:
-    options = it.filter.model_dump_json(exclude_defaults=True)
-    return options if it.query is None else f"{it.query} {options}".removesuffix(" {}")
+def wanted_by(it: Subscriber | SubscriptionInfo) -> str:
+    options = it.filter.model_dump_json(exclude_defaults=True) if it.filter else "{}"
+    return f"{it.query or ''} {options}".removesuffix(" {}").strip() or "everything"
 
 
 def show_status(status: Status) -> None:
@@ -157,7 +158,7 @@ def show_status(status: Status) -> None:
         print()
         show_table(
             ["Subscription", "Behind", "Filter"],
-            [(it.name, it.behind, _wanted(it)) for it in status.subscriptions],
+            [(it.name, it.behind, wanted_by(it)) for it in status.subscriptions],
         )
         if (shown := len(status.subscriptions)) < (status.subscription_count or 0):
             print(f"These are the {shown:,} furthest behind, of {status.subscription_count:,}.")

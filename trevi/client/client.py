@@ -11,12 +11,14 @@ from lstc.data.story import Story
 from lstc.errors import StoryError, TreviError, first_fault
 from lstc.formats.intake import MAX_STORY_BYTES, admit
 from trevi.client.corrections import correct
+from trevi.client.manager import SubscriptionManager
 from trevi.client.retry import RetryingProxy
 from trevi.client.subscription import Subscription
 from trevi.deploy.home import Home
 from trevi.protocol.codec import MAX_FRAME_BYTES
 from trevi.protocol.delivery import Filter, Subscribe
 from trevi.protocol.parser import Feed
+from trevi.protocol.proxy import SharedProxy
 
 STORIES_A_FEED = MAX_FRAME_BYTES // MAX_STORY_BYTES - 1
 
@@ -37,7 +39,13 @@ class Client:
         self._home = Home(home, key)
         self._feeder: RetryingProxy | None = None
         self._editor: RetryingProxy | None = None
+        self._subscriber = SharedProxy(lambda: self._home.proxy("subscribe"))
         self._subscriptions: list[Subscription] = []
+
+    @property
+    def subscriptions(self) -> SubscriptionManager:
+        """The durable subscriptions: all of them with an admin's key, and otherwise its own."""
+        return SubscriptionManager(self._admin(), self._home.subscriber_key())
 
     def feed(self, stories: Iterable[Story | Mapping[str, Any]] | Story | Mapping[str, Any]) -> int:
         """Send one story or many, and return their number once all are safely on disk.
@@ -100,7 +108,7 @@ class Client:
             )
         except ValidationError as error:
             raise TreviError(f"Cannot subscribe: {first_fault(error)}.") from None
-        self._subscriptions.append(Subscription(self._home, request, count, idle))
+        self._subscriptions.append(Subscription(self._home, request, count, idle, self._subscriber))
         return self._subscriptions[-1]
 
     def correct(
@@ -115,8 +123,7 @@ class Client:
 
         Subscribers get a `retag`, and `trevi retrain` learns from it. It needs an admin key.
         """
-        self._editor = self._editor or RetryingProxy(self._home, "admin")
-        return correct(self._editor, story_id, source, _listed(add), _listed(remove)).result
+        return correct(self._admin(), story_id, source, _listed(add), _listed(remove)).result
 
     def close(self) -> None:
         for retrying in filter(None, [self._feeder, self._editor]):
@@ -129,6 +136,10 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _admin(self) -> RetryingProxy:
+        self._editor = self._editor or RetryingProxy(self._home, "admin")
+        return self._editor
 
     def _send(self, batch: list[Story], faults: list[str]) -> int:
         self._feeder = self._feeder or RetryingProxy(self._home, "feed")

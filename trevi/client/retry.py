@@ -6,6 +6,7 @@ from trevi.deploy.home import Home
 from trevi.deploy.supervisor import Supervisor
 from trevi.protocol.errors import RefusedError, UnreachableError
 from trevi.protocol.message import Reply, Request, Role
+from trevi.protocol.proxy import SharedProxy
 from trevi.protocol.retry import retry
 
 RETRY_TIMEOUT_S = 120
@@ -19,8 +20,14 @@ class RetryingProxy:
     deployment is down.
     """
 
-    def __init__(self, home: Home, role: Role, timeout_s: float = RETRY_TIMEOUT_S) -> None:
-        self.proxy = home.proxy(role)
+    def __init__(
+        self,
+        home: Home,
+        role: Role,
+        timeout_s: float = RETRY_TIMEOUT_S,
+        shared: SharedProxy | None = None,
+    ) -> None:
+        self.proxy = shared or home.proxy(role)
         self._home = home
         self._timeout_s = timeout_s
         self._has_answered = False

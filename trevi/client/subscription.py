@@ -21,6 +21,7 @@ from trevi.protocol.delivery import (
 )
 from trevi.protocol.errors import RefusedError, TreviError
 from trevi.protocol.message import Reply, Request
+from trevi.protocol.proxy import SharedProxy
 
 _log = logging.getLogger(__name__)
 _PAGE = 200
@@ -37,11 +38,16 @@ class Subscription:
     """
 
     def __init__(
-        self, home: Home, request: Subscribe, count: int | None, idle: float | None
+        self,
+        home: Home,
+        request: Subscribe,
+        count: int | None,
+        idle: float | None,
+        shared: SharedProxy | None = None,
     ) -> None:
         self._idle = math.inf if idle is None else idle
         self._remaining = math.inf if count is None else count
-        self._servers = RetryingProxy(home, "subscribe", max(self._idle, RETRY_TIMEOUT_S))
+        self._servers = RetryingProxy(home, "subscribe", max(self._idle, RETRY_TIMEOUT_S), shared)
         try:
             self._check_query(request)
             self._start(request)

@@ -10,12 +10,14 @@ import httpx
 from lstc.errors import TreviError
 
 TIMEOUT_S = 30
+USER_AGENT = f"trevi/{version('trevi-news')}"
 _MAX_RETRY_AFTER_S = 365 * 86_400  # `sleep` refuses a number that is too large.
 
 
-def open_client(follow_redirects: bool) -> httpx.Client:
-    headers = {"User-Agent": f"trevi/{version('trevi-news')}"}
-    return httpx.Client(headers=headers, timeout=TIMEOUT_S, follow_redirects=follow_redirects)
+def open_client() -> httpx.Client:
+    return httpx.Client(
+        headers={"User-Agent": USER_AGENT}, timeout=TIMEOUT_S, follow_redirects=True
+    )
 
 
 def shown(url: str) -> str:

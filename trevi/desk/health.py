@@ -49,6 +49,14 @@ def judge(status: Status | None, settings: Settings) -> Health:
         f"A parser worker lacks the spaCy pipeline for {language!r}; see `trevi status`."
         for language in status.missing_pipelines
     ]
-    if status.stopped_outputs:
-        warnings.append("A webhook's receiver has told its output to stop; see `trevi status`.")
+    if any(it.role == "dispatcher" and not it.ready for it in status.processes):
+        warnings.append("The dispatcher is down, so webhooks, e-mail and chat wait.")
+    if status.failing_count:
+        warnings.append(
+            f"Destinations keep failing ({status.failing_count:,}); see `trevi status`."
+        )
+    if status.stopped_sources:
+        warnings.append(
+            f"Sources have stopped ({len(status.stopped_sources)}); see `trevi status`."
+        )
     return Health(ok=not problems, problems=problems, warnings=warnings)

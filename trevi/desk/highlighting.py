@@ -8,23 +8,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lstc.data.analysis import Analysis
-from lstc.data.result import Evidence, Part, Result, Topic
+from lstc.data.result import Evidence, Result, Topic
 from lstc.data.story import Story
 from lstc.linguistics.passages import passages
+from trevi.connectors.outputs.excerpts import Run, matched_places
 
 _PART_OF_SPEECH = re.compile(r"/([A-Z]+)$")
 _LEAF = re.compile(r"(?<= )[^\s()]+")
 _TOKEN = re.compile(r"(\w+|\S)( ?)")
 _NOT_FROM_THE_TEXT = ("editor", "narrower", "meaning", "definition")
-_EXCERPT, _BEFORE_A_MATCH = 300, 40  # Characters.
-
-
-@dataclass(frozen=True, slots=True)
-class Run:
-    text: str
-    topics: tuple[int, ...]
-    """The places, in the story's list, of those that it earned."""
-    is_matched: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,33 +61,9 @@ def with_matches(text: HighlightedText, result: Result) -> HighlightedText:
     if not result.matched:
         return text
     return HighlightedText(
-        _split(text.headline, result.title, _places(result, "title")),
-        _split(text.body, result.body, _places(result, "body")),
+        _split(text.headline, result.title, matched_places(result, "title")),
+        _split(text.body, result.body, matched_places(result, "body")),
     )
-
-
-def excerpt(result: Result, part: Part) -> list[Run]:
-    """For a list: the start of the title, or of the body from just before its first match."""
-    text, places = getattr(result, part), _places(result, part)
-    start = places[0][0] - _BEFORE_A_MATCH if places and part == "body" else 0
-    start = max(start, text.find(" ", start, places[0][0]) + 1) if start > 0 else 0
-    end = min(start + _EXCERPT, len(text))
-    edges = [start, *(at for place in places for at in place if at < end), end]
-    return [Run("…", ())] * (start > 0) + [
-        Run(text[first:last], (), is_matched=number % 2 == 1)
-        for number, (first, last) in enumerate(itertools.pairwise(edges))
-    ]
-
-
-def _places(result: Result, part: Part) -> list[tuple[int, int]]:
-    """The starts and ends of its matches, in order, with those that overlap joined."""
-    places: list[tuple[int, int]] = []
-    for start, end in sorted((it.start, it.end) for it in result.matched or () if it.field == part):
-        if places and start <= places[-1][1]:
-            start, earlier_end = places.pop()
-            end = max(end, earlier_end)
-        places.append((start, end))
-    return places
 
 
 def _split(shown: list[list[Run]], written: str, places: list[tuple[int, int]]) -> list[list[Run]]:

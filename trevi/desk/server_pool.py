@@ -1,13 +1,13 @@
 """A thread-safe pool of connections to the servers."""
 
 import threading
-from collections import defaultdict
 
 from lstc.data.story import Story, story_fields
 from trevi.deploy.home import Home
 from trevi.protocol.errors import RefusedError, UnreachableError
 from trevi.protocol.message import Reply, Request, Role
 from trevi.protocol.parser import Preview, Previewed
+from trevi.protocol.pool import Pool
 from trevi.protocol.proxy import Proxy
 from trevi.servers.ownership import is_owned
 
@@ -19,7 +19,7 @@ class ServerPool:
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._idle: dict[Role, list[Proxy]] = defaultdict(list)
+        self._proxies = Pool[Role, Proxy](home.proxy)
         self._previewing = threading.Lock()
 
     def call(self, request: Request[Reply]) -> Reply:
@@ -27,18 +27,10 @@ class ServerPool:
             raise UnreachableError(
                 f"The {request.server} server is down; try again once it is back."
             )
-        role = request.roles[0]
-        try:
-            proxy = self._idle[role].pop()
-        except IndexError:
-            proxy = self._home.proxy(role)
-        try:
-            reply = proxy.call(request)
-        except BaseException:
-            proxy.close()  # The next one reads the key again, which may have been renewed.
-            raise
-        self._idle[role].append(proxy)
-        return reply
+        # The desk manages everybody's subscriptions, which a subscriber's key may not.
+        role = "admin" if "admin" in request.roles else request.roles[0]
+        with self._proxies.borrow(role) as proxy:
+            return proxy.call(request)
 
     def preview(self, story: Story, wait: float = _PREVIEW_WITHIN_S) -> Previewed:
         """One at a time: previews go before the wire, and must not take all its workers."""

@@ -1,7 +1,7 @@
 import pytest
 
 from lstc import Story, read_stories
-from lstc.classifiers import vocabulary
+from lstc.classifiers.profile import features
 from lstc.classifiers.profile.config import ProfileConfig
 from lstc.data.analysis import Analysis
 from lstc.data.lexicon import Entry, Lexicon
@@ -12,7 +12,7 @@ from trevi.starter import CORPUS
 
 
 def bag_of(analysis):
-    bag = vocabulary.bag_of(analysis, ProfileConfig())
+    bag = features.bag_of(analysis, ProfileConfig())
     return {feature.removeprefix("lemma:"): count for feature, count in bag.items()}
 
 

@@ -8,8 +8,9 @@ import pytest
 
 from lstc.data.result import Result
 from trevi.connectors.http import retry_after
-from trevi.connectors.outputs.errors import PostError
-from trevi.connectors.outputs.webhook import WebhookSender
+from trevi.connectors.outputs.errors import SendError
+from trevi.connectors.outputs.foreground import PulledEvents
+from trevi.connectors.outputs.sender import Sender
 
 
 class Queue:
@@ -19,10 +20,11 @@ class Queue:
         self.waiting = [Result(id=str(seq), seq=seq) for seq in range(count)]
         self.aside, self.taken, self.pauses = [], [], []
 
-    def __iter__(self):
-        while self.waiting:
-            self.in_hand = self.waiting.pop(0)
-            yield self.in_hand
+    def __next__(self):
+        if not self.waiting:
+            raise StopIteration
+        self.in_hand = self.waiting.pop(0)
+        return self.in_hand
 
     def upcoming(self):
         return self.waiting[:200]
@@ -41,14 +43,12 @@ class Queue:
             self.pauses.append(0)
             assert len(self.pauses) < 20_000, "it is stuck"
             if (status := status_of(result.seq)) != 200:
-                return PostError("no", status, retry_after_s)
-            return self.taken.append(result.seq)
-
-        def sleep(seconds):
-            self.pauses[-1] += seconds
+                raise SendError("no", status, retry_after_s)
+            self.taken.append(result.seq)
 
         random.seed(1)
-        WebhookSender(self, post, sleep).run()
+        for seconds in Sender(PulledEvents(self), post).run():
+            self.pauses[-1] += seconds
         return self
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import lstc
 from lstc.data.result import Entity, Result, Topic
-from trevi.connectors.outputs.folder import write_file
+from trevi.connectors.outputs.channels.folder import write_file
 from trevi.connectors.outputs.rendering import heading, render
 from trevi.servers.delivery.retention import gap
 

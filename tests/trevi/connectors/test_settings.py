@@ -43,7 +43,7 @@ def test_story_correction_and_kill_cross_a_restart_and_an_outage(newsroom, site)
     eventually(site.taken)
     site.stop()
     drop(newsroom, "wheat", 10, **OIL)
-    eventually(lambda: "did not answer" in newsroom.run("logs", "output").stdout)
+    eventually(lambda: "did not answer" in newsroom.run("logs", "dispatcher").stdout)
     newsroom.run("down"), newsroom.run("up")
     site.start()
     eventually(lambda: len(site.taken()) == 2)
@@ -58,7 +58,7 @@ def test_story_correction_and_kill_cross_a_restart_and_an_outage(newsroom, site)
     ]
     replay = newsroom.run("subscribe", "--topic", "grain", "--from-start", "--idle", 0).stdout
     assert [it["event"] for it in records(replay)] == ["kill"]
-    assert {"source-agency", "output-cms"} <= newsroom.pids().keys()
+    assert {"source-agency", "dispatcher"} <= newsroom.pids().keys()
 
 
 def test_embargo_holds_across_a_restart_and_is_released_after_an_outage(newsroom, site):
@@ -67,7 +67,7 @@ def test_embargo_holds_across_a_restart_and_is_released_after_an_outage(newsroom
         arrivals.append(time.time()) or (503 if len(arrivals) < 3 else 200, {}, b"")
     )
     drop(newsroom, "wheat", 1, embargo=embargo, **GRAIN)
-    eventually(drop(newsroom, "wheat", 2, **GRAIN).exists), newsroom.drain()
+    eventually(drop(newsroom, "wheat", 2, embargo=embargo, **GRAIN).exists), newsroom.drain()
     newsroom.run("down"), newsroom.run("up")
     (story,) = eventually(site.taken)
     assert (story["event"], story["version"]) == ("story", "2")
@@ -75,16 +75,12 @@ def test_embargo_holds_across_a_restart_and_is_released_after_an_outage(newsroom
 
 
 @pytest.mark.acceptance
-def test_gone_stops_the_output_until_the_operator_resumes_it(newsroom, site):
-    site.answer = lambda *_: (410, {}, b"")
-    drop(newsroom, "wheat", 1, **GRAIN)
-    eventually(lambda: newsroom.pids()["output-cms"] is None)
-    assert "`trevi ctl start output-cms`" in newsroom.run("status").stderr
-    site.answer = lambda *_: (200, {}, b"")
-    newsroom.run("ctl", "start", "output-cms")
-    eventually(site.taken)
-    assert [status for status, *_ in site.requests] == [410, 200]
-    assert newsroom.status()["stopped_outputs"] == {}
+def test_source_that_has_stopped_is_reported_until_it_feeds_again(newsroom):
+    watched = newsroom.home.folder / "in"
+    watched.rename(away := watched.with_name("away"))
+    eventually(lambda: "The source 'agency' has stopped" in newsroom.run("status").stderr)
+    away.rename(watched)
+    eventually(lambda: newsroom.status()["stopped_sources"] == {})
 
 
 def test_mistake_in_a_listed_source_stops_the_start(own_cluster):

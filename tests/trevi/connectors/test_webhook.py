@@ -1,15 +1,18 @@
 """The webhook sender between a real deployment and a real receiver."""
 
 import json
+from functools import partial
 
 import pytest
 from standardwebhooks import Webhook
 
 from lstc.data.result import Result, Topic
 from tests.support import GRAIN, lines, records
+from trevi.connectors.outputs.channels.webhook import Webhooks, message_id
 from trevi.connectors.outputs.errors import ReceiverGoneError
-from trevi.connectors.outputs.signing import key_of, new_secret
-from trevi.connectors.outputs.webhook import Receiver, WebhookSender, message_id
+from trevi.connectors.outputs.foreground import PulledEvents
+from trevi.connectors.outputs.sender import Sender
+from trevi.protocol.signing import new_secret
 
 
 @pytest.fixture
@@ -23,9 +26,8 @@ def courier(cluster, site, request):
             for story in stories:
                 client.feed(GRAIN | {"source": name} | story)
                 cluster.drain()  # So that they are in the log in this order.
-            WebhookSender(
-                results, Receiver(site.url, key_of(secret), "json").post, lambda _: None
-            ).run()
+            post = partial(Webhooks().post, site.url, secret, "json")
+            list(Sender(PulledEvents(results), post).run())
         for _, headers, body in site.requests:
             Webhook(secret).verify(body, dict(headers))
         return [(it["id"], it["event"]) for it in site.taken()]

@@ -5,7 +5,8 @@ from lstc.data.result import Evidence, Result, Topic
 from lstc.data.story import Story
 from lstc.query import parse_query
 from tests.support import parsed
-from trevi.desk.highlighting import as_written, excerpt, highlighted, with_matches
+from trevi.connectors.outputs.excerpts import excerpt
+from trevi.desk.highlighting import as_written, highlighted, with_matches
 from trevi.desk.search import with_matched
 
 ANALYSIS = parsed(

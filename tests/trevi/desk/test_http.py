@@ -313,10 +313,13 @@ def test_connections_send_small_replies_without_delay():
 def test_every_route_refuses_an_unknown_parameter_and_names_its_own(desk):
     routes = desk.get("/openapi.json").json()["paths"]
     for path, method in [(it, method) for it in routes for method in routes[it]]:
-        answer = desk.request(method, path, params={"after": "2026"}, json={"id": "1"})
+        answer = desk.request(method, path, params={"later": "2026"}, json={"id": "1"})
+        if path in ("/healthz", "/metrics"):  # Monitors add parameters of their own.
+            assert answer.status_code == 200
+            continue
         assert answer.status_code == 422
         error, declared = answer.json()["error"], routes[path][method].get("parameters", [])
-        assert "'after'" in error
+        assert "'later'" in error
         assert all(it["name"] in error for it in declared if it["in"] == "query")
     assert desk.get("/review?source=ap").status_code == 422
 

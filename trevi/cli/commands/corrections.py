@@ -1,5 +1,6 @@
 """The commands that correct a story's topics, and retrain on the corrections."""
 
+import contextlib
 from typing import Annotated
 
 import typer
@@ -31,7 +32,7 @@ def correct(
 ) -> None:
     """Correct a story's topics. Subscribers get a retag, and `trevi retrain` learns from it."""
     servers = RetryingProxy(Home(home, key), "admin")
-    with servers.proxy:
+    with contextlib.closing(servers.proxy):
         corrected = corrections.correct(servers, story, source, add or (), remove or ())
     result_writer(as_json)(corrected.result)
     if not corrected.retagged:

@@ -121,7 +121,7 @@ def status(as_json: AsJson = False, home: HomeOption = None) -> None:
     else:
         write_json(found.model_dump())
     _warn_of_starvation(found)
-    for trouble in (*found.missing_pipelines.values(), *found.stopped_outputs.values()):
+    for trouble in (*found.missing_pipelines.values(), *found.troubles()):
         say(trouble)
     for name in (it.name for it in found.processes if not it.ready):
         if " ERROR " in (ending := last_line(where.logs, name)):
@@ -201,7 +201,7 @@ def ctl(context: typer.Context, home: HomeOption = None) -> None:
 def serve(
     role: Annotated[ProcessRole, typer.Argument(help="Which process to be.")],
     model: Models = None,
-    name: Annotated[str, typer.Option(help="Which source or output of the settings.")] = "",
+    name: Annotated[str, typer.Option(help="Which source of the settings.")] = "",
     supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
     home: HomeOption = None,
 ) -> None:
@@ -219,8 +219,9 @@ def serve(
     try:
         if role == "source":
             connectors.run_source(found, name)
-        elif role == "output":
-            connectors.run_output(found, name)
+        elif role in ("dispatcher", "output"):  # Older supervisor files have one for each output.
+            connectors.run_dispatcher(found, processes.stop_on_signals())
+            os._exit(0)  # An ordinary exit would wait for the threads whose receivers hang.
         elif role == "desk":
             from trevi.desk.process import run
 

@@ -10,10 +10,11 @@ from trevi.cli.options import AsJson, HomeOption, KeyOption
 from trevi.cli.output import say
 from trevi.cli.tables import result_writer
 from trevi.client.client import Client
-from trevi.connectors.outputs import runner
-from trevi.deploy.connections import Format, Output
+from trevi.connectors.outputs import foreground
+from trevi.deploy.connections import Output
 from trevi.deploy.home import Home
 from trevi.protocol.delivery import Unsubscribe
+from trevi.protocol.destinations import Format
 from trevi.protocol.errors import TreviError
 from trevi.protocol.lexical import GetCatalogue
 
@@ -68,16 +69,11 @@ def subscribe(
     """Receive stories with their topics, names and relations."""
     if to_dir and webhook:
         raise TreviError("A subscription has one destination; give --to-dir or --webhook.")
-    topics = [*(topic or ()), *(not_topic or ())]
-    if query is not None:
-        from lstc.query import parse_query, topics_named
-
-        topics += sorted(topics_named(parse_query(query)))
     output = None
     if to_dir or webhook:
         wanted = Output(to_dir=to_dir, webhook=webhook, secret=secret, format=form or "json")
-        output = runner.prepare(wanted, Home(home, key))
-        name = name or (runner.default_name(webhook) if webhook else None)
+        output = foreground.prepare(wanted, Home(home, key))
+        name = name or (foreground.default_name(webhook) if webhook else None)
     with Client(home, key=key) as client:
         results = client.subscribe(
             name,
@@ -93,10 +89,9 @@ def subscribe(
             idle=idle,
         )
         say(f"Subscribed as {name}." if name else "Subscribed.")
-        if topics:
-            _point_out_unknown(topics, Home(home, key))
+        point_out_unknown_topics(query, [*(topic or ()), *(not_topic or ())], Home(home, key))
         if output:
-            runner.run(output, results)
+            foreground.run(output, results)
             return
         write = result_writer(as_json, form)
         for result in results:
@@ -110,8 +105,14 @@ def unsubscribe(name: str, key: KeyOption = None, home: HomeOption = None) -> No
     say(f"Removed the subscription {name}.")
 
 
-def _point_out_unknown(topics: list[str], home: Home) -> None:
+def point_out_unknown_topics(query: str | None, topics: list[str], home: Home) -> None:
     """Warn of topics that no live model has. It is no error: a later model may have them."""
+    if query is not None:
+        from lstc.query import parse_query, topics_named
+
+        topics = [*topics, *sorted(topics_named(parse_query(query)))]
+    if not topics:
+        return
     with contextlib.suppress(TreviError), home.proxy("subscribe", timeout=1) as servers:
         cards = [model.card for model in servers.call(GetCatalogue()).models.values()]
         known = {

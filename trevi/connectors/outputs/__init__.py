@@ -1,1 +1,1 @@
-"""Results out, to a folder or a webhook."""
+"""Results out: to folders, webhooks, e-mail and chat."""

@@ -1,4 +1,4 @@
-"""Decide whether a webhook fails because of one event, or because its receiver is down. No I/O."""
+"""Decide whether sending fails because of one event, or because the receiver is down. No I/O."""
 
 from dataclasses import dataclass, field
 

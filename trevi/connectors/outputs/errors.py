@@ -1,10 +1,10 @@
-"""How a post to a webhook can fail."""
+"""How sending to a destination can fail."""
 
 from lstc.errors import TreviError
 
 
-class PostError(TreviError):
-    """The receiver did not take an event. With no answer at all, there is no status."""
+class SendError(TreviError):
+    """The receiver did not take an event. `status` is HTTP's, or None if there was no answer."""
 
     def __init__(self, reason: str, status: int | None = None, retry_after_s: float = 0) -> None:
         super().__init__(reason)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 from lstc.data.result import Result
 from trevi.connectors.outputs.ninjs import to_ninjs
-from trevi.deploy.connections import Format
+from trevi.protocol.destinations import Format
 
 _OWN_COLUMNS = (
     "seq",

@@ -1,7 +1,7 @@
 """Feed stories from a watched folder or a web address."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -40,7 +40,9 @@ def prepare(source: Source) -> Layout:
         raise TreviError(f"Cannot use the layout: {first_fault(error)}.") from None
 
 
-def run(source: Source, client: Client) -> None:
+def run(
+    source: Source, client: Client, note_trouble: Callable[[str | None], None] = lambda _: None
+) -> None:
     """For ever. Only a story's acknowledgement lets a file be moved, or a fetch count as done."""
     layout = prepare(source)
 
@@ -67,10 +69,11 @@ def run(source: Source, client: Client) -> None:
     if source.url:
         from trevi.connectors.sources.url import Poller
 
-        Poller(source.url, take).run(source.every)
+        Poller(source.url, take).run(source.every, note_trouble=note_trouble)
     else:
         from trevi.connectors.sources.folder import Watcher
 
+        note_trouble(None)
         Watcher(Path(source.watch or ""), read, feed).run()
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import re
 import time
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from trevi.protocol.retry import retry
 MAX_BYTES = 64 * 2**20
 _WHOLE_WITHIN_S = 120
 _LONGEST_PAUSE_S = 900
+_FAILURES_NOTED = 2
 _DECLARES_ENCODING = re.compile(
     rb"\s*<\?xml[^>]*encoding|\xef\xbb\xbf|\xff\xfe|\xfe\xff|\x1f\x8b|PK"
 )
@@ -41,19 +43,34 @@ class Poller:
 
     def __init__(self, url: str, take: Callable[[BinaryIO, str], None]) -> None:
         self._url, self._name, self._take = url, shown(url), take
-        self._client = open_client(follow_redirects=True)
+        self._client = open_client()
         self._conditions: dict[bytes, bytes] = {}
 
-    def run(self, every_s: float, sleep: Callable[[float], None] = time.sleep) -> None:
+    def run(
+        self,
+        every_s: float,
+        sleep: Callable[[float], None] = time.sleep,
+        note_trouble: Callable[[str | None], None] = lambda _: None,
+    ) -> None:
+        """`note_trouble` is told why it keeps failing, and None after each success."""
+
+        def note_and_go_on(error: BaseException) -> bool:
+            if next(failures) >= _FAILURES_NOTED:
+                note_trouble(str(error))
+            return False
+
         longest_s = max(_LONGEST_PAUSE_S, every_s)
         while True:
+            failures = itertools.count(1)
             retry(
                 self.poll,
                 FetchError,
+                give_up=note_and_go_on,
                 first_pause_s=2 * every_s,
                 longest_pause_s=longest_s,
                 sleep=sleep,
             )
+            note_trouble(None)
             sleep(every_s)
 
     def poll(self) -> None:

@@ -12,9 +12,9 @@ from fastapi import Response
 from starlette.datastructures import URL, QueryParams
 
 from lstc.data.story import identity
+from trevi.connectors.outputs.titles import headline, mark
 from trevi.desk.index import IndexedStory
 from trevi.desk.web.rendering import story_address
-from trevi.desk.web.titles import headline, mark
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 

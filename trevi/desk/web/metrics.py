@@ -49,6 +49,8 @@ def _of_queues(status: Status, indexed: int) -> Iterator[Metric]:
         ("backlog_stories", "Acknowledged, and not yet delivered.", status.backlog),
         ("parked_stories", "Waiting for an operator.", status.parked),
         ("embargoed_stories", "Waiting for their time.", status.embargoed),
+        ("failing_destinations", "Those that keep failing.", status.failing_count),
+        ("stopped_sources", "Those that are not feeding.", len(status.stopped_sources)),
         ("desk_lag_events", "How far the desk's index is behind.", behind),
     ):
         if value is not None:

@@ -11,8 +11,9 @@ from fastapi.responses import HTMLResponse
 from lstc.data.no_topic import why_no_topic
 from lstc.data.result import Result
 from lstc.data.story import identity
-from trevi.desk.highlighting import excerpt, wording
-from trevi.desk.web.titles import headline, mark
+from trevi.connectors.outputs.excerpts import excerpt
+from trevi.connectors.outputs.titles import headline, mark
+from trevi.desk.highlighting import wording
 
 _LONGEST_LINKED_QUERY = 2_000
 

@@ -1,4 +1,4 @@
-"""Signatures, as the Standard Webhooks specification has them."""
+"""Webhook signatures, as the Standard Webhooks specification has them."""
 
 import base64
 import binascii

@@ -1,4 +1,4 @@
-"""How a story is named in a list, on a page or in a feed."""
+"""How a story is named in a list, a page, a feed or a message."""
 
 from lstc.data.result import Result
 

@@ -7,7 +7,7 @@ from lstc.data.result import Result
 from lstc.data.story import digest
 from lstc.util.atomic import write_atomically
 from trevi.connectors.outputs.rendering import heading, render
-from trevi.deploy.connections import Format
+from trevi.protocol.destinations import Format
 
 
 def write_file(folder: Path, result: Result, form: Format) -> None:

@@ -1,0 +1,1 @@
+"""Subscriptions that people manage, and those whose stories the dispatcher sends."""

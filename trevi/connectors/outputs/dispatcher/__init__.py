@@ -1,0 +1,1 @@
+"""The one process that sends the stories of every subscription that has a destination."""
