@@ -2,6 +2,7 @@
 
 import contextlib
 import multiprocessing
+import re
 import subprocess
 import sys
 import tempfile
@@ -59,6 +60,11 @@ def processes(home: Home) -> dict[str, psutil.Process]:
 
 def cpu_seconds(named: Mapping[str, psutil.Process]) -> dict[str, float]:
     return {name: sum(process.cpu_times()[:2]) for name, process in named.items()}
+
+
+def peak_mb(process: psutil.Process) -> float:
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1_024 / 1e6
 
 
 def wait_until(condition: Callable[[], bool]) -> None:

@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from rig import peak_mb
 
 import lstc
 from lstc.data.result import Entity, Result, Topic
@@ -84,11 +85,6 @@ def serving(home: Home) -> Iterator[psutil.Process]:
 
 def cpu_seconds(process: psutil.Process) -> float:
     return float(sum(process.cpu_times()[:2]))
-
-
-def peak_mb(process: psutil.Process) -> float:
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1_024 / 1e6
 
 
 def pulled(servers: Servers, name: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """From `trevi subscriptions` through a real dispatcher to real receivers."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -9,6 +10,8 @@ from standardwebhooks import Webhook
 import trevi
 from tests.receivers import Site
 from tests.support import eventually, lines, records
+from trevi.connectors.outputs.channels import chat
+from trevi.connectors.outputs.messages import Wording
 
 
 @pytest.fixture
@@ -145,10 +148,22 @@ def test_chat_gets_the_template(client, feed, site):
     assert posted["message"] == "<!here> \uff1c!\u200bCHANNEL\uff1e BILBY on grain"
 
 
+@pytest.mark.parametrize(
+    "title", ["<!channel> now", "!here|all>", "<@U1> and @everyone", "&lt;!channel&gt;", "[a](b)"]
+)
+def test_headline_calls_nobody_in_slack(site, monkeypatch, title):
+    slack = pytest.importorskip("apprise.plugins.slack")
+    monkeypatch.setattr(slack.NotifySlack, "webhook_url", site.url)
+    site.answer = lambda *_: (200, {}, b"ok")
+    item = Wording("chat", None, None, chat.as_text).item(trevi.Result(title=title))
+    chat.notify("slack://T1/B2/c3", [item], may_redirect=False)
+    (text,) = [it["text"] for it in site.taken()[0]["attachments"]]
+    assert re.findall(r"\w+", title)[-1] in text
+    assert not re.search(r"[<>]|[@!]\w|\]\(", text)
+
+
 def test_key_that_is_no_admins_sends_only_where_it_is_allowed(cluster, client, site, tmp_path):
-    (key := tmp_path / "key.json").write_text(
-        cluster.run("keys", "add", "reader", "--role", "subscribe").stdout
-    )
+    cluster.run("keys", "add", "reader", "--role", "subscribe", "-o", key := tmp_path / "key.json")
     client.subscriptions.add("not-theirs", "emu")
     with trevi.Client(key=key) as reader:
         with pytest.raises(trevi.RefusedError, match=r"--allow 127\.0\.0\.1"):
