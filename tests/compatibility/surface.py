@@ -6,6 +6,7 @@ No description holds the name of a module or of an unexported class, so those ma
 import dataclasses
 import importlib
 import inspect
+import pkgutil
 import types
 import typing
 from datetime import datetime
@@ -21,8 +22,8 @@ _PROTOCOL = trevi.RefusedError.__module__.rpartition(".")[0]
 codec = importlib.import_module(f"{_PROTOCOL}.codec")
 REQUESTS = {
     f"{request.server}.{request.method}": request
-    for server in ("parser", "lexical", "delivery")
-    for request in importlib.import_module(f"{_PROTOCOL}.{server}").REQUESTS
+    for module in pkgutil.iter_modules(importlib.import_module(_PROTOCOL).__path__)
+    for request in getattr(importlib.import_module(f"{_PROTOCOL}.{module.name}"), "REQUESTS", ())
 }
 _EXPORTS = {
     f"{package.__name__}.{name}": getattr(package, name)

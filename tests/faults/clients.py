@@ -12,6 +12,7 @@ from pathlib import Path
 import zmq
 
 from tests.faults.ledger import BRIEF
+from tests.receivers import Site
 from tests.support import ROOT
 from trevi import Client
 from trevi.protocol import codec
@@ -100,6 +101,34 @@ class Subscriber:
             for line in self._process.stdout:
                 if line.endswith(b"\n"):  # A kill may cut the last one short.
                     self._ledger.receive(self.name, json.loads(line))
+
+
+class WebhookReceiver:
+    """It gets the brief from the dispatcher."""
+
+    def __init__(self, home, ledger, name):
+        self.name, self._home, self._ledger, self._last_id = name, home, ledger, None
+
+    def start(self):
+        self._site = Site()
+        self._site.answer = self._take
+        with Client(self._home.folder) as client:
+            client.subscriptions.add(
+                self.name, BRIEF.query, webhook=self._site.url, from_start=True
+            )
+
+    def is_alive(self):
+        return True
+
+    def kill(self):
+        self._site.stop()
+
+    def _take(self, headers, body):
+        # Only the event that was under way when the dispatcher died may come again.
+        if headers["webhook-id"] != self._last_id and body.endswith(b"\n"):
+            self._last_id = headers["webhook-id"]
+            self._ledger.receive(self.name, json.loads(body))
+        return 204, {}, b""
 
 
 @contextlib.contextmanager

@@ -43,6 +43,19 @@ def kill_server(role, rig, chance):
     return _seconds(rig.wait_for_news)
 
 
+def kill_dispatcher(rig, chance):
+    dispatcher = rig.processes()["dispatcher"]
+    rig.feeder.feed([{**it, "title": "Net rises", "body": ""} for it in rig.wire.stories(20)])
+    owed = rig.ledger.owed("webhook")
+    rig.wait_for(
+        "the dispatcher to send", lambda: not owed or owed & rig.ledger.received("webhook")
+    )
+    dispatcher.kill()
+    return _seconds(
+        lambda: rig.wait_for("the rest", lambda: owed <= rig.ledger.received("webhook"))
+    )
+
+
 def kill_everything(rig, chance):
     victims = [process for name, process in rig.processes().items() if name != "supervisord"]
     _stir(rig, chance)
@@ -257,6 +270,7 @@ class Fault:
 FAULTS = (
     *(Fault(f"kill {role}", partial(kill_worker, role), 4, TARGET_S) for role in WORKERS),
     *(Fault(f"kill {role}", partial(kill_server, role), 4, TARGET_S) for role in SERVERS),
+    Fault("kill dispatcher", kill_dispatcher, 4, TARGET_S),
     Fault("kill everything", kill_everything),
     Fault("kill supervisord", kill_supervisord),
     Fault("restart in any order", restart_in_any_order),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.faults.clients import Feeder, Subscriber, Trickle, planted_environment
+from tests.faults.clients import Feeder, Subscriber, Trickle, WebhookReceiver, planted_environment
 from tests.faults.disk import Disk
 from tests.faults.ledger import BRIEF, Ledger
 from tests.faults.wire import Wire
@@ -153,13 +153,14 @@ class Rig:
         self.up("--model", model, "--port", 0)
 
     def _start_clients(self, topics):
-        self.ledger = Ledger(topics)
+        self.ledger = Ledger(topics | {"webhook": BRIEF})
         self._admin = RetryingProxy(self.home, "admin")
         self._stack.enter_context(self._admin.proxy)
         self.feeder = self._stack.enter_context(Feeder(self.home, self.ledger))
         self.subscribers = {
             name: Subscriber(self.home, self.ledger, name, topic) for name, topic in topics.items()
         }
+        self.subscribers["webhook"] = WebhookReceiver(self.home, self.ledger, "webhook")
         for subscriber in self.subscribers.values():
             subscriber.start()
             self._stack.callback(subscriber.kill)

@@ -15,13 +15,19 @@ from pydantic import BaseModel
 from lstc.data.story import Story
 from tests.support import Cluster
 from trevi.deploy.settings import SERVERS
-from trevi.protocol import codec, delivery, lexical, parser
+from trevi.protocol import codec, delivery, dispatch, lexical, parser, subscriptions
 from trevi.protocol.backup import BackUp
 from trevi.protocol.files import read_document, write_document
 from trevi.protocol.keys import Allowed, AllowList, ClientKey
 from trevi.protocol.message import Role
 
-REQUESTS = {"parser": parser.REQUESTS, "lexical": lexical.REQUESTS, "delivery": delivery.REQUESTS}
+# An output's folder could be anywhere, and the dispatcher would write to it.
+MANAGING = tuple(it for it in subscriptions.REQUESTS if it is not subscriptions.PutOutputs)
+REQUESTS = {
+    "parser": parser.REQUESTS,
+    "lexical": lexical.REQUESTS,
+    "delivery": (*delivery.REQUESTS, *MANAGING, *dispatch.REQUESTS),
+}
 PING_ID = 2**40 + 1
 
 # The first of each are ordinary, and are drawn most often.

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support import ROOT
-from trevi.protocol import delivery, lexical, parser
+from trevi.protocol import delivery, dispatch, lexical, parser, subscriptions
 
 MANUAL = (ROOT / "docs" / "protocol.md").read_text()
 BLOCK_OUR_PACKAGES = "import sys; sys.modules.update(trevi=None, lstc=None, protocol=None)\n"
@@ -22,7 +22,10 @@ def test_its_client_feeds_and_subscribes_with_only_pyzmq_and_msgpack(cluster):
     assert behind["example"] == 0
 
 
-@pytest.mark.parametrize("request_type", [*parser.REQUESTS, *lexical.REQUESTS, *delivery.REQUESTS])
+@pytest.mark.parametrize(
+    "request_type",
+    [it for part in (parser, lexical, delivery, subscriptions, dispatch) for it in part.REQUESTS],
+)
 def test_it_gives_every_method_with_its_roles_and_fields(request_type):
     section = MANUAL.split(f"## The {request_type.server} server")[1].split("\n## ")[0]
     (row,) = [

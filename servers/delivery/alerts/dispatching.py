@@ -1,11 +1,12 @@
 """The delivery server's methods for the dispatcher. See protocol/dispatch.py."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from lstc.data.result import Result
 from trevi.protocol import dispatch as messages
 from trevi.protocol.dispatch import Backlog, Instruction, Pending, Report, Ticket, Turn
+from trevi.protocol.errors import RefusedError
 from trevi.protocol.message import Done
 from trevi.protocol.steps import Steps
 from trevi.servers.delivery.archive import Archive
@@ -54,6 +55,7 @@ class Dispatching:
         return (yield from self._backlog(it, request.after, _EVENTS_A_PEEK))
 
     def fetch(self, request: messages.Fetch, caller: Caller) -> messages.Fetched:
+        self._check_in_log(it.seq for it in request.wanted)
         events: dict[int, Result] = {}
         size = 0
         for wanted in request.wanted:
@@ -90,6 +92,7 @@ class Dispatching:
         return messages.Digest(events=list(events.values()))
 
     def report(self, request: messages.SendReports, caller: Caller) -> Done:
+        self._check_in_log(seq for it in request.reports for seq in it.sent)
         with self._store.transaction():
             for report in request.reports:
                 self._record(report)
@@ -130,6 +133,11 @@ class Dispatching:
         former = functools.partial(self._store.former, it.name)
         events, seq = yield from self._reader.pending(after, it.selection, former, limit)
         return Backlog(events=events, seq=seq)
+
+    def _check_in_log(self, seqs: Iterable[int]) -> None:
+        tail = self._archive.tail()
+        if not all(0 < seq <= tail for seq in seqs):
+            raise RefusedError("stale_cursor", "That event is not in this log; pull again.")
 
     def _holder(self, ticket: Ticket) -> DurableSubscription | None:
         it = self._store.get(ticket.name)
