@@ -17,7 +17,7 @@ test: $(EXTRAS)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 acceptance: $(EXTRAS)
-	$(BIN)/pytest -m acceptance -s
+	$(BIN)/pytest -m acceptance --numprocesses 2 --dist loadfile
 
 soak: $(INSTALLED)
 	$(BIN)/python -m tests.faults --faults 200 $(if $(SEED),--seed $(SEED))

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 
 import filelock
 import platformdirs
@@ -16,6 +16,9 @@ from trevi.protocol.files import read_document, write_atomically, write_document
 from trevi.protocol.keys import Allowed, AllowList, ClientKey, Invitation, KeyPair
 from trevi.protocol.message import Role, ServerName
 from trevi.protocol.proxy import DEFAULT_TIMEOUT_S, Proxy
+
+Part = Literal["parser", "lexical", "delivery", "keys", "settings"]
+"""What can be started afresh on its own."""
 
 
 class Home:

@@ -8,17 +8,20 @@ import hashlib
 import logging
 import sqlite3
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from lstc.data.lexicon import Change, Entry
 from lstc.data.model_card import Card
 from lstc.data.taxonomy import Taxonomy
 from lstc.data.value import V, pack, unpack
-from lstc.models.model_file import ModelFile
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.lexical import LiveModel
 from trevi.servers.checksums import DamagedRowError, has_right_checksum, is_sound, seal, unseal
 from trevi.servers.database import path_of, shrink
 from trevi.servers.lexical.history import Publication
+
+if TYPE_CHECKING:
+    from lstc.models.model_file import ModelFile
 
 _log = logging.getLogger(__name__)
 
@@ -103,12 +106,12 @@ class LexicalStore:
     def taxonomy(self, model: str) -> Taxonomy:
         return self._description(model, "taxonomy", Taxonomy)
 
-    def describe(self, file: ModelFile) -> None:
+    def describe(self, file: "ModelFile") -> None:
         """Keep the card and the taxonomy where they can be read without opening the file."""
         with self._db:
             self._describe(file)
 
-    def publish(self, file: ModelFile) -> None:
+    def publish(self, file: "ModelFile") -> None:
         with self._db:
             self._describe(file)
             self._make_live(file.id, is_rollback=False)
@@ -183,7 +186,7 @@ class LexicalStore:
     def shrink(self) -> bool:
         return shrink(self._db)
 
-    def _describe(self, file: ModelFile) -> None:
+    def _describe(self, file: "ModelFile") -> None:
         row = file.id, file.card.language, seal(file.card), seal(file.taxonomy)
         self._db.execute("REPLACE INTO models VALUES (?, ?, ?, ?)", row)
 
@@ -196,6 +199,8 @@ class LexicalStore:
             raise RefusedError(
                 "invalid", f"The model {model} in {self.path} is damaged; publish its file again."
             )
+        from lstc.models.model_file import ModelFile  # It loads NumPy, which few commands need.
+
         _log.error("The %s of model %s was damaged, and is taken from its file.", column, model)
         self.describe(ModelFile(self.content(model), name=model))
         return unseal(kind, self._db.execute(query, (model,)).fetchone()[0])

@@ -27,7 +27,6 @@ from trevi.protocol.keys import Invitation
 from trevi.protocol.lexical import GetCatalogue, GetModelPart
 from trevi.protocol.retry import wait_until
 from trevi.protocol.snapshots import publish_model
-from trevi.servers import maintenance
 
 if TYPE_CHECKING:
     from lstc.data.examples import Progress
@@ -39,6 +38,8 @@ _ORPHANS_GONE_WITHIN_S = 2
 
 def up(home: Home, models: Sequence["Model"], progress: "Progress", **changes: Any) -> Status:
     """Start everything, with these changes to the stored settings; None changes nothing."""
+    from trevi.servers import maintenance  # Slow to import, and every command imports this module.
+
     check_path(home.folder)
     home.create()
     with home.changing():

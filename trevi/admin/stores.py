@@ -4,14 +4,13 @@ import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from lstc.data.value import Value
 from lstc.util.atomic import sync
 from trevi.admin.deployment import check_stopped
 from trevi.admin.processes import store_of
 from trevi.deploy import keyring
-from trevi.deploy.home import Home
+from trevi.deploy.home import Home, Part
 from trevi.deploy.settings import SERVERS, Settings
 from trevi.deploy.swap import aside_in
 from trevi.deploy.tokens import Tokens
@@ -23,7 +22,6 @@ from trevi.servers.store import Store
 _log = logging.getLogger(__name__)
 _ROWS_NAMED = 5
 
-Part = Literal["parser", "lexical", "delivery", "keys", "settings"]
 _CONSEQUENCES: dict[Part, str] = {
     "parser": "Feed again whatever was not yet delivered, kills above all.",
     "lexical": "The lexicon is empty, and `trevi up` takes the starter unless given a --model.",

@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from lstc.errors import TreviError
-from trevi.admin import parked, stores
+from trevi.admin import parked
 from trevi.cli.options import AsJson, HomeOption
 from trevi.cli.output import count_of, say, wants_table, write_json
 from trevi.cli.tables import show_table
-from trevi.deploy.home import Home
+from trevi.deploy.home import Home, Part
 
 app = typer.Typer(help="Stories that could not be analysed, or that a webhook refused.")
 
@@ -38,6 +38,8 @@ def restore(
 
 def check(as_json: AsJson = False, home: HomeOption = None) -> None:
     """Verify the databases, models, keys, tokens and settings, whether it runs or not."""
+    from trevi.admin import stores
+
     findings = list(stores.check(Home(home)))
     if wants_table(as_json):
         show_table(["File", "State"], [(it.file, "ok" if it.ok else "BAD") for it in findings])
@@ -52,10 +54,12 @@ def check(as_json: AsJson = False, home: HomeOption = None) -> None:
 
 
 def reset(
-    part: Annotated[stores.Part, typer.Argument(help="A server's database, or another part.")],
+    part: Annotated[Part, typer.Argument(help="A server's database, or another part.")],
     home: HomeOption = None,
 ) -> None:
     """Start afresh without a part that is damaged or lost. What was there is moved aside."""
+    from trevi.admin import stores
+
     stores.reset(Home(home), part)
 
 
