@@ -6,9 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import (
     AfterValidator,
     Field,
-    SerializerFunctionWrapHandler,
     StringConstraints,
-    model_serializer,
     model_validator,
 )
 
@@ -42,6 +40,8 @@ class Output(Value, frozen=True, extra="forbid"):
     format: Format = "json"
     filter: Filter = Filter()
     query: str | None = None
+    no_duplicates: bool = False
+    first_of_storyline: bool = False
     from_start: bool = False
 
     @model_validator(mode="after")
@@ -49,11 +49,6 @@ class Output(Value, frozen=True, extra="forbid"):
         if bool(self.to_dir) == bool(self.webhook):
             raise ValueError("needs either 'to_dir' or 'webhook'")
         return self
-
-    @model_serializer(mode="wrap")
-    def _without_absent_query(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """An earlier TREVI refuses settings with a key that it does not know."""
-        return {key: it for key, it in dump(self).items() if key != "query" or it is not None}
 
 
 SMTP_PORTS = {"smtp": 587, "smtps": 465, "smtp+insecure": 25}

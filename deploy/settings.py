@@ -52,6 +52,9 @@ class Settings(Document, frozen=True, extra="forbid"):
     retention_days: float = Field(default=30, ge=0, allow_inf_nan=False)
     retention_mb: float = Field(default=10_000, ge=0, allow_inf_nan=False)
     """For both, 0 sets no limit."""
+    storyline_days: float = Field(default=7, gt=0, allow_inf_nan=False)
+    storyline_max_stories: int = Field(default=1_000_000, ge=1, lt=2**31)
+    """How far back a story's originals and its storyline are looked for."""
     retrain_hours: float = Field(default=0, ge=0, allow_inf_nan=False)
     """How often to learn from editors' corrections; 0 for never."""
     desk: bool = True

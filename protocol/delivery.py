@@ -1,12 +1,13 @@
 """The delivery server's messages: results go into its log, and subscribers pull them."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from lstc.data.correction import Correction
 from lstc.data.limits import check_admitted
 from lstc.data.result import Result
+from lstc.data.signature import Signature
 from lstc.data.story import Instant
 from trevi.protocol.backup import BackUp
 from trevi.protocol.message import Done, LongPoll, Request, Value
@@ -29,6 +30,8 @@ class Stamped(Value, frozen=True):
     result: Result
     overtaken: list[Header] = []
     """Versions still queued or parked: those fed before this one, and any under embargo."""
+    signature: Signature | None = None
+    """With none, it is a copy of nothing, and starts a storyline."""
 
     @field_validator("result")
     @classmethod
@@ -73,12 +76,29 @@ class Claim(Value, frozen=True):
     token: str
 
 
+Skip = Literal["duplicates", "storyline"]
+"""What a reader wants left out: the copies of a story that it was sent, or all its storyline."""
+
+
+def skip_for(no_duplicates: bool | None, first_of_storyline: bool | None) -> Skip | None:
+    """Copies share their storyline, so the second includes the first."""
+    return "storyline" if first_of_storyline else "duplicates" if no_duplicates else None
+
+
+class Repeats(Value, frozen=True):
+    skip: Skip
+    since: int = Field(ge=0, lt=2**63)
+    """Where the reader began. It was sent nothing up to there."""
+
+
 class Subscribed(Value, frozen=True):
     filter: Filter
     cursor: Cursor
     claim: Claim | None = None
     query: str | None = None
     """A server from before there were queries ignores one, and leaves this out."""
+    repeats: Repeats | None = None
+    """Likewise, for `skip`."""
 
 
 class Subscribe(Request[Subscribed], frozen=True):
@@ -86,7 +106,8 @@ class Subscribe(Request[Subscribed], frozen=True):
     name: Word | None = None
     filter: Filter | None = None
     query: str | None = None
-    """With neither this nor a filter, a durable subscription keeps what it has stored."""
+    skip: Skip | None = None
+    """With no filter, query or skip, a durable subscription keeps what it has stored."""
     from_start: bool = False
     replace: bool = False
 
@@ -111,6 +132,8 @@ class Pull(LongPoll[Page], frozen=True):
     filter: Filter = Filter()
     query: str | None = None
     """None, with a claim, stands for the subscription's own."""
+    repeats: Repeats | None = None
+    """With a claim, the subscription's own is used."""
     claim: Claim | None = None
     limit: int = Field(default=100, ge=1, le=1_000)
     retries: bool = False

@@ -5,6 +5,7 @@ number is higher than any before. The dispatcher pulls the turns in order, and r
 A change to the subscription gives it a new turn, which voids the one in hand.
 """
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
@@ -88,8 +89,28 @@ class Fetch(Request[Fetched], frozen=True):
     wanted: list[Wanted] = Field(max_length=MAX_A_REQUEST)
 
 
+class Coverage(Value, frozen=True):
+    """The other stories of a storyline, whether or not they match the query."""
+
+    stories: int = 0
+    sources: list[str] = []
+    more_sources: int = 0
+
+
 class Digest(Value, frozen=True):
     events: list[Result]
+    coverage: list[Coverage] = []
+    """One for each item that `folded` makes of the events."""
+
+
+def folded(events: Iterable[Result]) -> list[list[Result]]:
+    """What a digest shows: of each storyline its first story, and the others that are no copies."""
+    storylines: dict[object, list[Result]] = {}
+    for event in events:
+        shown = storylines.setdefault(event.storyline or event.seq, [])
+        if not (shown and event.duplicate_of):
+            shown.append(event)
+    return list(storylines.values())
 
 
 class GetDigest(Request[Digest], frozen=True):

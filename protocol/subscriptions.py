@@ -21,6 +21,8 @@ class SubscriptionRecord(DestinationFields, frozen=True, extra="forbid"):
     name: Word
     query: str | None = None
     filter: Filter | None = None
+    no_duplicates: bool | None = None
+    first_of_storyline: bool | None = None
     paused: bool | None = None
     """None leaves it as it is."""
 
@@ -41,6 +43,8 @@ class SubscriptionInfo(DestinationFields, frozen=True):
     name: str
     query: str | None = None
     filter: Filter | None = None
+    no_duplicates: bool | None = None
+    first_of_storyline: bool | None = None
     paused: bool = False
     to_dir: str | None = None
     in_settings: bool = False

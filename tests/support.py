@@ -67,7 +67,8 @@ def records(text):
 
 def as_offline(results):
     """Without what only a deployment adds."""
-    return [{key: it for key, it in result.items() if key != "received"} for result in results]
+    served = {"received", "storyline", "duplicate_of"}
+    return [{key: it for key, it in result.items() if key not in served} for result in results]
 
 
 def lines(stories):

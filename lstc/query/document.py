@@ -19,7 +19,7 @@ from lstc.query.words import exact_words, folded_words
 
 PARTS: tuple[Part, ...] = ("title", "body")
 LONGEST_PREFIX_KEY = 8
-FIELD_FAMILIES = ("topic", "name", "source", "language", "meta")
+FIELD_FAMILIES = ("topic", "name", "source", "language", "meta", "storyline")
 """The families of keys that do not come from the text."""
 
 
@@ -158,4 +158,5 @@ FAMILIES: dict[str, Callable[[StoryDocument], Iterable[Hashable]]] = {
     "source": lambda it: [folded_value(it.story.source or "")],
     "language": _languages,
     "meta": _meta,
+    "storyline": lambda it: filter(None, [getattr(it.story, "storyline", None)]),
 }

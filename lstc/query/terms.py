@@ -165,6 +165,7 @@ _FIELDS: dict[str, Callable[[str], Query]] = {
     "name": lambda written: HasName(spaced(_value(written))),
     "source": lambda written: Key("source", folded_value(_value(written))),
     "language": lambda written: Key("language", folded_language(_value(written))),
+    "storyline": lambda written: Key("storyline", folded_value(_value(written))),
     "urgency": functools.partial(_comparison, "urgency", _number),
     "words": functools.partial(_comparison, "words", _number),
     "published": functools.partial(_comparison, "published", _time),

@@ -10,15 +10,18 @@ from itertools import chain
 
 from lstc.data.correction import TopicEdits
 from lstc.data.result import Result
+from lstc.data.signature import Signature
 from lstc.data.story import Story, digest, identity, story_fields
 from trevi.protocol.delivery import Stamped
 from trevi.protocol.errors import RefusedError
-from trevi.servers.checksums import DamagedRowError, seal, unseal
+from trevi.protocol.steps import Steps
+from trevi.servers.checksums import DamagedRowError, is_sound, seal, unseal
 from trevi.servers.database import path_of, shrink
 from trevi.servers.delivery.correctable import correctable, the_one_meant
 from trevi.servers.delivery.correction_store import CorrectionStore
 from trevi.servers.delivery.damage import DamageReports
 from trevi.servers.delivery.erasure import Eraser
+from trevi.servers.delivery.grouper import Grouper, WindowSize
 from trevi.servers.delivery.log_reader import LogReader
 from trevi.servers.delivery.references import References
 from trevi.servers.delivery.retention import Retention
@@ -33,7 +36,7 @@ _MAX_TRIMMED = 500
 
 
 class Archive:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: sqlite3.Connection, window: WindowSize | None = None) -> None:
         self._db, self.path = database, path_of(database)
         prepare_for_stories(database)
         self.log_id: str = database.execute("SELECT id FROM log").fetchone()[0]
@@ -42,6 +45,15 @@ class Archive:
         self.router = Router(database)
         self.reader = LogReader(database, self.damage, self.router)
         self.eraser = Eraser(database)
+        self.grouper = Grouper(database, window or WindowSize())
+
+    def load_some(self) -> bool:
+        """Whether more must be loaded before an event can be released."""
+        return self.router.loading.some() or self.grouper.loading.some()
+
+    def loading(self) -> Steps[None]:
+        while self.load_some():
+            yield
 
     def tail(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
@@ -56,7 +68,7 @@ class Archive:
     def file(self, arrivals: Iterable[Stamped], now: float, surely: float) -> None:
         """Commit the results together, leaving out repeats. Embargoes go by the time `surely`."""
         outcomes: dict[str, list[str]] = defaultdict(list)
-        with self._db:
+        with self.grouper.transaction():
             for arrival in chain.from_iterable(map(References(self._db).resolved, arrivals)):
                 outcomes[self._file(arrival, now, surely)].append(arrival.result.id)
         for outcome, story_ids in outcomes.items():
@@ -72,22 +84,24 @@ class Archive:
 
     def release_held(self, stories: Iterable[tuple[str, str]], now: float) -> None:
         query = (
-            "DELETE FROM held WHERE story = "
-            "(SELECT story FROM stories WHERE source = ? AND id = ?) RETURNING story, result"
+            "DELETE FROM held WHERE story = (SELECT story FROM stories WHERE source = ? AND id = ?)"
+            " RETURNING story, result, signature"
         )
         story_ids = []
-        with self._db:
+        with self.grouper.transaction():
             for story in stories:
-                for result in self._sound_held(self._db.execute(query, story).fetchall()):
-                    self._carry_out(release(self._standing(result), result), result, now)
+                for result, signature in self._sound_held(
+                    self._db.execute(query, story).fetchall()
+                ):
+                    self._carry_out(release(self._standing(result), result), result, signature, now)
                     story_ids.append(result.id)
         trace("Released", story_ids)
 
     def give_back_held(self) -> list[Story]:
         """Forget the embargoed copy, so that it can be fed again."""
         with self._db:
-            rows = self._db.execute("DELETE FROM held RETURNING story, result").fetchall()
-            held = [Story(**story_fields(result)) for result in self._sound_held(rows)]
+            rows = self._db.execute("DELETE FROM held RETURNING story, result, NULL").fetchall()
+            held = [Story(**story_fields(result)) for result, _ in self._sound_held(rows)]
             self._db.executemany("DELETE FROM digests WHERE digest = ?", zip(map(digest, held)))
         return held
 
@@ -124,7 +138,7 @@ class Archive:
         with self._db:
             if (corrected := decision.applied_to(latest)) != latest:
                 retag = corrected.model_copy(update={"event": "retag", "seq": 0})
-                corrected = retag.model_copy(update={"seq": self._append(story, retag, now)})
+                corrected = retag.model_copy(update={"seq": self._append(story, retag, None, now)})
             self.corrections.put(story, decision, corrected)
         trace("Corrected", [corrected.id])
         return corrected
@@ -161,10 +175,15 @@ class Archive:
     def shrink(self) -> bool:
         return shrink(self._db)
 
-    def _sound_held(self, rows: list[tuple[int, bytes]]) -> Iterator[Result]:
-        for story, stored in rows:
+    def _sound_held(
+        self, rows: list[tuple[int, bytes, bytes | None]]
+    ) -> Iterator[tuple[Result, Signature | None]]:
+        for story, stored, signature in rows:
             if result := self.damage.read(Result, stored, "held", story, story):
-                yield result
+                yield (
+                    result,
+                    unseal(Signature, signature) if is_sound(Signature, signature) else None,
+                )
 
     def _file(self, arrival: Stamped, now: float, surely: float) -> str:
         """Say what became of it."""
@@ -172,7 +191,8 @@ class Archive:
             if result.status == "withheld" and self._standing(result).status == "usable":
                 _log.warning("A repeated withhold left %r live; raise its version.", result.id)
             return "Dropped as a repeat"
-        self._carry_out(decision := judge(self._standing(result), arrival, surely), result, now)
+        decision = judge(self._standing(result), arrival, surely)
+        self._carry_out(decision, result, arrival.signature, now)
         if decision.release or decision.hold:
             return "Released" if decision.release else "Held under embargo"
         return "Withheld" if decision.supersedes else "Dropped as outdated or killed"
@@ -190,7 +210,9 @@ class Archive:
         ).fetchone()
         return Standing(*row) if row else Standing()
 
-    def _carry_out(self, decision: ReleaseDecision, result: Result, now: float) -> None:
+    def _carry_out(
+        self, decision: ReleaseDecision, result: Result, signature: Signature | None, now: float
+    ) -> None:
         source, shared_id = identity(result)
         ((story,),) = self._db.execute(
             "INSERT INTO stories VALUES "
@@ -209,19 +231,21 @@ class Archive:
             self.damage.superseded(story)
         if decision.hold:
             row = story, decision.standing.embargo, seal(decision.hold)
-            self._db.execute("INSERT INTO held VALUES (?, ?, ?)", row)
+            self._db.execute(
+                "INSERT INTO held VALUES (?, ?, ?, ?)", (*row, signature and seal(signature))
+            )
         if event := decision.release:
             if event.status == "canceled":
                 event = self.eraser.condemn(story, event)
             if event.status != "usable":
                 self._remember(event)  # A notice may go out without its text, and come back.
-            self._append(story, self.corrections.follow(story, event), now)
+            self._append(story, self.corrections.follow(story, event), signature, now)
 
-    def _append(self, story: int, result: Result, now: float) -> int:
+    def _append(self, story: int, result: Result, signature: Signature | None, now: float) -> int:
         """Add an event to the log, and return its seq."""
-        event, packed = (story, now, result.status, seal(Tags.of(result))), seal(result)
-        seq = self._db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", event).lastrowid
-        assert seq
+        result = self.grouper.group(story, seq := self.tail() + 1, result, signature, now)
+        event, packed = (seq, story, now, result.status, seal(Tags.of(result))), seal(result)
+        self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", event)
         self._db.execute("INSERT INTO results VALUES (?, ?)", (seq, packed))
         self.router.route(story, seq, result)
         if result.status == "usable":

@@ -11,6 +11,7 @@ from trevi.protocol.delivery import Filter
 from trevi.protocol.dispatch import Pending
 from trevi.protocol.steps import Steps
 from trevi.servers.delivery.damage import DamageReports
+from trevi.servers.delivery.repeats import is_repeat
 from trevi.servers.delivery.retention import gap
 from trevi.servers.delivery.router import Router
 from trevi.servers.delivery.subscriptions import Selection
@@ -161,7 +162,9 @@ class LogReader:
     ) -> Steps[bool]:
         """Whoever got a story gets its updates and its kill, even with another query since."""
         if (yield from self._passes(wanted, story, seq, status != "usable")):
-            return True
+            repeats, passes = wanted.repeats(wanted.since), functools.partial(self._passes, wanted)
+            if not (repeats and (yield from is_repeat(self._db, repeats, passes, story, seq))):
+                return True
         for selection, version in former(story, seq) if former else ():
             if (yield from self._passes(selection, story, version, status != "usable")):
                 return True

@@ -8,6 +8,7 @@ from trevi.protocol.proxy import Servers
 from trevi.servers.delivery.archive import Archive
 from trevi.servers.delivery.clock_guard import ClockGuard, system_clocks
 from trevi.servers.delivery.embargo_check import EmbargoCheck
+from trevi.servers.delivery.grouper import WindowSize
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.delivery.schema import MIGRATIONS
 from trevi.servers.delivery.server import DeliveryServer
@@ -17,10 +18,14 @@ from trevi.servers.store import Store, open_store
 
 @contextlib.contextmanager
 def open_delivery(
-    store: Store, servers: Servers, retention: Retention, policy: Callable[[], SendingPolicy]
+    store: Store,
+    servers: Servers,
+    retention: Retention,
+    window: WindowSize,
+    policy: Callable[[], SendingPolicy],
 ) -> Iterator[DeliveryServer]:
     with open_store(store, MIGRATIONS) as database:
-        archive, clock = Archive(database), ClockGuard(database, system_clocks())
+        archive, clock = Archive(database, window), ClockGuard(database, system_clocks())
         cleared = EmbargoCheck(servers).cleared
         yield DeliveryServer(
             archive, SubscriptionStore(database), clock, retention, cleared, policy

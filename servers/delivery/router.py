@@ -1,9 +1,7 @@
 """Match each event once, as it is released, against all durable subscriptions."""
 
 import contextlib
-import gc
 import sqlite3
-import time
 from collections import defaultdict
 
 from lstc.data.result import Result
@@ -13,13 +11,13 @@ from trevi.protocol.queries import query_tree
 from trevi.protocol.steps import Steps, run_to_end
 from trevi.servers.checksums import DamagedRowError, unseal
 from trevi.servers.delivery.alerts.turns import TurnQueue
+from trevi.servers.delivery.loading import Loading
 from trevi.servers.delivery.recipients import RecipientLists, Recipients
 from trevi.servers.delivery.subscription_store import SubscriptionStore
 from trevi.servers.delivery.subscriptions import DurableSubscription
 
 _MAX_SAMPLE = 500
 _SUBSCRIPTIONS_A_SAMPLED_STORY = 50  # With few, a sample would cost more than it saves.
-_SLICE_S = 0.05
 _LOADED_A_STEP = 100
 _BYTES_A_STEP = 20_000
 
@@ -40,27 +38,7 @@ class Router:
         self._dispatched: set[int] = set()
         self._filed: dict[str, tuple[int, tuple[str, ...]]] = {}
         """By name, each subscription's number and topics."""
-        self._loading: Steps[None] | None = self._load()
-
-    def load_some(self) -> bool:
-        """Whether more is left."""
-        if self._loading is None:
-            return False
-        end = time.thread_time() + _SLICE_S
-        try:
-            for _ in self._loading:
-                if time.thread_time() > end:
-                    gc.freeze()  # Or each full collection would walk every query again.
-                    return True
-        except BaseException:
-            self._loading = self._load()  # No event may be routed by half an index.
-            raise
-        self._loading = None
-        return False
-
-    def loading(self) -> Steps[None]:
-        while self.load_some():
-            yield
+        self.loading = Loading(self._load)
 
     def add(self, it: DurableSubscription, query: Query) -> None:
         """It replaces any of that name."""
@@ -97,7 +75,7 @@ class Router:
 
     def route(self, story: int, seq: int, event: Result) -> None:
         """In the event's transaction, list whoever it matches, and whoever got the story before."""
-        run_to_end(self.loading())
+        run_to_end(self.loading.steps())
         earlier = self._earlier(story, seq, event)
         numbers = set(earlier.numbers if earlier else ())
         if self._index and (event.status == "usable" or earlier is None):

@@ -180,4 +180,29 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
     CREATE INDEX digests_by_name ON alerted (name, queued) WHERE queued IS NOT NULL
     """,
+    """
+    -- A row for each usable event. grouper.py explains the columns.
+    CREATE TABLE grouped (
+        seq INTEGER PRIMARY KEY REFERENCES events,
+        story INTEGER NOT NULL REFERENCES stories,
+        number INTEGER NOT NULL,
+        storyline INTEGER NOT NULL,
+        family INTEGER NOT NULL,
+        original INTEGER
+    );
+    CREATE INDEX storylines ON grouped (storyline);
+    CREATE INDEX families ON grouped (family);
+
+    -- The window: the latest version of each recent story that has not been withdrawn.
+    CREATE TABLE signatures (
+        number INTEGER PRIMARY KEY,
+        at REAL NOT NULL,
+        storyline INTEGER NOT NULL,
+        original INTEGER,
+        signature BLOB NOT NULL
+    );
+    CREATE INDEX signatures_by_time ON signatures (at);
+    ALTER TABLE held ADD COLUMN signature BLOB;
+    ALTER TABLE subscriptions ADD COLUMN skip TEXT
+    """,
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from lstc.data.correction import TopicEdits
 from trevi.protocol import delivery as messages
-from trevi.protocol.delivery import Claim, Cursor, Filter, Page, Subscribed
+from trevi.protocol.delivery import Claim, Cursor, Page, Subscribed
 from trevi.protocol.destinations import SendingPolicy
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.message import Done
@@ -22,7 +22,7 @@ from trevi.servers.delivery.subscription_store import SubscriptionStore
 from trevi.servers.delivery.subscriptions import (
     DAMAGED,
     DurableSubscription,
-    Selection,
+    asked_for,
     check_access,
     check_claim,
     connect,
@@ -62,18 +62,19 @@ class DeliveryServer(Server):
         self.handlers += [Management(archive, register, policy), self._dispatching]
 
     def deliver(self, request: messages.Deliver, caller: Caller) -> Steps[Done]:
-        yield from self._router.loading()
+        yield from self._archive.loading()
         now = self._clock.now()
         self._archive.file(request.results, now.likeliest, now.earliest)
         self._tail = self._archive.tail()
         return Done()
 
     def subscribe(self, request: messages.Subscribe, caller: Caller) -> Subscribed:
-        asked = Selection(request.filter or Filter(), request.query)
+        asked = asked_for(request)
         query = asked.tree()
         if request.name is None:
             start = self._cursor(0 if request.from_start else self._tail)
-            return Subscribed(filter=asked.filter, query=asked.query, cursor=start)
+            repeats = asked.repeats(start.seq)
+            return Subscribed(filter=asked.filter, query=asked.query, cursor=start, repeats=repeats)
         stored = self._register.get(request.name)
         with self._register.transaction():
             durable = self._register.put(connect(stored, request, caller.peer.key, self._tail))
@@ -82,6 +83,7 @@ class DeliveryServer(Server):
         return Subscribed(
             filter=durable.selection.filter,
             query=durable.selection.query,
+            repeats=durable.selection.repeats(durable.start),
             cursor=self._cursor(durable.seq),
             claim=Claim(name=durable.name, token=durable.token),
         )
@@ -147,7 +149,7 @@ class DeliveryServer(Server):
         return messages.Found(result=result, added=self._archive.corrections.added_topics())
 
     def correct(self, request: messages.Correct, caller: Caller) -> Steps[messages.Corrected]:
-        yield from self._router.loading()
+        yield from self._archive.loading()
         story, latest = self._archive.find(request.id, request.source)
         decision = TopicEdits(add=request.add, remove=request.remove)
         result = self._archive.correct(story, latest, decision, self._clock.now().likeliest)
@@ -201,7 +203,7 @@ class DeliveryServer(Server):
     def wanted_topics(
         self, request: messages.ListWantedTopics, caller: Caller
     ) -> Steps[messages.WantedTopics]:
-        yield from self._router.loading()
+        yield from self._archive.loading()
         listed, size = {}, 0
         for topic, names in self._router.wanted_topics.items():
             listed[topic] = sorted(itertools.islice(names, _NAMES_A_TOPIC))
@@ -222,10 +224,11 @@ class DeliveryServer(Server):
         self._clock.save()
         is_trusted = now.jump is None
         unfinished = [
-            self._router.load_some() or self._release_some(now.expected, is_trusted),
+            self._archive.load_some() or self._release_some(now.expected, is_trusted),
             self._dispatching.wake_for_digests(now.likeliest),
             self._archive.eraser.erase_some(),
             is_trusted and self._archive.trim(self._retention, now.expected),
+            is_trusted and self._archive.grouper.expire(now.expected),
             self._archive.shrink(),
         ]
         return _PAUSE_S if any(unfinished) else None

@@ -4,10 +4,10 @@ import contextlib
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from lstc.data.value import Value
-from trevi.protocol.delivery import Failing, Filter
+from trevi.protocol.delivery import Failing, Filter, Skip
 from trevi.protocol.destinations import Destination
 from trevi.protocol.digest_schedule import DigestSchedule
 from trevi.servers.checksums import DamagedRowError, is_sound, seal, unseal
@@ -19,7 +19,7 @@ from trevi.servers.delivery.subscriptions import DurableSubscription, Selection
 _SELECTION = "filter, query, number, listed_after"
 _TAIL = "(SELECT coalesce(max(seq), 0) FROM events)"
 _SEQ = f"iif(turn = 0, {_TAIL}, seq)"
-_OWN = "name, owner, token, start, origin, link_secret, paused, destination"
+_OWN = "name, owner, token, start, origin, link_secret, paused, skip, destination"
 _COLUMNS = f"{_OWN}, turn, seq, {_TAIL}, {_SELECTION}"
 _SIZE = (
     "length(name) + length(filter) + coalesce(length(query), 0) + coalesce(length(destination), 0)"
@@ -102,7 +102,8 @@ class SubscriptionStore:
         wanted, destination = it.selection, it.destination
         query = None if wanted.query is None else seal(StoredQuery(text=wanted.query))
         values = (
-            *(it.name, it.owner, it.token, it.start, it.origin, it.link_secret, it.is_paused),
+            *(it.name, it.owner, it.token, it.start, it.origin, it.link_secret),
+            *(it.is_paused, wanted.skip),
             *(destination and seal(destination), bool(destination and destination.in_settings)),
             *(None, it.seq, seal(wanted.filter), query, wanted.number, wanted.listed_after),
         )
@@ -216,8 +217,10 @@ def _activity(stored: object) -> Activity:
 
 def _subscription(*row: Any) -> DurableSubscription:
     """One whose place is lost starts again from the oldest story, so that it misses none."""
-    name, owner, token, start, origin, link_secret, paused, sealed, turn, seq, tail = row[:11]
-    selection, destination = read_selection(*row[11:]), None
+    name, owner, token, start, origin, link_secret, paused, skip, sealed, turn, seq, tail = row[:12]
+    selection, destination = read_selection(*row[12:]), None
+    if selection and skip in get_args(Skip):
+        selection = replace(selection, skip=skip)
     with contextlib.suppress(DamagedRowError):
         destination = None if sealed is None else unseal(Destination, sealed)
     in_log = isinstance(seq, int) and 0 <= seq <= tail

@@ -1,10 +1,10 @@
 """Durable subscriptions: who owns each, what it wants, and how far it has got."""
 
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lstc.query import Query, QueryError
-from trevi.protocol.delivery import Claim, Filter, Pull, Subscribe
+from trevi.protocol.delivery import Claim, Filter, Pull, Repeats, Skip, Subscribe
 from trevi.protocol.destinations import Destination
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.queries import query_tree
@@ -25,6 +25,19 @@ class Selection:
     number: int = 0
     """Under which the events after `listed_after` list it; 0 if none does."""
     listed_after: int = 0
+    skip: Skip | None = None
+    since: int = field(default=0, compare=False)
+    """Where its reader began. Only a pull's selection has it."""
+
+    def repeats(self, since: int) -> Repeats | None:
+        return Repeats(skip=self.skip, since=since) if self.skip else None
+
+    def repeat_options(self) -> dict[str, bool | None]:
+        """`skip`, as a user writes it."""
+        return {
+            "no_duplicates": self.skip == "duplicates" or None,
+            "first_of_storyline": self.skip == "storyline" or None,
+        }
 
     def tree(self) -> Query:
         try:
@@ -36,7 +49,9 @@ class Selection:
         return self.query == other.query and self.filter == other.filter
 
     def means(self, other: "Selection") -> bool:
-        return self.is_written_as(other) or self.tree() == other.tree()
+        return self.skip == other.skip and (
+            self.is_written_as(other) or self.tree() == other.tree()
+        )
 
     def passes_all(self) -> bool:
         return self.query is None and self.filter.is_empty()
@@ -61,10 +76,17 @@ class DurableSubscription:
     turn: int | None = None
     is_damaged: bool = False
 
+    def reading(self) -> Selection:
+        return replace(self.selection, since=self.start)
+
     @property
     def is_dispatched(self) -> bool:
         """True even if its destination is damaged."""
         return self.turn is not None
+
+
+def asked_for(request: Subscribe) -> Selection:
+    return Selection(request.filter or _NO_FILTER, request.query, skip=request.skip)
 
 
 def created(name: str, owner: str, wanted: Selection, seq: int) -> DurableSubscription:
@@ -87,7 +109,7 @@ def connect(
 ) -> DurableSubscription:
     """The subscription as it is once this request has taken it up."""
     name, token = request.name or "", secrets.token_hex(8)
-    wanted = Selection(request.filter or _NO_FILTER, request.query, listed_after=tail)
+    wanted = replace(asked_for(request), listed_after=tail)
     if stored is None:
         return created(name, key, wanted, 0 if request.from_start else tail)
     check_owner(stored, key)
@@ -97,7 +119,14 @@ def connect(
         return replace(reselected(stored, wanted, seq), token=token)
     if stored.is_damaged:
         raise RefusedError("invalid", DAMAGED.format(name))
-    if (request.filter or request.query is not None) and not wanted.means(stored.selection):
+    if request.skip and request.skip != stored.selection.skip:
+        raise RefusedError(
+            "conflict",
+            f"The subscription {name!r} treats repeats otherwise; change it with --replace, "
+            "and give its query again.",
+        )
+    is_stated = request.filter or request.query is not None
+    if is_stated and not replace(wanted, skip=stored.selection.skip).means(stored.selection):
         raise RefusedError("conflict", _conflict(name, stored.selection))
     return replace(stored, token=token)
 
@@ -105,10 +134,11 @@ def connect(
 def selection_for(request: Pull, durable: DurableSubscription | None) -> Selection:
     """The subscription's own, which the lists cover, unless the pull asks for something else."""
     if durable is None:
-        return Selection(request.filter, request.query)
+        repeats = dict(request.repeats or ())
+        return Selection(request.filter, request.query, **repeats)
     if durable.is_damaged and not durable.selection.number:
         raise RefusedError("invalid", DAMAGED.format(durable.name))
-    own = durable.selection
+    own = durable.reading()
     asked = Selection(request.filter, own.query if request.query is None else request.query)
     return own if asked.is_written_as(own) else asked
 

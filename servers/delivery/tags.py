@@ -38,6 +38,7 @@ class Tags(Value, frozen=True):
     entities: list[Entity] = []
     is_hashed: bool | None = None
     source: str | None = None
+    storyline: str | None = None
     fields: Fields | None = None
     """Tags from before there were queries lack this, and the source."""
 
@@ -49,7 +50,11 @@ class Tags(Value, frozen=True):
         meta = list(map(_hashed_meta, pairs)) if len(pairs) <= _MAX_META_VALUES else None
         fields = Fields(language=result.language, numbers=document.numbers, meta=meta)
         return cls(
-            topics=topics, entities=result.entities, source=result.source or "", fields=fields
+            topics=topics,
+            entities=result.entities,
+            source=result.source or "",
+            storyline=result.storyline,
+            fields=fields,
         )
 
     def may_match(self, query: Query) -> bool:
@@ -67,6 +72,7 @@ class Tags(Value, frozen=True):
                 "topics": self.topics,
                 "entities": self.entities,
                 "source": self.source,
+                "storyline": self.storyline,
                 "language": fields.language,
             }
         )

@@ -2,10 +2,12 @@
 
 import functools
 import itertools
+from collections.abc import Sequence
 
 from lstc.data.analysis import Analysis
 from lstc.data.result import Result
 from lstc.data.value import unpack
+from lstc.grouping.signing import sign
 from lstc.models.model import Model
 from lstc.models.tagging import tag, untagged
 from trevi.protocol.delivery import Deliver, Stamped
@@ -29,9 +31,14 @@ class Identifier(Worker):
         self._servers.call(Deliver(results=[]))  # So that its outage counts against no story.
 
     def work(self, lease: Lease) -> Finish:
+        analyses = [
+            None if job.model is None else unpack(Analysis, job.analysis or b"")
+            for job in lease.jobs
+        ]
         results = []
-        for _, group in itertools.groupby(lease.jobs, lambda job: (job.model, job.lexicon)):
-            results += self._identify(list(group))
+        pairs = zip(lease.jobs, analyses, strict=True)
+        for _, group in itertools.groupby(pairs, lambda it: (it[0].model, it[0].lexicon)):
+            results += self._identify(*zip(*group, strict=True))
         if lease.jobs[0].draft:
             return Finish(lease=lease.id, preview=results[0])
         stamped = [
@@ -39,18 +46,18 @@ class Identifier(Worker):
                 stamp=job.stamp,
                 result=result.model_copy(update={"received": job.received}),
                 overtaken=job.overtaken,
+                signature=sign(job.story, analysis) if job.story.status == "usable" else None,
             )
-            for job, result in zip(lease.jobs, results, strict=True)
+            for job, analysis, result in zip(lease.jobs, analyses, results, strict=True)
         ]
         trace("Identified", (result.id for result in results))
         self._servers.call(Deliver(results=stamped))
         return Finish(lease=lease.id)
 
-    def _identify(self, jobs: list[Job]) -> list[Result]:
+    def _identify(self, jobs: Sequence[Job], analyses: Sequence[Analysis]) -> list[Result]:
         model, lexicon = jobs[0].model, jobs[0].lexicon
         if model is None:
             return [untagged(job.story, job.language) for job in jobs]
-        analyses = [unpack(Analysis, job.analysis or b"") for job in jobs]
         return tag(self._model(model), [job.story for job in jobs], analyses, lexicon or 0)
 
     def _fetch(self, model: str) -> Model:

@@ -5,6 +5,7 @@ import pytest
 
 from lstc.data.model_card import Card
 from lstc.data.result import Result, Topic
+from lstc.grouping.signing import sign
 from trevi.protocol import delivery as messages
 from trevi.protocol import parser as parser_messages
 from trevi.protocol.delivery import Filter, Stamped
@@ -61,7 +62,8 @@ class Delivery:
         topics = [Topic(topic=topic, label=f"all {topic}", score=0.9) for topic in topics]
         result = Result(id=id, topics=topics, **{"title": "A"} | fields)
         stamp = next(self.stamps) if stamp is None else stamp
-        arrival = Stamped(stamp=stamp, result=result, overtaken=overtaken)
+        signature = sign(result) if result.body else None
+        arrival = Stamped(stamp=stamp, result=result, overtaken=overtaken, signature=signature)
         self.server.call(messages.Deliver(results=[arrival]))
 
     def ask(self, request, key="ours"):

@@ -49,10 +49,11 @@ class Newsroom:
         self.delivery.restart(retention)
         self.after, self.steps = 0, {}
 
-    def send(self, turn, results, is_digest=False):
+    def send(self, turn, message):
         if self.is_down:
             raise SendError("It is down")
-        self.sent.append((turn.ticket.name, results))
+        self.sent.append((turn.ticket.name, getattr(message, "events", [message])))
+        self.last = message
 
     def pull(self):
         self.delivery.server.tick()

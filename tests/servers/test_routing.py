@@ -200,7 +200,7 @@ def test_waiting_pull_sleeps_through_other_peoples_stories(delivery):
 def test_changes_while_the_index_loads_are_kept(delivery, monkeypatch):
     for name in "abc":
         delivery.subscribe(name=name, query="wheat")
-    monkeypatch.setattr("trevi.servers.delivery.router._SLICE_S", -1)
+    monkeypatch.setattr("trevi.servers.delivery.loading._SLICE_S", -1)
     monkeypatch.setattr("trevi.servers.delivery.router._LOADED_A_STEP", 1)
     monkeypatch.setattr("gc.freeze", lambda: None)
     delivery.restart()

@@ -50,6 +50,7 @@ def lexical_server(home: Home) -> contextlib.AbstractContextManager[Server]:
 
 
 def delivery_server(home: Home) -> contextlib.AbstractContextManager[Server]:
+    from trevi.servers.delivery.grouper import WindowSize
     from trevi.servers.delivery.opening import open_delivery
     from trevi.servers.delivery.retention import Retention
 
@@ -59,7 +60,10 @@ def delivery_server(home: Home) -> contextlib.AbstractContextManager[Server]:
         size=settings.retention_mb * 10**6 or math.inf,
     )
     store, servers = store_of(home, "delivery"), home.proxy("worker")
-    return open_delivery(store, servers, retention, lambda: home.settings().sending_policy())
+    window = WindowSize(settings.storyline_days, settings.storyline_max_stories)
+    return open_delivery(
+        store, servers, retention, window, lambda: home.settings().sending_policy()
+    )
 
 
 def _worker(role: WorkerRole, home: Home) -> Worker:

@@ -29,6 +29,12 @@ Corpus = Annotated[
     typer.Argument(metavar="CORPUS...", help="Stories with their topics, or a folder per topic."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Write JSON, as when piped.")]
+NoDuplicates = Annotated[
+    bool, typer.Option("--no-duplicates", help="No copy of a story that it was sent.")
+]
+FirstOfStoryline = Annotated[
+    bool, typer.Option("--first-of-storyline", help="Only the first story of each storyline.")
+]
 Models = Annotated[
     list[Path] | None,
     typer.Option("--model", metavar="MODEL", help="Make this model live; one for each language."),

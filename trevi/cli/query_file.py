@@ -13,7 +13,7 @@ from trevi.protocol.subscriptions import SubscriptionRecord
 
 OnError = Callable[[TreviError], None]
 
-_COLUMNS = {name: name for name in SubscriptionRecord.model_fields}
+_COLUMNS = {plain_name(name): name for name in SubscriptionRecord.model_fields}
 _EXAMPLE = '{"name": "grain", "query": "wheat OR corn"}'
 
 
@@ -33,8 +33,8 @@ def read_queries(path: Path, on_error: OnError) -> dict[str, Query]:
 def read_subscriptions(path: Path, on_error: OnError) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each record with its place. A misspelt key is refused, since it may be a destination's."""
     for place, record in _named_records(path, on_error):
-        if unknown := record.keys() - _COLUMNS.keys():
-            remedy = f"leave it out, or rename it to one of {', '.join(_COLUMNS)}"
+        if unknown := record.keys() - _COLUMNS.values():
+            remedy = f"leave it out, or rename it to one of {', '.join(_COLUMNS.values())}"
             on_error(TreviError(f"{place}: a subscription has no {min(unknown)!r:.60}; {remedy}."))
         else:
             yield place, record
@@ -61,7 +61,7 @@ def _named_records(path: Path, on_error: OnError) -> Iterator[tuple[str, dict[st
 def _tidied(record: Mapping[str, Any]) -> dict[str, Any]:
     """JSON made from a table keeps its headers, its numbers and its empty cells."""
     fields = {
-        plain_name(key): str(it).strip() if type(it) in (str, int) else it
+        _COLUMNS.get(plain_name(key), key): str(it).strip() if type(it) in (str, int) else it
         for key, it in record.items()
     }
     return {key: it for key, it in fields.items() if it not in ("", None)}

@@ -23,6 +23,8 @@ def show_subscriptions(subscriptions: Iterable[SubscriptionInfo]) -> None:
 def show_subscription(it: SubscriptionInfo) -> None:
     facts = {
         "Query": wanted_by(it),
+        "Leaves out": (it.first_of_storyline and "all but a storyline's first")
+        or (it.no_duplicates and "duplicates"),
         "Destination": it.address() or _destination(it),
         "Digest": it.digest,
         "Next digest": _time(it.next_digest),

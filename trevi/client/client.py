@@ -16,7 +16,7 @@ from trevi.client.retry import RetryingProxy
 from trevi.client.subscription import Subscription
 from trevi.deploy.home import Home
 from trevi.protocol.codec import MAX_FRAME_BYTES
-from trevi.protocol.delivery import Filter, Subscribe
+from trevi.protocol.delivery import Filter, Subscribe, skip_for
 from trevi.protocol.parser import Feed
 from trevi.protocol.proxy import SharedProxy
 
@@ -83,6 +83,8 @@ class Client:
         not_topics: Iterable[str] = (),
         not_entities: Iterable[str] = (),
         min_score: float | None = None,
+        no_duplicates: bool = False,
+        first_of_storyline: bool = False,
         from_start: bool = False,
         replace: bool = False,
         count: int | None = None,
@@ -91,6 +93,8 @@ class Client:
         """Start a subscription now, and return it to be iterated over.
 
         A story must match the `query`, if there is one, and pass every other option.
+        `no_duplicates` leaves out copies of what it was sent, and `first_of_storyline` all but
+        the first story of each storyline.
         With a `name` it is durable, and carries on where it was. Iteration ends after `count`
         results, or after `idle` seconds without one; with neither, it goes on for ever.
         """
@@ -104,7 +108,12 @@ class Client:
             )
             stated = None if wanted == Filter() else wanted
             request = Subscribe(
-                name=name, filter=stated, query=query, from_start=from_start, replace=replace
+                name=name,
+                filter=stated,
+                query=query,
+                skip=skip_for(no_duplicates, first_of_storyline),
+                from_start=from_start,
+                replace=replace,
             )
         except ValidationError as error:
             raise TreviError(f"Cannot subscribe: {first_fault(error)}.") from None

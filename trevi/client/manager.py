@@ -33,7 +33,8 @@ class SubscriptionManager:
         self, name: str, query: str | None = None, *, from_start: bool = False, **fields: Any
     ) -> SubscriptionInfo:
         """The `fields` are `webhook`, `email` or `notify`; and `digest`, `template`, `format`,
-        `secret`, `filter` and `paused`. With no destination, `Client.subscribe(name)` pulls it.
+        `secret`, `filter`, `no_duplicates`, `first_of_storyline` and `paused`. With no destination,
+        `Client.subscribe(name)` pulls it.
         """
         record = self._record({"name": name, "query": query, **fields})
         for refusal in self._put([record], replace=False, from_start=from_start):

@@ -57,15 +57,16 @@ class Subscription:
 
     def _check_query(self, request: Subscribe) -> None:
         """Ask without the name, so that an older server stores nothing in the query's place."""
-        if request.query is None:
+        if request.query is None and request.skip is None:
             return
         from trevi.protocol.queries import query_tree  # Slow to import, and feeders never need it.
 
         query_tree(Filter(), request.query)
-        if self._servers.call(Subscribe(query=request.query)).query is None:
+        terms = self._servers.call(Subscribe(query=request.query, skip=request.skip))
+        if terms.query != request.query or bool(terms.repeats) != bool(request.skip):
             raise TreviError(
-                "The delivery server is from before there were queries, and would send every "
-                "story; upgrade it, or use the filter options."
+                "The delivery server is from before there were queries and storylines, and would "
+                "send every story; upgrade it, or use the filter options."
             )
 
     def _start(self, request: Subscribe) -> None:
@@ -144,9 +145,9 @@ class Subscription:
             "its place there; any other goes on from now, and may have missed some stories."
         )
         name = self._terms.claim.name if self._terms.claim else None
-        self._start(
-            Subscribe(name=name, filter=self._terms.filter, query=self._terms.query, replace=True)
-        )
+        wanted, query, repeats = self._terms.filter, self._terms.query, self._terms.repeats
+        skip = repeats.skip if repeats else None
+        self._start(Subscribe(name=name, filter=wanted, query=query, skip=skip, replace=True))
         return None
 
     def _fill(self) -> bool:

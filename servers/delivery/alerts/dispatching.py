@@ -1,6 +1,7 @@
 """The delivery server's methods for the dispatcher. See protocol/dispatch.py."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterable
 
 from lstc.data.result import Result
@@ -87,9 +88,11 @@ class Dispatching:
             for story, event in list(events.items()):
                 if self._reader.is_withdrawn(event.seq):
                     self._alerted.unqueue(name, [events.pop(story).seq])
-                else:
-                    self._alerted.offer(name, story, event.seq)
-        return messages.Digest(events=list(events.values()))
+            storylines = messages.folded(events.values())
+            for event in itertools.chain(*storylines):
+                self._alerted.offer(name, self._reader.story_of(event.seq), event.seq)
+        coverage = [self._archive.grouper.coverage(lead.seq) for lead, *_ in storylines]
+        return messages.Digest(events=list(events.values()), coverage=coverage)
 
     def report(self, request: messages.SendReports, caller: Caller) -> Done:
         self._check_in_log(seq for it in request.reports for seq in it.sent)
@@ -131,7 +134,7 @@ class Dispatching:
 
     def _backlog(self, it: DurableSubscription, after: int, limit: int) -> Steps[Backlog]:
         former = functools.partial(self._store.former, it.name)
-        events, seq = yield from self._reader.pending(after, it.selection, former, limit)
+        events, seq = yield from self._reader.pending(after, it.reading(), former, limit)
         return Backlog(events=events, seq=seq)
 
     def _check_in_log(self, seqs: Iterable[int]) -> None:

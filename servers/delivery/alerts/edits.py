@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from trevi.protocol.delivery import Filter
+from trevi.protocol.delivery import Filter, skip_for
 from trevi.protocol.destinations import (
     ADDRESS_FIELDS,
     Destination,
@@ -47,7 +47,8 @@ def saved(
     from_start: bool,
 ) -> DurableSubscription:
     """One that exists keeps its place, its owner and its webhook's secret."""
-    wanted = Selection(record.filter or Filter(), record.query, listed_after=tail)
+    skip = skip_for(record.no_duplicates, record.first_of_storyline)
+    wanted = Selection(record.filter or Filter(), record.query, listed_after=tail, skip=skip)
     earlier = stored.destination if stored else None
     destination = _destination(record, earlier, author)
     if stored is None:
@@ -98,6 +99,7 @@ def _as_written(it: DurableSubscription) -> dict[str, Any]:
     fields = {name: getattr(it.destination, name, None) for name in DestinationFields.model_fields}
     if it.destination and it.destination.to_dir:
         fields["format"] = None  # No record can name a folder.
+    fields |= it.selection.repeat_options()
     return fields | {"name": it.name, "query": it.selection.query, "filter": it.selection.filter}
 
 

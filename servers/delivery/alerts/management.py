@@ -199,6 +199,7 @@ class Management:
         desk = policy.desk_url
         return SubscriptionInfo(
             **(it.destination.model_dump(include=shown) if it.destination else {}),
+            **it.selection.repeat_options(),
             name=it.name,
             query=it.selection.query,
             filter=None if it.selection.filter.is_empty() else it.selection.filter,

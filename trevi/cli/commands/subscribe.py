@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from trevi.cli.options import AsJson, HomeOption, KeyOption
+from trevi.cli.options import AsJson, FirstOfStoryline, HomeOption, KeyOption, NoDuplicates
 from trevi.cli.output import say
 from trevi.cli.tables import result_writer
 from trevi.client.client import Client
@@ -39,6 +39,8 @@ def subscribe(
     min_score: Annotated[
         float | None, typer.Option(min=0, max=1, help="The least score that the topic must have.")
     ] = None,
+    no_duplicates: NoDuplicates = False,
+    first_of_storyline: FirstOfStoryline = False,
     from_start: Annotated[
         bool, typer.Option("--from-start", help="Begin with the oldest story, not the next one.")
     ] = False,
@@ -83,6 +85,8 @@ def subscribe(
             not_topics=not_topic or (),
             not_entities=not_entity or (),
             min_score=min_score,
+            no_duplicates=no_duplicates,
+            first_of_storyline=first_of_storyline,
             from_start=from_start,
             replace=replace,
             count=count,

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from trevi.admin.access import delivery_access
 from trevi.cli.commands.subscribe import point_out_unknown_topics
 from trevi.cli.inputs import InputErrors
-from trevi.cli.options import AsJson, HomeOption, KeyOption
+from trevi.cli.options import AsJson, FirstOfStoryline, HomeOption, KeyOption, NoDuplicates
 from trevi.cli.output import count_of, say, wants_table, write_json
 from trevi.cli.subscription_tables import show_subscription, show_subscriptions
 from trevi.client.client import Client
@@ -55,6 +55,8 @@ def add(
     template: Template = None,
     form: WebhookFormat = None,
     secret: Secret = None,
+    no_duplicates: NoDuplicates = False,
+    first_of_storyline: FirstOfStoryline = False,
     from_start: Annotated[
         bool, typer.Option("--from-start", help="Begin with the oldest story, not the next one.")
     ] = False,
@@ -63,7 +65,8 @@ def add(
 ) -> None:
     """Add one. With no destination, `trevi subscribe --name NAME` pulls its stories."""
     destination = {"webhook": webhook, "email": email, "notify": notify, "secret": secret}
-    options = {"digest": digest, "template": template, "format": form}
+    options: dict[str, Any] = {"digest": digest, "template": template, "format": form}
+    options |= {"no_duplicates": no_duplicates, "first_of_storyline": first_of_storyline}
     with _manager(home, key) as manager:
         added = manager.add(name, query, from_start=from_start, **destination, **options)
     _say_saved("Added", added, Home(home, key))
@@ -80,13 +83,19 @@ def change(
     template: Template = None,
     form: WebhookFormat = None,
     secret: Secret = None,
+    no_duplicates: NoDuplicates = False,
+    first_of_storyline: FirstOfStoryline = False,
+    repeats: Annotated[bool, typer.Option("--repeats", help="Undo those two.")] = False,
     key: KeyOption = None,
     home: HomeOption = None,
 ) -> None:
     """Change one, and keep its place. An empty value, as in --digest '', removes that part."""
     given = {"query": query, "webhook": webhook, "email": email, "notify": notify}
     given |= {"digest": digest, "template": template, "format": form, "secret": secret}
-    if not (changes := {field: it or None for field, it in given.items() if it is not None}):
+    changes: dict[str, Any] = {field: it or None for field, it in given.items() if it is not None}
+    if no_duplicates or first_of_storyline or repeats:
+        changes |= {"no_duplicates": no_duplicates, "first_of_storyline": first_of_storyline}
+    if not changes:
         raise TreviError("Nothing is to be changed; give --query, a destination or an option.")
     with _manager(home, key) as manager:
         changed = manager.change(name, **changes)

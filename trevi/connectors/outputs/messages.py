@@ -1,14 +1,15 @@
 """What an e-mail or a chat message says of a story, for a person to read. No I/O."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
 from lstc.data.result import Result
 from lstc.data.story import identity
 from trevi.connectors.outputs.excerpts import Run, excerpt
 from trevi.connectors.outputs.titles import headline, mark
+from trevi.protocol.dispatch import Coverage, Digest, folded
 from trevi.protocol.templates import fill_template
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\"|]{1,2000}")
@@ -32,12 +33,14 @@ class Item:
     warning: str | None = None
     own_text: str | None = None
     """From the subscription's template, in place of all the rest."""
+    others: Sequence[str] = ()
+    """In a digest, lines on the rest of its storyline."""
 
     def text(self) -> str:
-        if self.own_text is not None:
-            return self.own_text
         lines = self.heading, self.warning, _joined(self.passage), self.origin, self.link
-        return "\n".join(filter(None, lines))
+        return "\n".join(
+            filter(None, [*([self.own_text] if self.own_text else lines), *self.others])
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +52,12 @@ class Wording:
     desk_url: str | None
     escape: Callable[[str], str] = str
     """For a story's text, and not for the template's."""
+
+    def items(self, message: Result | Digest) -> list[Item]:
+        if isinstance(message, Result):
+            return [self.item(message)]
+        storylines = zip(folded(message.events), message.coverage, strict=True)
+        return [self._storyline(*stories, coverage=it) for stories, it in storylines]
 
     def item(self, result: Result) -> Item:
         if result.event == "gap":
@@ -81,6 +90,18 @@ class Wording:
             | {"body": self.escape(_CONTROLS.sub(" ", result.body))},
         )
         return Item(item.heading, [], item.origin, own_text=filled.strip() or item.heading)
+
+    def _storyline(self, lead: Result, *others: Result, coverage: Coverage) -> Item:
+        lines = [
+            f"Also: {headline(it)} ({' · '.join(filter(None, identity(it)))})" for it in others
+        ]
+        if count := coverage.stories:
+            more = [f"{coverage.more_sources:,} more"] * bool(coverage.more_sources)
+            sources = ", ".join([*coverage.sources, *more])
+            lines.append(
+                f"{count:,} other report{'s' * (count > 1)}{f', from {sources}' * bool(sources)}."
+            )
+        return replace(self.item(lead), others=list(map(self._plain, lines)))
 
     def _plain(self, text: str) -> str:
         return self.escape(re.sub(r"\s+", " ", _CONTROLS.sub(" ", text)))

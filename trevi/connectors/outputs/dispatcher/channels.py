@@ -2,7 +2,8 @@
 
 import contextlib
 import logging
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable
 from pathlib import Path
 
 from lstc.data.result import Result
@@ -15,7 +16,7 @@ from trevi.connectors.outputs.channels.webhook import KEPT_IDLE_S, Webhooks, mes
 from trevi.connectors.outputs.errors import ReceiverGoneError, SendError
 from trevi.connectors.outputs.messages import Wording
 from trevi.deploy.settings import Settings
-from trevi.protocol.dispatch import Turn
+from trevi.protocol.dispatch import Digest, Turn
 from trevi.protocol.subscriptions import link
 
 _log = logging.getLogger(__name__)
@@ -38,14 +39,14 @@ class Channels:
         self._webhooks.connections.close(KEPT_IDLE_S)
         self._mailer.connections.close(KEPT_IDLE_S)
 
-    def send(self, turn: Turn, results: Sequence[Result], is_digest: bool = False) -> None:
-        """Only a digest has several. Whatever goes wrong costs this destination alone."""
+    def send(self, turn: Turn, message: Result | Digest) -> None:
+        """Whatever goes wrong costs this destination alone."""
         if self._policy.obstacle(turn.destination):
             self.refresh()
         if obstacle := self._policy.obstacle(turn.destination):
             raise SendError(obstacle)
         try:
-            self._send(turn, results, is_digest)
+            self._send(turn, message)
         except (SendError, ReceiverGoneError):
             raise
         except Exception as error:
@@ -53,30 +54,40 @@ class Channels:
                 _log.exception("Failed to send to %r", turn.ticket.name)
             raise SendError(f"It could not be sent ({error!s:.300})") from error
 
-    def _send(self, turn: Turn, results: Sequence[Result], is_digest: bool) -> None:
+    def _send(self, turn: Turn, message: Result | Digest) -> None:
         to, form = turn.destination, turn.destination.format or "json"
-        if to.webhook:
-            self._webhooks.post(to.webhook, to.secret or "", form, *results)
-        elif to.to_dir:
-            write_file(Path(to.to_dir), results[0], form)
+        if to.email:
+            self._mailer.send(self._mail(turn, message), self._settings.alerts)
         elif to.notify:
-            wording = Wording(turn.ticket.name, to.template, self._policy.desk_url, chat.as_text)
-            chat.notify(to.notify, list(map(wording.item, results)), not to.is_restricted)
+            items = self._wording(turn, chat.as_text).items(message)
+            chat.notify(to.notify, items, may_redirect=not to.is_restricted)
         else:
-            self._mailer.send(self._mail(turn, results, is_digest), self._settings.alerts)
+            assert isinstance(message, Result), "only people have digests"
+            if to.webhook:
+                self._webhooks.post(to.webhook, to.secret or "", form, message)
+            else:
+                write_file(Path(to.to_dir or ""), message, form)
 
-    def _mail(self, turn: Turn, results: Sequence[Result], is_digest: bool) -> Mail:
-        name, desk, to = turn.ticket.name, self._policy.desk_url, turn.destination
-        shown = name.partition("/")[2] if name.startswith("@") and "/" in name else name
-        items = list(map(Wording(shown, to.template, desk).item, results))
-        count = f"{len(items)} {'story' if len(items) == 1 else 'stories'}"
+    def _wording(self, turn: Turn, escape: Callable[[str], str] = str) -> Wording:
+        name = re.sub("^@[^/]+/", "", turn.ticket.name)  # As its account knows it.
+        return Wording(name, turn.destination.template, self._policy.desk_url, escape)
+
+    def _mail(self, turn: Turn, message: Result | Digest) -> Mail:
+        wording, to = self._wording(turn), turn.destination.email or ""
+        items, desk = wording.items(message), wording.desk_url
+        if isinstance(message, Digest):
+            subject, thread = f"{len(items)} {'story' if len(items) == 1 else 'stories'}", None
+            contents = list(map(message_id, message.events))
+        else:
+            subject, thread = items[0].heading, repr([turn.link_secret, identity(message)])
+            contents = [message_id(message) if message.seq else f"test {turn.ticket.turn}"]
         return Mail(
-            to=to.email or "",
-            subscription=shown,
-            subject=f"[{shown[:60]}] {count if is_digest else items[0].heading}",
+            to=to,
+            subscription=wording.name,
+            subject=f"[{wording.name[:60]}] {subject}",
             items=items,
-            key=repr([turn.link_secret, to.email, *map(message_id, results)])
-            + (str(turn.ticket.turn) if not results[0].seq else ""),
-            thread=None if is_digest else repr([turn.link_secret, identity(results[0])]),
-            unsubscribe=desk and link(desk, "alerts/unsubscribe", name, turn.link_secret),
+            key=repr([turn.link_secret, to, *contents]),
+            thread=thread,
+            unsubscribe=desk
+            and link(desk, "alerts/unsubscribe", turn.ticket.name, turn.link_secret),
         )

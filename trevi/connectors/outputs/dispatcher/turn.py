@@ -42,7 +42,7 @@ class TurnInHand:
         try:
             if self._turn.test_due:
                 self._send_test()
-            yield from Sender(self, lambda it: self._channels.send(self._turn, [it])).run()
+            yield from Sender(self, functools.partial(self._channels.send, self._turn)).run()
             if self._turn.digest_due:
                 yield from self._send_digest()
             if not self._has_ended:
@@ -99,7 +99,7 @@ class TurnInHand:
 
     def _send_test(self) -> None:
         try:
-            self._channels.send(self._turn, [test_event()])
+            self._channels.send(self._turn, test_event())
         except (SendError, ReceiverGoneError) as error:
             self._report(about="test", error=str(error))
         else:
@@ -108,11 +108,11 @@ class TurnInHand:
     def _send_digest(self) -> Iterator[float]:
         for failures in itertools.count(1):
             # Asked for afresh at each try, since a story may be killed meanwhile.
-            events = self._exchange.call(GetDigest(ticket=self._turn.ticket)).events
+            digest = self._exchange.call(GetDigest(ticket=self._turn.ticket))
+            events = [self._explained(StoryDocument(it)) for it in digest.events]
             try:
                 if events:
-                    explained = [self._explained(StoryDocument(it)) for it in events]
-                    self._channels.send(self._turn, explained, is_digest=True)
+                    self._channels.send(self._turn, digest.model_copy(update={"events": events}))
             except SendError as error:
                 self.failed(error)
                 yield backoff(failures, FIRST_PAUSE_S, LONGEST_PAUSE_S)
