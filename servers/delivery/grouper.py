@@ -107,7 +107,8 @@ class Grouper:
         if original is None:
             return _Group(seq, storyline or seq, seq)
         query = "SELECT storyline, family FROM grouped WHERE seq = ?"
-        return _Group(seq, *self._db.execute(query, (original,)).fetchone(), original)
+        storyline, family = self._db.execute(query, (original,)).fetchone()
+        return _Group(seq, storyline, family, original)
 
     def _latest(self, story: int) -> _Group | None:
         row = self._db.execute(
