@@ -20,6 +20,11 @@ VOCABULARY = {
 }
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Archives and workbooks hold the time of their making, and workers must agree on names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated(tmp_path_factory):
     """Keep out of the user's home, and of their cache but for the spaCy pipelines."""
