@@ -65,6 +65,8 @@ def _mail_server(url: str) -> str:
         raise ValueError(
             "is not like smtp://USER@HOST:587 (STARTTLS), smtps://… (TLS) or smtp+insecure://…"
         )
+    if parts.password:  # It would show in the list of processes, and in the shell's history.
+        raise ValueError("has a password in it; give that in TREVI_SMTP_PASSWORD instead")
     return url
 
 

@@ -16,6 +16,8 @@ from trevi.protocol.destinations import Destination
 from trevi.protocol.message import Done, LongPoll, Request, Value
 
 MAX_A_REQUEST = 200
+ATTEMPTS = 3
+"""How often a receiver must refuse a story before that is set aside."""
 
 
 class Pending(Value, frozen=True):

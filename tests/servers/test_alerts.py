@@ -39,6 +39,7 @@ class Newsroom:
 
     def __init__(self, delivery):
         self.delivery, self.sent, self.is_down = delivery, [], False
+        self.status = None
         self.manager = SubscriptionManager(self, owner="ours")
         self.restart()
 
@@ -51,7 +52,7 @@ class Newsroom:
 
     def send(self, turn, results, is_digest=False):
         if self.is_down:
-            raise SendError("It is down")
+            raise SendError("It is down", self.status)
         self.sent.append((turn.ticket.name, results))
 
     def pull(self):
@@ -125,6 +126,15 @@ def test_restart_neither_drops_a_digest_nor_repeats_it(room, delivery, clock):
     assert room.dispatch() == [["story collected", "story while it was down"]]
     room.restart()
     assert (room.dispatch(), room.call(GetDeliveryStatus()).failing) == ([], [])
+
+
+def test_receiver_that_refuses_every_story_is_reported_but_not_for_one(room, delivery):
+    room.manager.add("hook", **HOOK)
+    room.is_down, room.status, reported = True, 400, []
+    for story in "abc":
+        delivery.deliver(story), room.dispatch()
+        reported.append(room.call(GetDeliveryStatus()).failing_count)
+    assert reported == [0, 0, 1]
 
 
 def test_long_digest_comes_in_parts(room, delivery, clock, monkeypatch):

@@ -1,7 +1,7 @@
 """What has lately been sent to a destination, and how it has failed. No I/O."""
 
 from lstc.data.value import Value
-from trevi.protocol.dispatch import Report
+from trevi.protocol.dispatch import ATTEMPTS, Report
 
 KEEPS_FAILING = 3
 """Failures in a row, after which the operator is told."""
@@ -27,10 +27,13 @@ class Activity(Value, frozen=True):
             changes |= {"deliveries": latest[:_DELIVERIES_KEPT], "failures": 0}
         if report.error:
             changes |= {"error": report.error, "error_at": now}
-            if report.dead_letter is not None:  # The story was to blame, and not the receiver.
-                changes["failures"] = 0
-            else:
-                changes["failures"] = self.failures + (
-                    KEEPS_FAILING if report.about == "gone" else 1
-                )
+            changes["failures"] = self._failures_after(report)
         return self.model_copy(update=changes)
+
+    def _failures_after(self, report: Report) -> int:
+        if report.about == "gone":
+            return self.failures + KEEPS_FAILING
+        earlier = 0 if report.sent else self.failures
+        if report.dead_letter is not None:  # All the tries of a refused story count as one.
+            earlier = max(0, earlier - (ATTEMPTS - 1))
+        return earlier + 1

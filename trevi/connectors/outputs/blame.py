@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-ATTEMPTS = 3
+from trevi.protocol.dispatch import ATTEMPTS
+
 OTHERS_TAKEN = 20
 """Each is posted just before or just after the failing event, by the toss of a coin. So however
 an outage comes and goes, the chance that it lets this many through, and never that one, is 2**-20.

@@ -6,8 +6,9 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Generic, Protocol, TypeVar
 
 from lstc.data.result import Result
-from trevi.connectors.outputs.blame import ATTEMPTS, FailureRecord
+from trevi.connectors.outputs.blame import FailureRecord
 from trevi.connectors.outputs.errors import SendError
+from trevi.protocol.dispatch import ATTEMPTS
 from trevi.protocol.retry import backoff
 
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 1, 30

@@ -120,7 +120,7 @@ def _connect(server: _Server) -> smtplib.SMTP:
         if url.scheme == "smtp":
             connection.starttls(context=tls)
         if url.username:
-            connection.login(unquote(url.username), server.password or unquote(url.password or ""))
+            connection.login(unquote(url.username), server.password or "")
         on_error.pop_all()
     return connection
 
