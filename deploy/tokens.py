@@ -20,18 +20,27 @@ OPERATOR = "operator"
 class Token(Value, frozen=True):
     name: str
     read_only: bool = False
+    own_subscriptions: bool = False
+    """It is read-only, but for the subscriptions of the account that has its name."""
     secret: str = Field(min_length=20, repr=False)
+
+    @property
+    def has_subscriptions(self) -> bool:
+        return self.own_subscriptions or not self.read_only
 
 
 class Tokens(Document, frozen=True):
     tokens: list[Token]
+    closed_accounts: list[str] = []
+    """The names of the revoked tokens that had their own subscriptions."""
 
 
 def listed(home: Home) -> list[Token]:
-    if not home.tokens.exists():
-        with _editing(home) as tokens:
-            return tokens
-    return read_document(Tokens, home.tokens).tokens
+    return _read(home).tokens
+
+
+def is_closed(home: Home, account: str | None) -> bool:
+    return account in _read(home).closed_accounts
 
 
 def named(home: Home, name: str) -> Token | None:
@@ -50,32 +59,47 @@ def sign_in_link(home: Home, name: str = OPERATOR) -> str:
     return home.settings().desk_url() + (f"?token={token.secret}" if token else "")
 
 
-def add(home: Home, name: str, read_only: bool) -> Token:
+def add(home: Home, name: str, read_only: bool, own_subscriptions: bool = False) -> Token:
     if not HOLDER_NAME.fullmatch(name):
         raise TreviError(
             f"A token cannot be named {name!r}; use up to 64 letters, digits, dots and dashes."
         )
-    with _editing(home) as tokens:
-        if any(token.name == name for token in tokens):
+    token = _new(name, read_only or own_subscriptions, own_subscriptions)
+    with _editing(home) as stored:
+        if any(it.name == name for it in stored.tokens):
             raise TreviError(f"A token is already named {name!r}; revoke it, or choose another.")
-        tokens.append(_new(name, read_only))
-    return tokens[-1]
+        stored.tokens.append(token)
+        if own_subscriptions and name in stored.closed_accounts:
+            stored.closed_accounts.remove(name)
+    return token
 
 
 def revoke(home: Home, name: str) -> None:
-    with _editing(home) as tokens:
-        if not any(token.name == name for token in tokens):
+    """It may be repeated for a closed account, whose subscriptions may be left to pause."""
+    with _editing(home) as stored:
+        if token := next((it for it in stored.tokens if it.name == name), None):
+            stored.tokens.remove(token)
+            if token.own_subscriptions:
+                stored.closed_accounts.append(name)
+        elif name not in stored.closed_accounts:
             raise TreviError(f"No token is named {name!r}; see `trevi tokens list`.")
-        tokens[:] = [token for token in tokens if token.name != name]
 
 
-def _new(name: str, read_only: bool = False) -> Token:
-    return Token(name=name, read_only=read_only, secret=secrets.token_hex(20))
+def _new(name: str, read_only: bool = False, own_subscriptions: bool = False) -> Token:
+    secret = secrets.token_hex(20)
+    return Token(name=name, read_only=read_only, own_subscriptions=own_subscriptions, secret=secret)
+
+
+def _read(home: Home) -> Tokens:
+    if not home.tokens.exists():
+        with _editing(home) as stored:
+            return stored
+    return read_document(Tokens, home.tokens)
 
 
 @contextlib.contextmanager
-def _editing(home: Home) -> Iterator[list[Token]]:
+def _editing(home: Home) -> Iterator[Tokens]:
     home.check_has_servers()
     with home.locking_keys():
-        yield (tokens := listed(home) if home.tokens.exists() else [_new(OPERATOR)])
-        write_document(Tokens(tokens=tokens), home.tokens)
+        yield (stored := _read(home) if home.tokens.exists() else Tokens(tokens=[_new(OPERATOR)]))
+        write_document(stored, home.tokens)

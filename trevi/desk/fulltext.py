@@ -56,8 +56,11 @@ def decides(term: Phrase) -> bool:
 
 def searching(text: str) -> str:
     """All of its words and quoted phrases. A word such as covid-19 is a phrase of its parts."""
-    asked = [phrase or word for phrase, word in _PHRASE_OR_WORD.findall(text)]
-    return _in_text(asked, "AND")
+    return _in_text(phrases_in(text), "AND")
+
+
+def phrases_in(text: str) -> list[str]:
+    return [phrase or word for phrase, word in _PHRASE_OR_WORD.findall(text)]
 
 
 def or_withdrawn(condition: str) -> str:

@@ -16,9 +16,10 @@ from lstc.query import EVERYTHING
 from lstc.query.planning import condensed
 from trevi.desk import fulltext
 from trevi.desk.candidates import Candidates
-from trevi.desk.indexing import position
+from trevi.desk.indexing import DATE, position
 from trevi.desk.search import Search, searchable, with_matched
 from trevi.desk.versions import Versions
+from trevi.desk.word_forms import spelt_out
 from trevi.protocol.delivery import Cursor
 from trevi.servers.checksums import unseal
 
@@ -85,6 +86,17 @@ class SearchIndex:
         known.update(answers)
         at_least = len(candidates.seqs) - len(candidates.unsure) + sum(answers.values())
         return Total(at_least, at_least + len(candidates.unsure) - len(answers))
+
+    def earliest(self) -> float | None:
+        """When its oldest story was received, in Unix time."""
+        (at,) = self._db.execute(
+            "SELECT min(value) FROM numbers WHERE name = ?", (DATE,)
+        ).fetchone()
+        return None if at is None else float(at)
+
+    def as_query(self, words: str) -> str:
+        """A query that finds what a search's stemmed `words` find."""
+        return spelt_out(words, self._db)
 
     def story(self, source: str, story_id: str) -> IndexedStory | None:
         found = self._entries("stories WHERE source = ? AND id = ?", source, story_id)

@@ -4,9 +4,11 @@ from typing import Annotated
 
 import typer
 
+from trevi.admin.access import delivery_access
 from trevi.cli.options import AsJson, HomeOption
-from trevi.cli.output import say, wants_table, write_json
+from trevi.cli.output import count_of, say, wants_table, write_json
 from trevi.cli.tables import show_table
+from trevi.client.manager import SubscriptionManager
 from trevi.deploy import tokens
 from trevi.deploy.home import Home
 from trevi.protocol.errors import TreviError
@@ -36,10 +38,16 @@ def add(
     read_only: Annotated[
         bool, typer.Option("--read-only", help="It may not feed, correct or retry.")
     ] = False,
+    own_subscriptions: Annotated[
+        bool,
+        typer.Option(
+            "--own-subscriptions", help="It may read the wire, and manage only its own alerts."
+        ),
+    ] = False,
     home: HomeOption = None,
 ) -> None:
     """Make a token, and print it."""
-    print(tokens.add(Home(home), name, read_only).secret)
+    print(tokens.add(Home(home), name, read_only, own_subscriptions).secret)
     say(f"Keep it secret. `trevi desk {name}` gives it as a link for a browser.")
 
 
@@ -48,15 +56,28 @@ def list_tokens(as_json: AsJson = False, home: HomeOption = None) -> None:
     """Show who has a token."""
     listed = tokens.listed(Home(home))
     if wants_table(as_json):
-        rows = [(it.name, "read" if it.read_only else "read and write") for it in listed]
-        show_table(["Name", "May"], rows)
+        show_table(["Name", "May"], [(it.name, _rights(it)) for it in listed])
     else:
         for token in listed:
-            write_json(token.model_dump(exclude={"secret"}))
+            limited = {"own_subscriptions": True} if token.own_subscriptions else {}
+            write_json({"name": token.name, "read_only": token.read_only, **limited})
 
 
 @app.command()
 def revoke(name: str, home: HomeOption = None) -> None:
-    """Shut a token out at once, on its open streams too."""
-    tokens.revoke(Home(home), name)
+    """Shut a token out at once, on its open streams too, and pause its own subscriptions."""
+    tokens.revoke(found := Home(home), name)
     say(f"Revoked {name}.")
+    if tokens.is_closed(found, name):
+        try:
+            with delivery_access(found) as servers:
+                count = SubscriptionManager(servers, account=name).pause_all()
+        except TreviError as error:
+            raise TreviError(f"{error} Then revoke it again, to pause its subscriptions.") from None
+        say(f"Paused {count_of(count, 'subscription', 'subscriptions')}.")
+
+
+def _rights(token: tokens.Token) -> str:
+    if token.own_subscriptions:
+        return "read, and manage its own subscriptions"
+    return "read" if token.read_only else "read and write"

@@ -1,6 +1,5 @@
 """The routes for programs."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -79,12 +78,15 @@ class TopicCorrection(Value, frozen=True, extra="forbid", defer_build=False):
     remove: Words = []
 
 
-open_router = APIRouter()
-# The guard has checked the token. This only says so in OpenAPI.
-router = APIRouter(
-    dependencies=[Depends(HTTPBearer(auto_error=False))],
-    responses={"4XX": {"model": Error}, 503: {"model": Error}},
-)
+def router_with_token() -> APIRouter:
+    """The guard has checked the token. This only says so in OpenAPI."""
+    return APIRouter(
+        dependencies=[Depends(HTTPBearer(auto_error=False))],
+        responses={"4XX": {"model": Error}, 503: {"model": Error}},
+    )
+
+
+router, open_router = router_with_token(), APIRouter()
 
 
 @router.post("/stories", openapi_extra=AS_BODY, responses={422: {"model": Fed | Error}})
@@ -171,10 +173,9 @@ def atom_feed(
 
     A killed story's text is not kept, so the words of `query` and `q` leave out no kill.
     """
-    search = replace(search_for(wanted, query, q), is_feed=True)
+    search = search_for(wanted, query, q)
     with desk.index() as index:
-        entries = index.latest(search, None, limit=50).entries
-    return atom.AtomResponse(atom.feed(entries, without_extras(request.url)))
+        return atom.AtomResponse(atom.feed(index, search, without_extras(request.url)))
 
 
 @router.get("/metrics", response_class=metrics.Exposition)

@@ -5,7 +5,15 @@ from importlib.metadata import version
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
-from trevi.desk.web import api, editor_pages, operations_page, sign_in
+from trevi.desk.web import (
+    alert_links,
+    alert_pages,
+    api,
+    editor_pages,
+    operations_page,
+    sign_in,
+    subscriptions_api,
+)
 from trevi.desk.web.context import Desk
 from trevi.desk.web.errors import REFUSALS, respond
 from trevi.desk.web.frame import Framed
@@ -25,7 +33,10 @@ def build_app(desk: Desk) -> FastAPI:
     app.state.desk = desk
     for router in (
         api.router,
+        subscriptions_api.router,
+        alert_links.router,
         api.open_router,
+        alert_pages.router,
         editor_pages.router,
         operations_page.router,
         sign_in.router,

@@ -3,7 +3,7 @@
 import json
 import re
 import uuid
-from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from urllib.parse import urljoin
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -13,9 +13,11 @@ from starlette.datastructures import URL, QueryParams
 
 from lstc.data.story import identity
 from trevi.connectors.outputs.titles import headline, mark
-from trevi.desk.index import IndexedStory
+from trevi.desk.index import IndexedStory, SearchIndex
+from trevi.desk.search import Search
 from trevi.desk.web.rendering import story_address
 
+_ENTRIES = 50
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -23,11 +25,13 @@ class AtomResponse(Response):
     media_type = "application/atom+xml"
 
 
-def feed(entries: Sequence[IndexedStory], url: URL) -> bytes:
+def feed(index: SearchIndex, search: Search, url: URL, title: str | None = None) -> bytes:
+    """The search's latest stories, kills included. By default its title is what the URL asks."""
+    entries = index.latest(replace(search, is_feed=True), None, _ENTRIES).entries
     root = Element("feed", xmlns="http://www.w3.org/2005/Atom")
     asked = ", ".join(value for _, value in QueryParams(url.query).multi_items() if value)
     _add(root, "id", _urn(str(url)))
-    _add(root, "title", f"TREVI: {asked[:300] or 'the wire'}")
+    _add(root, "title", title or f"TREVI: {asked[:300] or 'the wire'}")
     _add(root, "updated", (entries[0].released if entries else datetime.now(UTC)).isoformat())
     _add(_add(root, "author"), "name", "TREVI")
     _add(root, "link", rel="self", href=str(url))

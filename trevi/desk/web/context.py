@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field
 
 import lstc.query
 from lstc.query.terms import time_span
+from trevi.client.manager import SubscriptionManager
 from trevi.deploy.home import Home
 from trevi.desk import index
 from trevi.desk.follower import Follower
@@ -35,6 +36,12 @@ class Desk:
 async def _desk(request: Request) -> Desk:
     desk: Desk = request.app.state.desk
     return desk
+
+
+def _manager(request: Request) -> SubscriptionManager:
+    desk, token = request.app.state.desk, request.state.token
+    account = token.name if token.own_subscriptions else None
+    return SubscriptionManager(desk.link, desk.home.subscriber_key(), account)
 
 
 def _any_of(description: str) -> object:
@@ -68,6 +75,8 @@ async def _filter(
 
 
 TheDesk = Annotated[Desk, Depends(_desk)]
+Manager = Annotated[SubscriptionManager, Depends(_manager)]
+"""Of the subscriptions that the request's token may see."""
 Wanted = Annotated[Filter, Depends(_filter)]
 Stemmed = Annotated[
     str,
@@ -85,6 +94,8 @@ QueryText = Annotated[
 Since = Annotated[str, Query(description="Received on or after this date or time, in ISO 8601.")]
 Until = Annotated[str, Query(description="Received on or before this date or time.")]
 Before = Annotated[int | None, Query(ge=1, lt=2**63, description="Only events before this one.")]
+After = Annotated[str, Query(max_length=1_000, description="Only names that follow this one.")]
+Prefix = Annotated[str, Query(max_length=1_000, description="Only names that begin so.")]
 
 
 def parsed(query: str) -> lstc.query.Query:

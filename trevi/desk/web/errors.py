@@ -23,7 +23,14 @@ REFUSALS = (
     sqlite3.DatabaseError,
     DamagedRowError,
 )
-_STATUSES = {"not_found": 404, "conflict": 409, "too_large": 413, "invalid": 422, "malformed": 422}
+_STATUSES = {
+    "forbidden": 403,
+    "not_found": 404,
+    **dict.fromkeys(("conflict", "displaced", "stale_cursor"), 409),
+    "too_large": 413,
+    **dict.fromkeys(("invalid", "malformed"), 422),
+    "undelivered": 502,
+}
 _RETRY = {"Retry-After": "2"}
 
 
@@ -34,7 +41,7 @@ def is_a_browser(request: Request) -> bool:
 def respond(request: Request, error: Exception) -> Response:
     if isinstance(error, DamagedRowError):
         request.app.state.desk.follower.rebuild()
-    refusal = _as_http(error)
+    refusal = as_http(error)
     status, headers = refusal.status_code, refusal.headers
     if not is_a_browser(request):
         place = {"position": error.position} if isinstance(error, QueryError) else {}
@@ -45,7 +52,7 @@ def respond(request: Request, error: Exception) -> Response:
     return response
 
 
-def _as_http(error: Exception) -> HTTPException:
+def as_http(error: Exception) -> HTTPException:
     match error:
         case HTTPException():
             return error
@@ -55,7 +62,8 @@ def _as_http(error: Exception) -> HTTPException:
                 remedy = "send a JSON object, with `Content-Type: application/json`"
                 return HTTPException(422, f"Cannot read the body; {remedy}.")
             field = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
-            return HTTPException(422, f"Cannot use {field!r:.60}: {fault['msg']}; see /docs.")
+            cause = fault["msg"].replace("Value error,", "it")
+            return HTTPException(422, f"Cannot use {field!r:.60}: {cause}; see /docs.")
         case ClientDisconnect():
             return HTTPException(400, "The request was cut short; send it again.")
         case RefusedError() if error.code in _STATUSES:

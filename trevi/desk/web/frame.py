@@ -31,7 +31,8 @@ class Frame:
 
     def _notices(self) -> list[tuple[str, str]]:
         health, status = self.reading.health, self.reading.status
-        warnings = list(health.warnings)
+        # They are about other people's alerts, or are for the operator to act on.
+        warnings = [] if self._request.state.token.own_subscriptions else list(health.warnings)
         behind = ((status and status.events) or 0) - self._follower.seq
         if behind > _NOTICEABLY_BEHIND or (behind > 0 and self._follower.trouble):
             warnings.append(f"The desk is {behind:,} events behind, and may lack recent kills.")

@@ -13,9 +13,13 @@ from trevi.protocol.errors import TreviError
 MAX_UPLOAD_BYTES = 32 * 2**20
 _MAX_FORM_BYTES = 2 * 2**20
 _UPLOADS = ("/stories", "/classify")
-_PAGES = ("/", "/story", "/review", "/try", "/operations", "/docs")
+_PAGES = ("/", "/story", "/review", "/try", "/alerts", "/operations", "/docs")
 _SIGNED_IN_FOR_S = 30 * 86_400
-_OPEN = ("/healthz", "/sign-in")
+_KEYED = ("/alerts/feed.atom", "/alerts/unsubscribe")
+"""A key in the address is their only credential, so it does not matter which site asks."""
+_OPEN = ("/healthz", "/sign-in", *_KEYED)
+_SUBSCRIPTION_SECTIONS = ("subscriptions", "alerts")
+_OPERATOR_SECTIONS = ("operations", "metrics")
 _POSTS_THAT_CHANGE_NOTHING = ("/classify", "/try", "/sign-out")
 _READING = ("GET", "HEAD")
 _HEADERS = {
@@ -60,7 +64,8 @@ class Guard:
         limit = MAX_UPLOAD_BYTES if scope["path"] in _UPLOADS else _MAX_FORM_BYTES
         answer = self._app
         try:
-            _check_origin(request)
+            if scope["path"] not in _KEYED:
+                _check_origin(request)
             self._check_token(request)
             check_size(int(request.headers.get("Content-Length", 0)), limit)
         except HTTPException as refusal:
@@ -92,10 +97,8 @@ class Guard:
                 {"WWW-Authenticate": "Bearer"},
             )
         request.state.token = token
-        if token.read_only and not (
-            request.method in _READING or path in _POSTS_THAT_CHANGE_NOTHING
-        ):
-            raise HTTPException(403, "Your token is read-only; ask the operator for another.")
+        if refusal := _refusal(token, request.method, path):
+            raise HTTPException(403, f"{refusal}; ask the operator for another.")
 
     def _secret(self, request: Request) -> str:
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
@@ -109,6 +112,16 @@ class Guard:
 def check_size(size: int, limit: int) -> None:
     if size > limit:
         raise HTTPException(413, f"The request is over {limit // 2**20} MiB; send it in parts.")
+
+
+def _refusal(token: tokens.Token, method: str, path: str) -> str | None:
+    section = path.removeprefix("/").partition("/")[0]
+    if section in _SUBSCRIPTION_SECTIONS:  # Even to read them, since destinations hold secrets.
+        return None if token.has_subscriptions else "Your token is read-only, and has no alerts"
+    is_reading = method in _READING or path in _POSTS_THAT_CHANGE_NOTHING
+    if token.own_subscriptions and (section in _OPERATOR_SECTIONS or not is_reading):
+        return "Your token may only read the wire and manage its own alerts"
+    return "Your token is read-only" if token.read_only and not is_reading else None
 
 
 def _check_origin(request: Request) -> None:

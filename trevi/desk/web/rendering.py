@@ -2,7 +2,7 @@
 
 import math
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import jinja2
 from fastapi import Request
@@ -61,6 +61,7 @@ _templates.filters.update(
     excerpt=excerpt,
     why_no_topic=why_no_topic,
     figure=_figure,
+    host=lambda url: urlsplit(url).hostname,
     at_most=_at_most,
 )
 

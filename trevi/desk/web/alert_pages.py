@@ -1,0 +1,165 @@
+"""The pages on which people manage their alerts, as the desk calls subscriptions."""
+
+import functools
+import time
+import zoneinfo
+from collections.abc import Callable
+from typing import Annotated, Any, get_args
+
+import anyio
+import anyio.to_thread
+from fastapi import APIRouter, Form, Request, Response
+from fastapi.responses import RedirectResponse
+
+from lstc.query import QueryError
+from trevi.desk.forecast import forecast
+from trevi.desk.web.alert_form import AlertForm
+from trevi.desk.web.context import (
+    After,
+    Desk,
+    Manager,
+    Prefix,
+    QueryText,
+    Since,
+    Stemmed,
+    TheDesk,
+    Until,
+    Wanted,
+    parsed,
+    search_for,
+)
+from trevi.desk.web.errors import as_http
+from trevi.desk.web.frame import Frame, Framed
+from trevi.desk.web.rendering import address, render
+from trevi.desk.web.subscriptions_api import send_test
+from trevi.protocol.destinations import Format
+from trevi.protocol.errors import TreviError
+from trevi.protocol.subscriptions import SubscriptionInfo
+
+_ALERTS_A_PAGE = 50
+# A slow query that many are typing must leave the other pages their threads.
+_previewing = anyio.CapacityLimiter(4)
+
+router = APIRouter(prefix="/alerts", include_in_schema=False)
+Filled = Annotated[AlertForm, Form()]
+
+
+@router.get("")
+def list_alerts(
+    manager: Manager, frame: Framed, after: After = "", prefix: Prefix = ""
+) -> Response:
+    alerts, last = manager.page(after, prefix, _ALERTS_A_PAGE)
+    return frame.show("alerts/list", alerts=alerts, last=last, after=after, prefix=prefix)
+
+
+@router.get("/show")
+def show_alert(manager: Manager, frame: Framed, name: str) -> Response:
+    return frame.show("alerts/show", alert=manager.show(name))
+
+
+@router.get("/new")
+def blank_alert(
+    desk: TheDesk,
+    frame: Framed,
+    wanted: Wanted,
+    query: QueryText = "",
+    q: Stemmed = "",
+    since: Since = "",
+    until: Until = "",
+) -> Response:
+    """It takes the parameters of a search on the wire."""
+    with desk.index() as index:
+        words = index.as_query(q)
+    both = f"({query}) {words}" if query.strip() and words else words or query
+    form = AlertForm.of_search(both, wanted)
+    return _form_page(desk, frame, form, is_new=True, had_words=words, had_dates=since or until)
+
+
+@router.post("/new")
+def add_alert(desk: TheDesk, manager: Manager, frame: Framed, form: Filled) -> Response:
+    return _submitted(desk, frame, form, manager.add, is_new=True)
+
+
+@router.get("/change")
+def filled_alert(desk: TheDesk, manager: Manager, frame: Framed, name: str) -> Response:
+    return _form_page(desk, frame, AlertForm.of_subscription(manager.show(name)), is_new=False)
+
+
+@router.post("/change")
+def change_alert(
+    desk: TheDesk, manager: Manager, frame: Framed, name: str, form: Filled
+) -> Response:
+    named = form.model_copy(update={"name": name})
+    return _submitted(desk, frame, named, manager.change, is_new=False)
+
+
+@router.post("/preview")
+async def preview_alert(desk: TheDesk, request: Request, form: Filled) -> Response:
+    """What an open form asks for as it is typed in."""
+    preview = await anyio.to_thread.run_sync(_preview, desk, form, limiter=_previewing)
+    return render(request, "alerts/preview", asked=form, **preview)
+
+
+@router.post("/pause")
+def pause_alert(manager: Manager, name: str) -> Response:
+    return _to_alert(manager.pause(name).name)
+
+
+@router.post("/resume")
+def resume_alert(manager: Manager, name: str) -> Response:
+    return _to_alert(manager.resume(name).name)
+
+
+@router.post("/remove")
+def remove_alert(manager: Manager, name: str) -> Response:
+    manager.remove(name)
+    return RedirectResponse("/alerts", 303)
+
+
+@router.post("/test")
+async def test_alert(manager: Manager, frame: Framed, name: str) -> Response:
+    try:
+        await send_test(manager, name)
+        outcome = "success", "The test was sent, and its destination took it."
+    except TreviError as error:
+        outcome = "problem", str(error)
+    alert = await anyio.to_thread.run_sync(manager.show, name)
+    return frame.show("alerts/show", alert=alert, outcome=outcome)
+
+
+def _submitted(
+    desk: Desk, frame: Frame, form: AlertForm, save: Callable[..., SubscriptionInfo], is_new: bool
+) -> Response:
+    if form.action == "preview":
+        return _form_page(desk, frame, form, is_new)
+    try:
+        parsed(form.query)
+        return _to_alert(save(form.name, **form.subscription_fields()).name)
+    except TreviError as error:  # Shown beside the form, so that nothing typed is lost.
+        status = as_http(error).status_code
+        return _form_page(desk, frame, form, is_new, status_code=status, refusal=str(error))
+
+
+def _form_page(desk: Desk, frame: Frame, form: AlertForm, is_new: bool, **more: Any) -> Response:
+    choices = {"zones": sorted(_zones() | {form.zone or "UTC"}), "formats": get_args(Format)}
+    shown = _preview(desk, form) | choices | more
+    return frame.show("alerts/form", asked=form, is_new=is_new, **shown)
+
+
+def _preview(desk: Desk, form: AlertForm) -> dict[str, Any]:
+    try:
+        search = search_for(form.wanted(), form.query, "")
+    except TreviError as error:
+        at = error.position if isinstance(error, QueryError) else None
+        return {"mistake": str(error), "at": at}
+    with desk.index() as index:
+        return {"forecast": forecast(index, search, time.time()), "at": None}
+
+
+def _to_alert(name: str) -> Response:
+    return RedirectResponse(address("/alerts/show", name=name), 303)
+
+
+@functools.cache
+def _zones() -> set[str]:
+    return zoneinfo.available_timezones() - {"localtime", "Factory"}
