@@ -16,7 +16,8 @@ def spelt_out(text: str, index: sqlite3.Connection) -> str:
     """Each word or phrase as an OR of its forms in the index's stories, and its regular ones."""
     index.execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.known USING fts5vocab(main, terms, row)")
     phrases = [it for it in fulltext.phrases_in(text) if folded_words(it)]
-    return " ".join(_any_form(it, index) for it in phrases)
+    # Signs alone find nothing, and must not become the empty query, which finds everything.
+    return " ".join(_any_form(it, index) for it in phrases) or text.strip()
 
 
 def _any_form(phrase: str, index: sqlite3.Connection) -> str:

@@ -1,22 +1,13 @@
 """The desk in real Chromium."""
 
 import os
-import shutil
 
+import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support import GRAIN, OIL, ROOT, Cluster, eventually
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+from trevi.deploy import tokens
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +27,8 @@ def client(newsroom):
 @pytest.fixture
 def page(browser, newsroom):
     errors = []
-    with browser.new_context(base_url=newsroom.home.settings().desk_url()) as context:
+    url = newsroom.home.settings().desk_url()
+    with browser.new_context(base_url=url, timezone_id="Europe/Rome") as context:
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda it: "Content Security" in it.text and errors.append(it.text))
@@ -116,11 +108,71 @@ def test_search_review_and_a_pasted_text(page, client):
     expect(page.locator(".topics a")).to_have_text(["crude"])
 
 
+def test_a_new_user_goes_from_a_search_to_an_alert_to_its_e_mail(
+    page, client, newsroom, mail_server
+):
+    newsroom.run("subscriptions", "configure", *mail_server.options, "--allow", "@acme.example")
+    tokens.add(newsroom.home, "acme", read_only=False, own_subscriptions=True)
+    client.feed({"id": "sorghum-1", "title": "Sorghum prices climb"})
+    page.goto(tokens.sign_in_link(newsroom.home, "acme"))
+    page.get_by_label("Search").fill("sorghum")
+    page.get_by_role("button", name="Filter").click()
+    expect(page.locator("#total")).to_have_text("1 story")
+    page.get_by_role("link", name="Save as alert").click()
+    expect(page.locator(".matched")).to_have_text(["Sorghum"])
+
+    page.get_by_label("Query").fill("sorghum and price*")
+    expect(page.locator("#mistake")).to_contain_text("At character 9")
+    page.get_by_label("Query").fill("sorghum AND price*")
+    expect(page.locator(".matched")).to_have_text(["Sorghum", "prices"])
+    page.get_by_label("E-mail address").fill("reader@elsewhere.example")
+    page.get_by_label("Name of the alert").fill("Sorghum watch")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("has not allowed")
+    page.get_by_label("E-mail address").fill("reader@acme.example")
+    page.get_by_role("button", name="Save the alert").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Sorghum watch")
+
+    client.feed({"id": "sorghum-2", "title": "Sorghum price falls"})
+    (mail,) = eventually(lambda: mail_server.to("reader@acme.example"))
+    assert "Sorghum price falls" in mail["Subject"]
+    expect(page.get_by_role("link", name="Sorghum price falls")).to_be_visible()
+    page.get_by_role("button", name="Send a test").click()
+    expect(page.get_by_role("alert")).to_contain_text("The test was sent")
+    assert len(mail_server.to("reader@acme.example")) == 2
+
+    page.get_by_role("link", name="Change").click()
+    page.get_by_label("How often").select_option("A digest every day")
+    page.get_by_label("Time of day").fill("06:30")
+    page.get_by_role("button", name="Save the alert").click()
+    expect(page.get_by_text("daily 06:30 Europe/Rome")).to_be_visible()
+
+    leave = mail["List-Unsubscribe"].strip("<>")
+    httpx.post(leave, files={"List-Unsubscribe": (None, "One-Click")}, trust_env=False)
+    expect(page.locator("#state")).to_contain_text("Paused")
+    page.reload()
+    page.get_by_role("button", name="Resume").click()
+    expect(page.locator("#state")).to_contain_text("Active")
+    page.goto(leave)
+    assert not client.subscriptions.show("@acme/Sorghum watch").paused
+    page.get_by_role("button", name="Unsubscribe").click()
+    expect(page.get_by_role("heading")).to_have_text("You are unsubscribed")
+
+    page.goto("/alerts")
+    expect(page.get_by_role("row", name="Sorghum watch")).to_contain_text("Paused")
+    page.get_by_role("link", name="Sorghum watch").click()
+    page.get_by_text("Remove", exact=True).click()
+    page.get_by_role("button", name="Remove it for good").click()
+    expect(page.get_by_text("None yet")).to_be_visible()
+
+
 def test_no_page_is_wider_than_a_phone(page, client):
     client.feed({"id": "long" * 50, "title": "wheat" * 60, "body": "Grain " + "x" * 400})
     page.set_viewport_size({"width": 360, "height": 740})
     expect(page.get_by_role("link", name="wheatwheat")).to_be_visible()
-    for path in ("/", "/story?id=" + "long" * 50, "/review", "/try", "/operations", "/docs"):
+    client.subscriptions.add("long" * 50, "wheat" * 60)
+    paths = ["/", "/story?id=" + "long" * 50, "/review", "/try", "/operations", "/docs"]
+    for path in [*paths, "/alerts", "/alerts/new", "/alerts/show?name=" + "long" * 50]:
         assert page.goto(path).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
 

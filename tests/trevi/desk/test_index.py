@@ -12,6 +12,7 @@ from lstc.query import StoryDocument, filter_query, matched, parse_query
 from tests.lstc.query import test_properties as generated
 from tests.support import ROOT
 from trevi.desk import candidates, index, indexing
+from trevi.desk.forecast import forecast
 from trevi.desk.indexing import MIGRATIONS, Indexer
 from trevi.desk.search import Search
 from trevi.protocol.delivery import Correct, Filter
@@ -306,3 +307,34 @@ def test_file_shrinks_with_the_archive(desk, delivery, clock):
     delivery.server.tick()
     assert desk.ids() == ["fresh"]
     assert desk.path.stat().st_size < full / 5
+
+
+def test_stemmed_words_are_spelt_out_as_a_query_that_finds_the_same(desk, delivery):
+    titles = ["Exporters stopped", "Export stops", "Exported policies", "Expo policy", "A war"]
+    titles += [
+        "Warnings",
+        "AT&T's rates rising",
+        "Rate rises",
+        "São Paulo: NOT 北京",
+        "Possibility",
+    ]
+    for title in titles:
+        delivery.deliver(title, title=title)
+    searches = ["exporting", "stop export", "policy", "wars", '"rate rise"', "AT&T", "sao NOT"]
+    for words in [*searches, "北京", "possible", "expo*", "title:war", '"rise rate"']:
+        with desk.read() as found:
+            query = found.as_query(words)
+        assert desk.ask(query) == desk.ids(words), query
+    with desk.read() as found:
+        unseen = parse_query(found.as_query("subsidy ban"))
+    assert unseen.matches(StoryDocument(Result(id="1", title="Subsidies banned")))
+
+
+def test_a_forecast_averages_the_last_week_or_what_there_is_of_it(desk, delivery):
+    day, start = 86_400, 1_767_225_600  # 1 January 2026.
+    for number in (1, 2, 3):
+        delivery.deliver(f"s{number}", title="Wheat", received=f"2026-01-0{number}T00:00Z")
+    with desk.read() as found:
+        seen = [forecast(found, Search(parse_query("wheat")), start + n * day) for n in (0, 4, 8.5)]
+    assert [(it.recent.at_least, it.days) for it in seen] == [(3, 1), (3, 4), (1, 7)]
+    assert {it.total for it in seen} == {(3, 3)}

@@ -274,7 +274,7 @@ def test_a_saved_search_gets_the_stories_that_it_found(cluster, admin):
     assert sorted(it["id"] for it in pulled) == ["new0", "new1", "new2"]
 
 
-def test_a_failing_destination_shows_on_its_page_and_in_operations(admin, site):
+def test_a_failing_destination_shows_on_its_page_and_in_operations(cluster, admin, site):
     site.answer = lambda *_: (410, {}, b"")
     add(admin, "gone", query="dodo", webhook=site.url)
     feed(admin, {"id": "dodo", "title": "A dodo"})
@@ -283,5 +283,10 @@ def test_a_failing_destination_shows_on_its_page_and_in_operations(admin, site):
         return html.fromstring(admin.get(path).text).get_element_by_id(region).text_content()
 
     eventually(lambda: "gone, paused" in text("/operations", "troubles"))
+    tokens.add(cluster.home, "watcher", read_only=True)
+    with cluster.desk("watcher") as watcher:
+        assert site.url in text("/operations", "troubles")
+        assert site.url not in watcher.get("/operations").raise_for_status().text
+    tokens.revoke(cluster.home, "watcher")
     assert "410" in text("/alerts/show?name=gone", "state")
     assert "The test failed" in admin.post("/alerts/test?name=gone").text
