@@ -2,7 +2,6 @@
 
 import os
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -137,9 +136,16 @@ def test_a_new_user_goes_from_a_search_to_an_alert_to_its_e_mail(
     (mail,) = eventually(lambda: mail_server.to("reader@acme.example"))
     assert "Sorghum price falls" in mail["Subject"]
     expect(page.get_by_role("link", name="Sorghum price falls")).to_be_visible()
+
+
+@pytest.mark.acceptance
+def test_an_alert_is_tested_changed_left_and_removed(page, client, newsroom, mail_server):
+    newsroom.run("subscriptions", "configure", *mail_server.options)
+    client.subscriptions.add("Millet watch", "millet", email="miller@example.org")
+    page.goto("/alerts/show?name=Millet watch")
     page.get_by_role("button", name="Send a test").click()
     expect(page.get_by_role("alert")).to_contain_text("The test was sent")
-    assert len(mail_server.to("reader@acme.example")) == 2
+    (mail,) = mail_server.to("miller@example.org")
 
     page.get_by_role("link", name="Change").click()
     page.get_by_label("How often").select_option("A digest every day")
@@ -148,22 +154,21 @@ def test_a_new_user_goes_from_a_search_to_an_alert_to_its_e_mail(
     expect(page.get_by_text("daily 06:30 Europe/Rome")).to_be_visible()
 
     leave = mail["List-Unsubscribe"].strip("<>")
-    httpx.post(leave, files={"List-Unsubscribe": (None, "One-Click")}, trust_env=False)
+    page.get_by_role("button", name="Pause").click()
     expect(page.locator("#state")).to_contain_text("Paused")
-    page.reload()
     page.get_by_role("button", name="Resume").click()
     expect(page.locator("#state")).to_contain_text("Active")
     page.goto(leave)
-    assert not client.subscriptions.show("@acme/Sorghum watch").paused
     page.get_by_role("button", name="Unsubscribe").click()
     expect(page.get_by_role("heading")).to_have_text("You are unsubscribed")
 
     page.goto("/alerts")
-    expect(page.get_by_role("row", name="Sorghum watch")).to_contain_text("Paused")
-    page.get_by_role("link", name="Sorghum watch").click()
+    expect(page.get_by_role("row", name="Millet watch")).to_contain_text("Paused")
+    page.get_by_role("link", name="Millet watch").click()
     page.get_by_text("Remove", exact=True).click()
     page.get_by_role("button", name="Remove it for good").click()
-    expect(page.get_by_text("None yet")).to_be_visible()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Alerts")
+    expect(page.get_by_text("Millet watch")).to_have_count(0)
 
 
 def test_no_page_is_wider_than_a_phone(page, client):

@@ -324,7 +324,7 @@ def test_every_route_refuses_an_unknown_parameter_and_names_its_own(desk):
         error, declared = answer.json()["error"], routes[path][method].get("parameters", [])
         assert "'later'" in error
         assert all(it["name"] in error for it in declared if it["in"] == "query")
-    assert desk.get("/review?source=ap").status_code == 422
+    assert desk.get("/?source=ap").status_code == 422
 
 
 def test_trackers_and_cache_busters_change_no_feed(desk):

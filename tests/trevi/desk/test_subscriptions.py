@@ -12,6 +12,7 @@ from tests.support import GRAIN, OIL, eventually, lines, records
 from trevi.admin.access import delivery_access
 from trevi.client.manager import SubscriptionManager
 from trevi.deploy import tokens
+from trevi.protocol.subscriptions import GetSubscription, link
 
 ODD_NAME = 'a/b?c#d %2F\n<i>"é" 穀物/pause'
 
@@ -204,6 +205,19 @@ def test_a_feed_needs_only_its_key_and_closes_with_its_token(cluster, admin, acm
     assert "Paused 1 subscription." in cluster.run("tokens", "revoke", "acme").stderr
     assert admin.get(at("@acme/Gnus & co")).json()["paused"]
     assert refusal(stranger.get(atom)) == answer
+
+
+def test_only_a_post_to_its_link_unsubscribes(cluster, acme, stranger):
+    add(acme, "leaving", query="kudu")
+    with cluster.home.proxy("admin") as servers:
+        secret = servers.call(GetSubscription(name="@acme/leaving")).link_secret
+    leave = link("/", "alerts/unsubscribe", "@acme/leaving", secret)
+    assert html.fromstring(stranger.get(leave).text).xpath("//main//b/text()") == ["leaving"]
+    assert stranger.post(leave + "0").status_code == 404
+    assert not acme.get(at("leaving")).json()["paused"]
+    one_click = {"List-Unsubscribe": (None, "One-Click")}
+    assert stranger.post(leave, files=one_click, headers={"Origin": "null"}).status_code == 200
+    assert acme.get(at("leaving")).json()["paused"]
 
 
 @pytest.mark.acceptance
