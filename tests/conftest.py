@@ -1,5 +1,6 @@
 import os
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,11 @@ VOCABULARY = {
     "crude": ["oil", "barrel", "refinery", "pipeline", "well", "fuel", "tanker"],
     "earn": ["profit", "dividend", "quarter", "revenue", "loss", "share", "income"],
 }
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Archives and workbooks hold the time of their making, and workers must agree on names."""
+    return argname if isinstance(val, bytes) else None
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -98,3 +104,14 @@ def site():
 def mail_server(tmp_path_factory):
     yield (server := MailServer(tmp_path_factory.mktemp("mail")))
     server.stop()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -317,11 +317,14 @@ def test_every_route_refuses_an_unknown_parameter_and_names_its_own(desk):
         if path in ("/healthz", "/metrics"):  # Monitors add parameters of their own.
             assert answer.status_code == 200
             continue
+        if (method, path) == ("get", "/subscriptions/{name}"):  # It has none either.
+            assert answer.status_code == 404
+            continue
         assert answer.status_code == 422
         error, declared = answer.json()["error"], routes[path][method].get("parameters", [])
         assert "'later'" in error
         assert all(it["name"] in error for it in declared if it["in"] == "query")
-    assert desk.get("/review?source=ap").status_code == 422
+    assert desk.get("/?source=ap").status_code == 422
 
 
 def test_trackers_and_cache_busters_change_no_feed(desk):

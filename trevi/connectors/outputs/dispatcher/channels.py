@@ -2,13 +2,13 @@
 
 import contextlib
 import logging
-import re
 from collections.abc import Callable
 from pathlib import Path
 
 from lstc.data.result import Result
 from lstc.data.story import identity
 from lstc.errors import TreviError
+from trevi.client.manager import split_account
 from trevi.connectors.outputs.channels import chat
 from trevi.connectors.outputs.channels.folder import write_file
 from trevi.connectors.outputs.channels.mail import Mail, Mailer
@@ -69,7 +69,7 @@ class Channels:
                 write_file(Path(to.to_dir or ""), message, form)
 
     def _wording(self, turn: Turn, escape: Callable[[str], str] = str) -> Wording:
-        name = re.sub("^@[^/]+/", "", turn.ticket.name)  # As its account knows it.
+        _, name = split_account(turn.ticket.name)
         return Wording(name, turn.destination.template, self._policy.desk_url, escape)
 
     def _mail(self, turn: Turn, message: Result | Digest) -> Mail:
