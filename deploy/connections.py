@@ -1,12 +1,14 @@
 """The sources, outputs and mail server that the settings list. See docs/connectors.md."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
     Field,
+    SerializerFunctionWrapHandler,
     StringConstraints,
+    model_serializer,
     model_validator,
 )
 
@@ -15,6 +17,22 @@ from trevi.protocol.destinations import Allowance, Format, MailAddress, WebAddre
 from trevi.protocol.message import Value
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+
+
+class WithLaterKeys(Value, frozen=True):
+    """A part of the settings that has gained keys since they were first released.
+
+    The released client reads the home's settings too, and refuses a key that it does not know. So a
+    later one is written only once it has been set.
+    """
+
+    later_keys: ClassVar[tuple[str, ...]]
+
+    @model_serializer(mode="wrap")
+    def _without_unset_later_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        fields = type(self).model_fields
+        unset = {key for key in self.later_keys if getattr(self, key) == fields[key].default}
+        return {key: it for key, it in dump(self).items() if key not in unset}
 
 
 class Source(Value, frozen=True, extra="forbid"):
@@ -33,7 +51,9 @@ class Source(Value, frozen=True, extra="forbid"):
         return self
 
 
-class Output(Value, frozen=True, extra="forbid"):
+class Output(WithLaterKeys, frozen=True, extra="forbid"):
+    later_keys = "query", "no_duplicates", "first_of_storyline"
+
     to_dir: str | None = None
     webhook: str | None = None
     secret: str | None = Field(default=None, repr=False)

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from trevi.deploy.connections import Alerts, Name, Output, Source
+from trevi.deploy.connections import Alerts, Name, Output, Source, WithLaterKeys
 from trevi.protocol.destinations import SendingPolicy
 from trevi.protocol.errors import TreviError
 from trevi.protocol.files import Document
@@ -39,7 +39,9 @@ def _from_here(host: str) -> str:
     return "127.0.0.1" if host == EVERY_INTERFACE else host
 
 
-class Settings(Document, frozen=True, extra="forbid"):
+class Settings(Document, WithLaterKeys, frozen=True, extra="forbid"):
+    later_keys = "storyline_days", "storyline_max_stories", "alerts"
+
     host: Annotated[str, AfterValidator(_ipv4)] = "127.0.0.1"
     port: int = Field(default=7410, ge=1, le=2**16 - PORT_BLOCK)
     parser_workers: int = Field(default=1, ge=0, le=MAX_WORKERS)

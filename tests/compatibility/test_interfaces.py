@@ -6,6 +6,7 @@ import pytest
 from tests.compatibility import surface
 from tests.compatibility.comparing import differences, narrowings
 from tests.compatibility.released import RELEASES
+from trevi.deploy.settings import Settings
 
 
 def test_the_first_release_is_among_those_tested():
@@ -29,3 +30,10 @@ def test_every_released_frame_is_read_and_written_again_whole(release):
         }
         for old, new in again.items():
             assert list(differences(msgpack.unpackb(old), msgpack.unpackb(new), name)) == []
+
+
+def test_default_settings_have_only_the_keys_that_a_released_client_reads(release):
+    frozen = release.read("home/settings.json")
+    today = Settings(outputs={"any": {"to_dir": "out"}}).model_dump()
+    assert today.keys() <= frozen.keys()
+    assert today["outputs"]["any"].keys() <= next(iter(frozen["outputs"].values())).keys()

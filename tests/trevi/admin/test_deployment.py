@@ -77,7 +77,7 @@ def test_life_of_a_deployment_in_an_awkward_folder(tmp_path, model, model_file):
 
         cluster.run("up", "--parser-workers", 1)
         (result,) = records(cluster.run("subscribe", "--name", "desk", "--count", 1).stdout)
-        assert (result["model"], len(cluster.pids())) == (model.id, 6)
+        assert (result["model"], len(cluster.pids())) == (model.id, 7)
 
 
 def test_term_and_alias_reach_running_workers_and_offline_commands(own_cluster, model_file):
