@@ -15,6 +15,7 @@ from tests.faults.faults import (
 from tests.faults.rig import Rig
 
 
+@pytest.mark.acceptance
 def test_an_acknowledgement_before_the_commit_is_caught(tmp_path):
     with Rig(tmp_path, seed=1, sabotage="commit") as rig:
         rig.wait_for_news()

@@ -54,23 +54,23 @@ def test_pull_reads_the_list_and_gets_only_its_own_kills(delivery, monkeypatch):
     ("query", "killed"),
     [
         ("anything", "12"),
-        ("NOT secret", "12"),
+        ("NOT hushed", "12"),
         ("anything source:ap", "1"),
         ("anything NOT name:Cargill", "2"),
         ('anything name:"Cargill Inc" topic:grain', "1"),
-        ("anything meta.slug:secret urgency:<3 language:pt", "1"),
-        ("anything NOT meta.slug:secret", "2"),
+        ("anything meta.slug:hushed urgency:<3 language:pt", "1"),
+        ("anything NOT meta.slug:hushed", "2"),
     ],
 )
 def test_reader_of_erased_text_gets_the_kills_that_pass_the_rest(delivery, query, killed):
-    own = {"source": "ap", "language": "pt", "meta": {"slug": "Secret", "urgency": 1}}
+    own = {"source": "ap", "language": "pt", "meta": {"slug": "Hushed", "urgency": 1}}
     names = [Entity(text="Cargill Inc", type="ORG")]
-    delivery.deliver("1", ["grain"], title="Secret", entities=names, **own), delivery.deliver("2")
+    delivery.deliver("1", ["grain"], title="Hushed", entities=names, **own), delivery.deliver("2")
     delivery.deliver("1", status="canceled", source="ap"), delivery.deliver("2", status="canceled")
     delivery.server._archive.eraser.finish()
     replay = delivery.subscribe(query=query, from_start=True)
     assert seen(delivery, replay) == [(story, "kill") for story in killed]
-    assert b"secret" not in delivery.path.read_bytes().lower()
+    assert b"hushed" not in delivery.path.read_bytes().lower()
 
 
 def test_change_applies_from_the_cursor_and_old_stories_keep_their_updates(delivery):

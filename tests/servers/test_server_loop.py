@@ -33,7 +33,7 @@ CURSOR = Cursor(log="a", seq=0)
 
 class Counter(Server):
     def __init__(self):
-        self.count = self.pulls = 0
+        self.handlers, self.count, self.pulls = [self], 0, 0
         self.peers, self.is_working = set(), False
 
     def deliver(self, request, caller):

@@ -51,6 +51,7 @@ def test_each_command_gives_what_it_gives_alone(dask, tmp_path):
         assert trevi(*command, *on_dask).stdout == trevi(*command).stdout
 
 
+@pytest.mark.acceptance
 def test_nothing_is_lost_when_a_worker_is_killed(dask, model):
     stories = list(lstc.read_stories(*CORPUS[3:10]))
     with dask.get_client() as client, trevi_dask.connected(dask.scheduler_address) as runner:

@@ -79,6 +79,7 @@ def test_definitions_take_ancestors_from_a_separator_and_examples_with_no_topic(
     assert topics_of(model, MATCH) == ["sport", "sport/football"]
 
 
+@pytest.mark.acceptance
 def test_all_media_topics_are_served_from_their_definitions(data, tmp_path, own_cluster):
     file, model = data / "wire/taxonomy/mediatopic-2025-10-09-en-GB.json", tmp_path / "model"
     assert "1,084 topics" in trevi("train", "--taxonomy", file, "-o", model).stderr

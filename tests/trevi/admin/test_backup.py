@@ -44,6 +44,7 @@ def test_backup_under_load_restores_on_another_host(own_cluster, model, model_fi
     assert {(it["model"], *it["terms"]) for it in got} == {(model.id, "wheat harvest")}
 
 
+@pytest.mark.acceptance
 def test_restore_in_place_carries_live_clients_over(own_cluster, model_file, tmp_path):
     own_cluster.run("up", "--model", model_file, "--port", 0, "--parser-workers", 0)
     own_cluster.run("keys", "add", "leaver", "--role", "feed")

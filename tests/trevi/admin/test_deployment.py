@@ -27,12 +27,20 @@ def test_status_ctl_logs_and_a_second_up(cluster):
     status, port = cluster.status(), cluster.home.settings().port
     assert {(it["role"], it["state"]) for it in status["processes"]} == {
         (role, "RUNNING")
-        for role in ("parser", "parser-worker", "lexical", "identifier", "delivery", "desk")
+        for role in (
+            "parser",
+            "parser-worker",
+            "lexical",
+            "identifier",
+            "delivery",
+            "dispatcher",
+            "desk",
+        )
     }
     assert (status["parked"], status["desk"]) == (0, f"http://127.0.0.1:{port + 3}/")
     supervisorctl = Path(sys.executable).with_name("supervisorctl")
     plain = subprocess.check_output([supervisorctl, "-c", cluster.home.supervisor_conf, "status"])
-    assert plain.count(b"RUNNING") == 7
+    assert plain.count(b"RUNNING") == 8
     assert cluster.run("ctl", "pid", "parser").stdout == f"{cluster.pids()['parser']}\n"
     assert "Listening on" in cluster.run("logs", "delivery").stdout
     assert "already running" in cluster.mistake("up")
@@ -80,6 +88,7 @@ def test_life_of_a_deployment_in_an_awkward_folder(tmp_path, model, model_file):
         assert (result["model"], len(cluster.pids())) == (model.id, 7)
 
 
+@pytest.mark.acceptance
 def test_term_and_alias_reach_running_workers_and_offline_commands(own_cluster, model_file):
     own_cluster.run("up", "--model", model_file, "--port", 0, "--parser-workers", 2)
     pids = own_cluster.pids()
@@ -109,6 +118,7 @@ def test_term_and_alias_reach_running_workers_and_offline_commands(own_cluster, 
     assert records(offline.stdout) == as_offline([after.to_record() | {"seq": 1}])
 
 
+@pytest.mark.acceptance
 def test_subscriber_to_a_topic_gets_its_descendants(own_cluster, corpus, tmp_path):
     (taxonomy := tmp_path / "topics.csv").write_text("topic,parent\ngrain,goods\ncrude,goods\n")
     choices = ["--taxonomy", taxonomy, "--weighting", "iwf", "--inference", "pcut"]
@@ -157,6 +167,7 @@ def test_embargo_waits_for_what_is_still_in_the_journal(own_cluster, model_file)
     assert [(it.id, it.event) for it in got] == [("due", "story"), ("killed", "kill")]
 
 
+@pytest.mark.acceptance
 def test_clients_wait_for_a_server_that_is_restarting(own_cluster, model_file):
     own_cluster.run("up", "--model", model_file, "--port", 0)
     with own_cluster.client() as client, ThreadPoolExecutor() as pool:
@@ -202,6 +213,7 @@ def test_up_starts_the_other_languages_when_one_has_lost_its_pipeline(
         assert (next(results).model, own_cluster.status()["parked"]) == (portuguese.id, 0)
 
 
+@pytest.mark.acceptance
 def test_roles_run_in_the_foreground_and_in_any_order(own_cluster, model_file):
     own_cluster.run("up", "--model", model_file, "--port", 0, "--parser-workers", 0)
     own_cluster.run("down")

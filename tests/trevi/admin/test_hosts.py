@@ -82,6 +82,7 @@ def test_workers_join_and_ride_out_a_partition(hosts, model, model_file, tmp_pat
     eventually(lambda: all(it["ready"] for it in other.status()["processes"]))
 
 
+@pytest.mark.acceptance
 def test_workers_drain_before_they_stop(own_cluster, model_file, tmp_path):
     own_cluster.run("up", "--model", model_file, "--port", 0, "--parser-workers", 0)
     own_cluster.run("invite", invitation := tmp_path / "invitation")

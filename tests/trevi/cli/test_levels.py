@@ -5,7 +5,7 @@ import pytest
 from tests.support import GRAIN, OIL, lines, mistake, records, trevi
 
 
-@pytest.mark.parametrize("level", ["tags", "fast"])
+@pytest.mark.parametrize("level", [pytest.param("tags", marks=pytest.mark.acceptance), "fast"])
 def test_served_results_are_the_offline_ones(level, corpus, own_cluster, tmp_path):
     model, wire = tmp_path / "model", tmp_path / "wire.jsonl"
     wire.write_text(lines([GRAIN, {**GRAIN, "id": "foreign", "language": "fr"}, OIL]))

@@ -62,6 +62,7 @@ def test_drawings():
     assert list(box) == ["┌─────────┐", "│ x       │", "├─────────┤", "│ firm(x) │", "└─────────┘"]
 
 
+@pytest.mark.acceptance
 def test_reproduction_runs_every_experiment_as_train_would(sample, pipeline):
     done = trevi("reproduce", "tree-kernels", "--corpus", sample, "--pipeline", pipeline)
     found = records(done.stdout)

@@ -96,6 +96,7 @@ def test_command_corrects_with_an_admin_key_alone(cluster, tmp_path):
         client.correct("to-correct", add="earn", source="ap")
 
 
+@pytest.mark.acceptance
 def test_models_are_swapped_under_load_with_nothing_lost(own_cluster, model, model_file, tmp_path):
     cluster, examples = own_cluster, model.file.examples()
     second, third = lstc.train(examples[1:]), lstc.train(examples[2:], method="lstc")
@@ -150,6 +151,7 @@ def test_model_whose_encoder_is_missing_is_not_published(cluster, own_cluster, m
     assert live(cluster) == model.id
 
 
+@pytest.mark.acceptance
 def test_schedule_retrains_and_respects_a_rollback(own_cluster, model, model_file):
     cluster = own_cluster
     cluster.run("up", "--model", model_file, "--port", 0, "--retrain-hours", 1 / 3_600)

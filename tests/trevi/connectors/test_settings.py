@@ -61,6 +61,7 @@ def test_story_correction_and_kill_cross_a_restart_and_an_outage(newsroom, site)
     assert {"source-agency", "dispatcher"} <= newsroom.pids().keys()
 
 
+@pytest.mark.acceptance
 def test_embargo_holds_across_a_restart_and_is_released_after_an_outage(newsroom, site):
     arrivals, embargo = [], datetime.now(UTC) + timedelta(seconds=20)
     site.answer = lambda *_: (
