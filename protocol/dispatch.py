@@ -109,8 +109,9 @@ def folded(events: Iterable[Result]) -> list[list[Result]]:
     """What a digest shows: of each storyline its first story, and the others that are no copies."""
     storylines: dict[object, list[Result]] = {}
     for event in events:
-        shown = storylines.setdefault(event.storyline or event.seq, [])
-        if not (shown and event.duplicate_of):
+        is_gap = event.event == "gap"  # One stands for them all.
+        shown = storylines.setdefault("gap" if is_gap else event.storyline or event.seq, [])
+        if not (shown and (event.duplicate_of or is_gap)):
             shown.append(event)
     return list(storylines.values())
 
@@ -128,7 +129,7 @@ class Report(Value, frozen=True):
     """The events that the receiver has taken since the last report."""
     error: Word | None = None
     about: Literal["event", "gone", "digest", "test"] = "event"
-    """With `digest`, `sent` was one. With `gone`, the receiver wants nothing more."""
+    """With `digest`, the events leave the digest. With `gone`, the receiver wants nothing more."""
     dead_letter: Int64 | None = None
     """An event to set aside for `error` or, with no error, one whose retry has succeeded."""
     is_last: bool = False

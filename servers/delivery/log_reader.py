@@ -63,7 +63,7 @@ class LogReader:
             return len(events) == limit or size > _MAX_PAGE_BYTES
 
         after = yield from self._scan(after, wanted, former, take)
-        return [event for event in events if not self.is_withdrawn(event.seq)], after
+        return [event for event in events if not self.is_left_out(event)], after
 
     def pending(
         self, after: int, wanted: Selection, former: Former | None, limit: int
@@ -94,6 +94,25 @@ class LogReader:
             "SELECT 1 FROM events WHERE story = it.story AND seq > it.seq AND status != 'usable')"
         )
         return self._db.execute(query, (seq,)).fetchone() is not None
+
+    def is_left_out(self, event: Result) -> bool:
+        """Retention's gap has the number of the last story that went, even one killed since."""
+        return self.is_withdrawn(event.seq) and event.seq != self.horizon()
+
+    def outline(self, seq: int) -> Result:
+        """The event or, once its text is gone or withdrawn, only which story it was of."""
+        event = self.event(seq)
+        if event.event != "gap" and not self.is_withdrawn(seq):
+            return event
+        source, story_id, first = self._db.execute(
+            "SELECT source, id, (SELECT min(seq) FROM events WHERE story = it.story) "
+            "FROM events AS it JOIN stories USING (story) WHERE seq = ?",
+            (seq,),
+        ).fetchone()
+        kind = "story" if seq == first else "update"
+        return event.model_copy(
+            update={"id": story_id, "source": source or None, "event": kind, "title": ""}
+        )
 
     def event(self, seq: int) -> Result:
         """A gap stands in for a story that is lost. A kill or withhold is made again."""

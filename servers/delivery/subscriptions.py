@@ -89,8 +89,12 @@ def asked_for(request: Subscribe) -> Selection:
     return Selection(request.filter or _NO_FILTER, request.query, skip=request.skip)
 
 
+def new_token() -> str:
+    return secrets.token_hex(8)
+
+
 def created(name: str, owner: str, wanted: Selection, seq: int) -> DurableSubscription:
-    token, link_secret = secrets.token_hex(8), secrets.token_hex(16)
+    token, link_secret = new_token(), secrets.token_hex(16)
     return DurableSubscription(name, owner, token, wanted, seq, seq, seq, link_secret)
 
 
@@ -108,7 +112,7 @@ def connect(
     stored: DurableSubscription | None, request: Subscribe, key: str, tail: int
 ) -> DurableSubscription:
     """The subscription as it is once this request has taken it up."""
-    name, token = request.name or "", secrets.token_hex(8)
+    name, token = request.name or "", new_token()
     wanted = replace(asked_for(request), listed_after=tail)
     if stored is None:
         return created(name, key, wanted, 0 if request.from_start else tail)

@@ -9,9 +9,10 @@ from trevi.client.manager import SubscriptionManager
 from trevi.connectors.outputs.dispatcher.exchange import Exchange
 from trevi.connectors.outputs.dispatcher.turn import TurnInHand
 from trevi.connectors.outputs.errors import SendError
-from trevi.protocol.delivery import Correct, GetDeliveryStatus
+from trevi.connectors.outputs.messages import Wording
+from trevi.protocol.delivery import Correct, GetDeliveryStatus, RetryRefused
 from trevi.protocol.destinations import SendingPolicy
-from trevi.protocol.dispatch import PullMany
+from trevi.protocol.dispatch import Digest, PullMany, Report
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.subscriptions import OutputRecord, PutOutputs
 from trevi.servers.delivery.retention import Retention
@@ -39,7 +40,7 @@ class Newsroom:
 
     def __init__(self, delivery):
         self.delivery, self.sent, self.is_down = delivery, [], False
-        self.status = None
+        self.status, self.takes_digests = None, True
         self.manager = SubscriptionManager(self, owner="ours")
         self.restart()
 
@@ -51,7 +52,7 @@ class Newsroom:
         self.after, self.steps = 0, {}
 
     def send(self, turn, message):
-        if self.is_down:
+        if self.is_down or (isinstance(message, Digest) and not self.takes_digests):
             raise SendError("It is down", self.status)
         self.sent.append((turn.ticket.name, getattr(message, "events", [message])))
         self.last = message
@@ -154,6 +155,71 @@ def test_what_waited_for_a_digest_goes_when_the_digest_is_taken_away(room, deliv
     assert room.dispatch() == [["story a"]]
 
 
+def test_late_report_loses_nothing_when_the_digest_is_taken_away(room, delivery):
+    room.manager.add("morning", **DIGEST), delivery.deliver("a")
+    (turn,) = room.call(PullMany()).turns
+    assert InlineExchange(room).fetch(turn.ticket, 1) is None
+    room.manager.change("morning", digest=None)
+    InlineExchange(room).report(Report(ticket=turn.ticket, seq=1, is_last=True))
+    assert room.dispatch() == [["story a"]]
+
+
+def test_refused_digest_is_set_aside_and_the_next_one_goes(room, delivery, clock):
+    room.manager.add("morning", **DIGEST), delivery.deliver("a"), delivery.deliver("b")
+    room.is_down, room.status, clock.now = True, 422, 7 * 3_600
+    for _ in range(10):
+        room.pull(), room.step()
+    status = room.call(GetDeliveryStatus())
+    assert (status.parked, status.failing_count) == (2, 1)
+    room.is_down = False
+    delivery.deliver("c")
+    clock.now += DAY_S
+    assert room.dispatch() == [["story c"]]
+    room.call(RetryRefused(id="b"))
+    assert room.dispatch() == [["story b"]]
+
+
+def test_failing_digest_holds_up_no_kill(room, delivery, clock):
+    room.manager.add("morning", **DIGEST), delivery.deliver("a")
+    clock.now = 7 * 3_600
+    room.dispatch(), delivery.deliver("b")
+    clock.now += DAY_S
+    room.takes_digests = False
+    for number in range(20):
+        if number == 5:
+            delivery.deliver("a", status="canceled")
+        room.pull(), room.step()
+    assert room.last.event == "kill"
+    room.takes_digests = True
+    assert room.dispatch() == [["story b"]]
+
+
+def test_digest_says_once_that_retention_took_its_stories(room, delivery, clock):
+    room.manager.add("morning", **DIGEST), delivery.deliver("a"), delivery.deliver("b")
+    room.dispatch()
+    clock.now = DAY_S
+    room.restart(Retention(seconds=60)), room.dispatch()
+    (item,) = Wording("morning", None, None).items(room.last)
+    assert item.heading == "Some stories are missing"
+
+
+def test_gap_is_told_even_if_its_last_story_is_killed_since(room, delivery, clock):
+    terms = delivery.subscribe(name="pulled")
+    room.manager.add("hook", **HOOK), delivery.deliver("a"), delivery.deliver("b")
+    clock.now = DAY_S
+    room.restart(Retention(seconds=60)), delivery.server.tick()
+    delivery.deliver("b", status="canceled")
+    assert room.dispatch() == [["gap gap-2"], ["kill b"]]
+    assert delivery.pull(terms).events[0].event == "gap"
+
+
+def test_last_deliveries_name_a_killed_story_without_its_text(room, delivery):
+    room.manager.add("hook", **HOOK), delivery.deliver("a"), room.dispatch()
+    delivery.deliver("a", status="canceled"), room.dispatch()
+    shown = [(it.event, it.id, it.title) for it in room.manager.show("hook").deliveries]
+    assert shown[1:] == [("story", "a", "")]
+
+
 def test_idle_subscription_is_never_behind_and_sees_no_gap(room, delivery, clock):
     room.manager.add("rare", "wheat", **HOOK), room.dispatch()
     delivery.deliver("other")
@@ -201,7 +267,7 @@ def test_account_neither_sees_nor_clashes_with_another(room, delivery):
         manager.add("wheat", query)
     assert [(it.name, it.query) for it in acme.list()] == [("wheat", "a")]
     assert len(list(room.manager.list())) == 3
-    with pytest.raises(RefusedError, match=r"--allow @example\.org"):
+    with pytest.raises(RefusedError, match=r"@example\.org; ask the operator"):
         acme.change("wheat", **MAIL)
     room.manager.change("@acme/wheat", **MAIL)
     assert acme.change("wheat", query="d").email == MAIL["email"]

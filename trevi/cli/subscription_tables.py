@@ -43,6 +43,11 @@ def show_subscription(it: SubscriptionInfo) -> None:
         show_table(["Sent", "Event", "Id", "Headline"], rows)
 
 
+def without_secrets(it: SubscriptionInfo) -> SubscriptionInfo:
+    hidden = {"secret": None, "atom": None, "notify": it.notify and _destination(it)}
+    return it.model_copy(update=hidden)
+
+
 def _destination(it: SubscriptionInfo) -> str:
     """Without what may be a secret."""
     if it.notify:

@@ -31,8 +31,8 @@ class Activity(Value, frozen=True):
         return self.model_copy(update=changes)
 
     def _failures_after(self, report: Report) -> int:
-        if report.about == "gone":
-            return self.failures + KEEPS_FAILING
+        if report.about in ("gone", "digest"):  # It is not tried again.
+            return max(self.failures, KEEPS_FAILING)
         earlier = 0 if report.sent else self.failures
         if report.dead_letter is not None:  # All the tries of a refused story count as one.
             earlier = max(0, earlier - (ATTEMPTS - 1))

@@ -151,7 +151,7 @@ class Dispatching:
             return "void"
         # The turn before this one may have sent it, after this one was pulled.
         is_done = event.seq <= it.seq and not self._store.dead_letters.is_due(it.name, event.seq)
-        if is_done or self._reader.is_withdrawn(event.seq):
+        if is_done or self._reader.is_left_out(event):
             return "skip"
         if event.event == "gap" or not it.destination.is_for_people():
             return "send"
@@ -181,8 +181,8 @@ class Dispatching:
             self._store.put_activity(it.name, activity.after(report, self._now()))
         if report.dead_letter is not None:
             self._store.dead_letters.put(it.name, report.dead_letter, report.error)
-        if report.about == "digest" and not report.error:
-            self._alerted.unqueue(it.name, report.sent)
+        if report.about == "digest":
+            self._alerted.unqueue(it.name, filter(None, [*report.sent, report.dead_letter]))
             self._store.schedule_digest(it)
         if it.turn != report.ticket.turn:
             return

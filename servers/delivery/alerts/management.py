@@ -27,6 +27,7 @@ from trevi.servers.delivery.subscriptions import (
     DurableSubscription,
     Selection,
     check_access,
+    new_token,
 )
 from trevi.servers.server_loop import Caller
 
@@ -163,8 +164,9 @@ class Management:
     def _store_one(self, it: DurableSubscription) -> DurableSubscription:
         queued = self._store.alerted.queued(it.name, limit=1)
         if queued and not (it.destination and it.destination.digest):
-            # What waited for a digest is read again, and goes at once.
-            it = replace(it, seq=min(it.seq, queued[0][1] - 1))
+            # What waited for a digest is read again, and goes at once. With a new token, no
+            # late report can move it past that.
+            it = replace(it, seq=min(it.seq, queued[0][1] - 1), token=new_token())
             self._store.alerted.unqueue_all(it.name)
         activity, _ = self._store.activity(it.name)
         it = self._store.put(it)
@@ -215,15 +217,14 @@ class Management:
         )
 
     def _delivered(self, seq: int, at: float) -> Delivered:
-        event = self._archive.reader.event(seq)
-        title = "" if self._archive.reader.is_withdrawn(seq) else event.title[:_TITLE_SHOWN]
+        event = self._archive.reader.outline(seq)
         return Delivered(
             at=datetime.fromtimestamp(at, UTC),
             seq=seq,
             event=event.event,
             id=event.id,
             source=event.source,
-            title=title,
+            title=event.title[:_TITLE_SHOWN],
         )
 
 

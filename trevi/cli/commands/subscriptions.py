@@ -14,7 +14,7 @@ from trevi.cli.commands.subscribe import point_out_unknown_topics
 from trevi.cli.inputs import InputErrors
 from trevi.cli.options import AsJson, FirstOfStoryline, HomeOption, KeyOption, NoDuplicates
 from trevi.cli.output import count_of, say, wants_table, write_json
-from trevi.cli.subscription_tables import show_subscription, show_subscriptions
+from trevi.cli.subscription_tables import show_subscription, show_subscriptions, without_secrets
 from trevi.client.client import Client
 from trevi.client.manager import SubscriptionManager
 from trevi.deploy.connections import Alerts
@@ -112,7 +112,7 @@ def list_subscriptions(
             show_subscriptions(manager.list())
             return
         for it in manager.list():
-            write_json(it.model_dump(exclude={"secret", "atom"}, exclude_none=True))
+            write_json(without_secrets(it).model_dump(exclude_none=True))
 
 
 @app.command()

@@ -63,12 +63,11 @@ class Wording:
         if result.event == "gap":
             return Item("Some stories are missing", [], result.reason or "")
         source, story_id = identity(result)
-        label, topics = mark(result), ", ".join(it.label or it.topic for it in result.topics)
+        label = "" if result.event == "retag" else mark(result)  # Sent only if it is new to them.
+        topics = ", ".join(it.label or it.topic for it in result.topics)
         item = Item(
             heading=self._plain(f"{label.upper()}: " * bool(label) + headline(result)),
-            passage=[
-                Run(self._plain(run.text), (), run.is_matched) for run in excerpt(result, "body")
-            ],
+            passage=self._passage(result),
             origin=self._plain(" · ".join(filter(None, [source, story_id, topics]))),
             link=self._link(result),
             warning=_WARNINGS.get(result.status),
@@ -89,7 +88,18 @@ class Wording:
             | {"passage": _joined(item.passage), "link": item.link or ""}
             | {"body": self.escape(_CONTROLS.sub(" ", result.body))},
         )
+        if filled is None:
+            return item
         return Item(item.heading, [], item.origin, own_text=filled.strip() or item.heading)
+
+    def _passage(self, result: Result) -> list[Run]:
+        runs = excerpt(result, "body")
+        if not result.body.rstrip().endswith(_joined(runs).removeprefix("…")):
+            runs.append(Run("…", ()))
+        whole = self._plain(_joined(runs))
+        marked = [Run(self._plain(run.text), (), run.is_matched) for run in runs]
+        # What must be escaped may lie across the edge of a match, as `@channel` does.
+        return marked if _joined(marked) == whole else [Run(whole, ())]
 
     def _storyline(self, lead: Result, *others: Result, coverage: Coverage) -> Item:
         lines = [

@@ -66,7 +66,8 @@ class Channels:
             if to.webhook:
                 self._webhooks.post(to.webhook, to.secret or "", form, message)
             else:
-                write_file(Path(to.to_dir or ""), message, form)
+                (folder := Path(to.to_dir or "")).mkdir(parents=True, exist_ok=True)
+                write_file(folder, message, form)
 
     def _wording(self, turn: Turn, escape: Callable[[str], str] = str) -> Wording:
         _, name = split_account(turn.ticket.name)

@@ -1,7 +1,6 @@
 """Work through one subscription's turn: its test, its events, and its digest."""
 
 import functools
-import itertools
 import logging
 from collections import deque
 from collections.abc import Iterator
@@ -9,12 +8,13 @@ from typing import Any
 
 from lstc.data.result import Result
 from lstc.query import StoryDocument, matched, parse_query
+from trevi.connectors.outputs.blame import FailureRecord
 from trevi.connectors.outputs.dispatcher.channels import Channels
 from trevi.connectors.outputs.dispatcher.exchange import Exchange, VoidedError
 from trevi.connectors.outputs.errors import ReceiverGoneError, SendError
 from trevi.connectors.outputs.messages import test_event
 from trevi.connectors.outputs.sender import FIRST_PAUSE_S, LONGEST_PAUSE_S, Sender
-from trevi.protocol.dispatch import GetDigest, Peek, Pending, Report, Turn
+from trevi.protocol.dispatch import ATTEMPTS, GetDigest, Peek, Pending, Report, Turn
 from trevi.protocol.retry import backoff
 
 _log = logging.getLogger(__name__)
@@ -106,7 +106,8 @@ class TurnInHand:
             self._report(about="test")
 
     def _send_digest(self) -> Iterator[float]:
-        for failures in itertools.count(1):
+        record = FailureRecord()
+        while record.failures < ATTEMPTS or not self._has_later_events():
             # Asked for afresh at each try, since a story may be killed meanwhile.
             digest = self._exchange.call(GetDigest(ticket=self._turn.ticket))
             events = [self._explained(StoryDocument(it)) for it in digest.events]
@@ -114,12 +115,24 @@ class TurnInHand:
                 if events:
                     self._channels.send(self._turn, digest.model_copy(update={"events": events}))
             except SendError as error:
+                record.failed(error.status)
+                if record.blames_the_event():
+                    _log.warning("Set a digest's stories aside: %s. See `trevi parked`.", error)
+                    for event in events:
+                        self._report(about="digest", dead_letter=event.seq, error=str(error))
+                    return
                 self.failed(error)
+                failures = self._turn.failures + record.failures
                 yield backoff(failures, FIRST_PAUSE_S, LONGEST_PAUSE_S)
             else:
                 self._sent += [it.seq for it in events]
                 self._report(about="digest")
                 return
+
+    def _has_later_events(self) -> bool:
+        """If so, a failing digest waits for the next turn, so that it holds up no kill."""
+        later = self._exchange.call(Peek(ticket=self._turn.ticket, after=self._read_to))
+        return bool(later.events)
 
     def _explained(self, document: StoryDocument) -> Result:
         result = document.story
