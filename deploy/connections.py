@@ -13,7 +13,13 @@ from pydantic import (
 )
 
 from trevi.protocol.delivery import Filter
-from trevi.protocol.destinations import Allowance, Format, MailAddress, WebAddress
+from trevi.protocol.destinations import (
+    MAX_SUBSCRIPTIONS,
+    Allowance,
+    Format,
+    MailAddress,
+    WebAddress,
+)
 from trevi.protocol.message import Value
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
@@ -97,6 +103,8 @@ class Alerts(Value, frozen=True, extra="forbid"):
     """The desk's address as readers reach it, for the links in messages."""
     allow: list[Allowance] = []
     """Where somebody who is not an admin may send."""
+    max_subscriptions: int = Field(default=MAX_SUBSCRIPTIONS, ge=0)
+    """For each account, and each key that is not an admin's."""
 
     @model_validator(mode="after")
     def _has_a_sender(self) -> Self:

@@ -54,13 +54,14 @@ def add(home: Home, name: str, roles: Sequence[Role], file: Path, host: str | No
     return invitation
 
 
-def revoke(home: Home, name: str) -> None:
+def revoke(home: Home, name: str) -> Allowed:
     with _editing(home) as keys:
-        if not any(key.name == name for key in keys):
+        if (revoked := next((key for key in keys if key.name == name), None)) is None:
             raise TreviError(f"No key is named {name!r}; see `trevi keys list`.")
         keys[:] = [key for key in keys if key.name != name]
     if HOLDER_NAME.fullmatch(name) and name not in _NAMES_OF_OTHER_FILES:
         home.key_file(name).unlink(missing_ok=True)
+    return revoked
 
 
 def checks(home: Home) -> dict[Path, Callable[[], object]]:

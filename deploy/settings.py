@@ -87,9 +87,12 @@ class Settings(Document, WithLaterKeys, frozen=True, extra="forbid"):
         return f"{(self.alerts.public_url or self.desk_url()).rstrip('/')}/"
 
     def sending_policy(self) -> SendingPolicy:
-        has_apprise = importlib.util.find_spec("apprise") is not None
         return SendingPolicy(
-            self.alerts.allow, bool(self.alerts.smtp), has_apprise, self.public_url()
+            allowed=self.alerts.allow,
+            has_mail=bool(self.alerts.smtp),
+            has_apprise=importlib.util.find_spec("apprise") is not None,
+            desk_url=self.public_url(),
+            max_subscriptions=self.alerts.max_subscriptions,
         )
 
     def workers(self) -> dict[str, ProcessRole]:

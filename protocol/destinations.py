@@ -15,6 +15,7 @@ from trevi.protocol.signing import key_of
 
 Format = Literal["json", "csv", "ninjs", "ninjs-2.1"]
 ADDRESS_FIELDS = ("webhook", "email", "notify")
+MAX_SUBSCRIPTIONS = 100
 
 _HOST = r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]"
 # Without % and !, by which a mailbox can name a second domain to relay to.
@@ -126,6 +127,7 @@ class SendingPolicy:
     has_mail: bool = False
     has_apprise: bool = False
     desk_url: str | None = None
+    max_subscriptions: int = MAX_SUBSCRIPTIONS
 
     def refusal(self, it: Destination) -> str | None:
         if not it.is_restricted or not set(self.allowed).isdisjoint(needed := _allowances(it)):

@@ -1,6 +1,7 @@
 """The delivery server's messages for managing durable subscriptions."""
 
 import hmac
+import re
 from typing import Any, Literal
 from urllib.parse import urlencode
 
@@ -13,6 +14,7 @@ from trevi.protocol.message import Done, Request, Value
 
 MAX_A_REQUEST = 500
 LinkPath = Literal["alerts/feed.atom", "alerts/unsubscribe"]
+_ACCOUNT_PREFIX = re.compile(r"@[^/]+/(?=.)", re.DOTALL)
 
 
 class SubscriptionRecord(DestinationFields, frozen=True, extra="forbid"):
@@ -86,7 +88,7 @@ class PutSubscriptions(Request[Saved], frozen=True):
     from_start: bool = False
     """For those that are new."""
     owner: str | None = None
-    """From an admin: the key that may pull the new ones, if not its own."""
+    """From an admin: the key that may pull the new ones, or an account's, if not its own."""
     restricted: bool = False
     """From an admin: it acts for somebody who is not one."""
 
@@ -96,6 +98,7 @@ class ChangeSubscription(Request[Done], frozen=True):
     name: Word
     changes: dict[str, Any]
     """Keys of a record. None removes one."""
+    owner: str | None = None
     restricted: bool = False
 
 
@@ -130,6 +133,19 @@ class SendTest(Request[Done], frozen=True):
     name: Word
 
 
+class Closed(Value, frozen=True):
+    paused: int
+    """Those that were not paused already."""
+
+
+class CloseSubscriptions(Request[Closed], frozen=True):
+    """Pause those of a revoked key or account, and give their feeds and links new addresses."""
+
+    server, method, roles = "delivery", "close_subscriptions", ("admin",)
+    owner: str | None = None
+    account: str | None = None
+
+
 class OutputRecord(SubscriptionRecord, frozen=True):
     to_dir: str | None = None
     from_start: bool = False
@@ -149,8 +165,14 @@ REQUESTS = (
     GetSubscription,
     ListSubscriptions,
     SendTest,
+    CloseSubscriptions,
     PutOutputs,
 )
+
+
+def account_prefix(name: str) -> str:
+    """As in `@acme/`. Empty for a name that is in no account."""
+    return found[0] if (found := _ACCOUNT_PREFIX.match(name)) else ""
 
 
 def link_key(secret: str, path: LinkPath) -> str:

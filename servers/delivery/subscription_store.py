@@ -14,7 +14,7 @@ from trevi.servers.checksums import DamagedRowError, is_sound, seal, unseal
 from trevi.servers.delivery.alerts.activity import KEEPS_FAILING, Activity
 from trevi.servers.delivery.alerts.alerted_stories import AlertedStories
 from trevi.servers.delivery.dead_letters import DeadLetters
-from trevi.servers.delivery.subscriptions import DurableSubscription, Selection
+from trevi.servers.delivery.subscriptions import DurableSubscription, Selection, new_link_secret
 
 _SELECTION = "filter, query, number, listed_after"
 _TAIL = "(SELECT coalesce(max(seq), 0) FROM events)"
@@ -27,6 +27,7 @@ _SIZE = (
 _NO_FILTER_SEALED = seal(_NO_FILTER := Filter())  # The usual one, and a start reads them all.
 _NO_ACTIVITY = Activity()
 _FAILING_SHOWN = 20
+_IN_ACCOUNT = "name >= ?1 AND name < ?1 || char(1114111)"
 
 
 class StoredQuery(Value, frozen=True):
@@ -52,6 +53,14 @@ class SubscriptionStore:
 
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM subscriptions").fetchone()[0])
+
+    def names_of_key(self, owner: str) -> list[str]:
+        query = "SELECT name FROM subscriptions WHERE owner = ?"
+        return [name for (name,) in self._db.execute(query, (owner,))]
+
+    def names_in_account(self, prefix: str) -> list[str]:
+        query = f"SELECT name FROM subscriptions WHERE {_IN_ACCOUNT}"
+        return [name for (name,) in self._db.execute(query, (prefix,))]
 
     def outputs(self) -> list[DurableSubscription]:
         """Those that the settings list."""
@@ -121,6 +130,10 @@ class SubscriptionStore:
 
     def pause(self, name: str) -> None:
         self._db.execute("UPDATE subscriptions SET paused = TRUE WHERE name = ?", (name,))
+
+    def renew_links(self, name: str) -> None:
+        query = "UPDATE subscriptions SET link_secret = ? WHERE name = ?"
+        self._db.execute(query, (new_link_secret(), name))
 
     def remove(self, name: str) -> None:
         self.dead_letters.clear(name)

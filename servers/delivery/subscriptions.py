@@ -93,9 +93,12 @@ def new_token() -> str:
     return secrets.token_hex(8)
 
 
+def new_link_secret() -> str:
+    return secrets.token_hex(16)
+
+
 def created(name: str, owner: str, wanted: Selection, seq: int) -> DurableSubscription:
-    token, link_secret = new_token(), secrets.token_hex(16)
-    return DurableSubscription(name, owner, token, wanted, seq, seq, seq, link_secret)
+    return DurableSubscription(name, owner, new_token(), wanted, seq, seq, seq, new_link_secret())
 
 
 def reselected(stored: DurableSubscription, wanted: Selection, seq: int) -> DurableSubscription:

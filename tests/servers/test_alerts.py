@@ -14,7 +14,14 @@ from trevi.protocol.delivery import Correct, GetDeliveryStatus, RetryRefused
 from trevi.protocol.destinations import SendingPolicy
 from trevi.protocol.dispatch import Digest, PullMany, Report
 from trevi.protocol.errors import RefusedError
-from trevi.protocol.subscriptions import OutputRecord, PutOutputs
+from trevi.protocol.subscriptions import (
+    ChangeSubscription,
+    CloseSubscriptions,
+    GetSubscription,
+    OutputRecord,
+    PutOutputs,
+    PutSubscriptions,
+)
 from trevi.servers.delivery.retention import Retention
 
 HOOK, MAIL = {"webhook": "http://127.0.0.1/hook"}, {"email": "desk@example.org"}
@@ -273,6 +280,52 @@ def test_account_neither_sees_nor_clashes_with_another(room, delivery):
     assert acme.change("wheat", query="d").email == MAIL["email"]
     delivery.policy = SendingPolicy(["@example.org"])
     assert other.change("wheat", **MAIL).obstacle.startswith("No mail server")
+
+
+def test_account_has_a_limit_and_an_admin_none(room, delivery):
+    delivery.policy = SendingPolicy(max_subscriptions=2)
+    acme, other = (SubscriptionManager(room, account=it) for it in ("acme", "acme2"))
+    for manager, refused in [(room.manager, 0), (other, 1), (acme, 1)]:
+        refusals = list(filter(None, manager.put({"name": name} for name in "abc")))
+        assert ["The limit is 2" in str(it) for it in refusals] == [True] * refused
+    assert acme.change("a", query="wheat").query == "wheat"
+    acme.remove("b")
+    assert acme.add("c").name == "c"
+
+
+def test_key_over_its_limit_can_subscribe_but_not_add_or_send(room, delivery):
+    delivery.policy = SendingPolicy(["@example.org"], max_subscriptions=1)
+    delivery.subscribe(name="a")
+    delivery.ask(ChangeSubscription(name="a", changes=MAIL))
+    delivery.subscribe(name="b")
+    assert delivery.ask(PutSubscriptions(subscriptions=[{"name": "c"}])).refusals
+    with pytest.raises(RefusedError, match="The limit is 1"):
+        delivery.ask(ChangeSubscription(name="b", changes=MAIL))
+
+
+def test_key_gets_no_hold_on_an_accounts_subscription(room, delivery):
+    planted = PutSubscriptions(subscriptions=[{"name": "@acme/a"}])
+    assert delivery.ask(planted, "theirs").refusals[0].code == "forbidden"
+    delivery.subscribe("theirs", name="@acme/a")
+    SubscriptionManager(room, "ours", "acme").change("a", query="secret")
+    with pytest.raises(RefusedError, match="another key"):
+        delivery.subscribe("theirs", name="@acme/a")
+
+
+@pytest.mark.parametrize("whose", [{"account": "acme"}, {"owner": "theirs"}])
+def test_closing_stops_the_sending_and_ends_the_links(room, delivery, whose):
+    def secrets():
+        return [room.call(GetSubscription(name=it)).link_secret for it in ("@acme/a", "@acme2/a")]
+
+    SubscriptionManager(room, "theirs").add("@acme/a", **HOOK), room.manager.add("@acme2/a", **HOOK)
+    delivery.deliver("in hand"), room.pull()
+    before = secrets()
+    assert room.call(CloseSubscriptions(**whose)).paused == 1
+    room.dispatch()
+    assert [name for name, _ in room.sent] == ["@acme2/a"]
+    assert [old == new for old, new in zip(before, secrets(), strict=True)] == [False, True]
+    room.manager.resume("@acme/a")
+    assert room.dispatch() == [["story in hand"]]
 
 
 def test_adding_again_is_harmless_but_replaces_nothing(room):

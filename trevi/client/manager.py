@@ -1,6 +1,5 @@
 """Add, list, change and remove durable subscriptions."""
 
-import contextlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -18,7 +17,6 @@ from trevi.protocol.subscriptions import SubscriptionDetail, SubscriptionInfo, S
 
 _TESTED_WITHIN_S = 40
 _MAX_BATCH_CHARACTERS = 200_000  # Within what a subscriber's key may send, in any script.
-_ACCOUNT = re.compile(r"@([^/]+)/(.+)", re.DOTALL)
 _OPERATORS_REMEDY = re.compile(r";[^;]*`(?:trevi|pip) [^;]*$")
 
 
@@ -81,7 +79,10 @@ class SubscriptionManager:
     def change(self, name: str, **changes: Any) -> SubscriptionInfo:
         """Set these fields, and keep the others and its place. None removes one."""
         request = messages.ChangeSubscription(
-            name=self._stored(name), changes=changes, restricted=bool(self._prefix)
+            name=self._stored(name),
+            changes=changes,
+            owner=self._owner,
+            restricted=bool(self._prefix),
         )
         self._call(request)
         return self.show(name)
@@ -89,14 +90,6 @@ class SubscriptionManager:
     def pause(self, name: str) -> SubscriptionInfo:
         """Its stories wait until it is resumed."""
         return self.change(name, paused=True)
-
-    def pause_all(self) -> int:
-        """How many were paused. A damaged one cannot be, and is sent nothing as it is."""
-        count = 0
-        for it in (it for it in self.list() if not it.paused):
-            with contextlib.suppress(RefusedError):
-                count += self.pause(it.name).paused
-        return count
 
     def resume(self, name: str) -> SubscriptionInfo:
         return self.change(name, paused=False)
@@ -188,8 +181,8 @@ class SubscriptionManager:
 
 def split_account(stored_name: str) -> tuple[str | None, str]:
     """The account that a subscription is in, if any, and its name there."""
-    found = _ACCOUNT.fullmatch(stored_name)
-    return (found[1], found[2]) if found else (None, stored_name)
+    prefix = messages.account_prefix(stored_name)
+    return prefix[1:-1] or None, stored_name.removeprefix(prefix)
 
 
 def _batches(records: Iterable[Mapping[str, Any]]) -> Iterator[list[Mapping[str, Any]]]:

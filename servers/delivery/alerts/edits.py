@@ -15,7 +15,7 @@ from trevi.protocol.destinations import (
 )
 from trevi.protocol.errors import RefusedError, first_fault
 from trevi.protocol.signing import new_secret
-from trevi.protocol.subscriptions import OutputRecord, SubscriptionRecord
+from trevi.protocol.subscriptions import OutputRecord, SubscriptionRecord, account_prefix
 from trevi.servers.delivery.subscriptions import (
     DAMAGED,
     DurableSubscription,
@@ -36,6 +36,8 @@ class Author:
     owner: str
     """The key that owns what they add."""
     is_restricted: bool
+    is_admin: bool
+    """One who is restricted as well acts for an account."""
     policy: SendingPolicy
 
 
@@ -46,7 +48,9 @@ def saved(
     tail: int,
     from_start: bool,
 ) -> DurableSubscription:
-    """One that exists keeps its place, its owner and its webhook's secret."""
+    """One that exists keeps its place and its webhook's secret."""
+    if account_prefix(record.name) and not author.is_admin:
+        raise RefusedError("forbidden", "A name like @account/name is a token's; choose another.")
     skip = skip_for(record.no_duplicates, record.first_of_storyline)
     wanted = Selection(record.filter or Filter(), record.query, listed_after=tail, skip=skip)
     earlier = stored.destination if stored else None
@@ -60,6 +64,8 @@ def saved(
         it = reselected(stored, wanted, stored.seq)
     is_paused = it.is_paused if record.paused is None else record.paused
     it = replace(it, destination=destination, is_paused=is_paused)
+    if author.is_admin and author.is_restricted:  # Or a key that took the name first could read it.
+        it = replace(it, owner=author.owner)
     is_listed = earlier and earlier.in_settings and not isinstance(record, OutputRecord)
     if stored and is_listed:
         if not is_same(it, stored):

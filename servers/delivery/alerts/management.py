@@ -20,6 +20,7 @@ from trevi.protocol.subscriptions import (
     SubscriptionRecord,
 )
 from trevi.servers.delivery.alerts.edits import Author, changed, is_same, saved
+from trevi.servers.delivery.alerts.quota import Quota
 from trevi.servers.delivery.archive import Archive
 from trevi.servers.delivery.subscription_store import SubscriptionStore
 from trevi.servers.delivery.subscriptions import (
@@ -46,8 +47,10 @@ class Management:
     def put_subscriptions(self, request: messages.PutSubscriptions, caller: Caller) -> Steps[Saved]:
         author = self._author(caller, request.restricted, request.owner)
 
-        def edit(record: SubscriptionRecord) -> DurableSubscription:
-            if stored := self._store.get(record.name):
+        def edit(
+            record: SubscriptionRecord, stored: DurableSubscription | None
+        ) -> DurableSubscription:
+            if stored:
                 self._accessible(stored, record.name, caller)
             it = saved(stored, record, author, self._archive.tail(), request.from_start)
             if stored and not request.replace and not is_same(it, stored):
@@ -58,29 +61,33 @@ class Management:
                 )
             return it
 
-        return (yield from self._put(request.subscriptions, edit))
+        return (yield from self._put(request.subscriptions, edit, author))
 
     def change_subscription(self, request: messages.ChangeSubscription, caller: Caller) -> Done:
-        author = self._author(caller, request.restricted)
+        author = self._author(caller, request.restricted, request.owner)
         stored = self._named(request.name, caller)
         record = changed(stored, request.changes)
         query = _tree(record)
-        self._save([(saved(stored, record, author, self._archive.tail(), False), query)])
+        it = saved(stored, record, author, self._archive.tail(), from_start=False)
+        Quota(self._store, author).admit(it, stored)
+        self._save([(it, query)])
         return Done()
 
     def put_outputs(self, request: messages.PutOutputs, caller: Caller) -> Steps[Saved]:
         author = self._author(caller, False, request.owner)
 
-        def edit(record: SubscriptionRecord) -> DurableSubscription:
+        def edit(
+            record: SubscriptionRecord, stored: DurableSubscription | None
+        ) -> DurableSubscription:
             from_start = isinstance(record, OutputRecord) and record.from_start
-            if stored := self._store.get(record.name):
+            if stored:
                 check_access(stored, record.name, request.owner, is_admin=False)
             return saved(stored, record, author, self._archive.tail(), from_start)
 
         listed = {it.name for it in request.outputs}
         dropped = [it for it in self._store.outputs() if it.name not in listed]
         self._save([(replace(it, destination=None), it.selection.tree()) for it in dropped])
-        return (yield from self._put(request.outputs, edit))
+        return (yield from self._put(request.outputs, edit, author))
 
     def get_subscription(
         self, request: messages.GetSubscription, caller: Caller
@@ -120,10 +127,25 @@ class Management:
             self._router.turns.give([it.name])
         return Done()
 
+    def close_subscriptions(
+        self, request: messages.CloseSubscriptions, caller: Caller
+    ) -> messages.Closed:
+        names = set(self._store.names_of_key(request.owner) if request.owner else ())
+        if request.account:
+            names.update(self._store.names_in_account(f"@{request.account}/"))
+        closed = [it for name in names if (it := self._store.get(name))]
+        with self._store.transaction():
+            for it in closed:
+                self._store.pause(it.name)
+                self._store.renew_links(it.name)
+            self._router.turns.give([it.name for it in closed if it.is_dispatched])
+        return messages.Closed(paused=sum(not it.is_paused for it in closed))
+
     def _put(
         self,
         records: Sequence[SubscriptionRecord],
-        edit: Callable[[SubscriptionRecord], DurableSubscription],
+        edit: Callable[[SubscriptionRecord, DurableSubscription | None], DurableSubscription],
+        author: Author,
     ) -> Steps[Saved]:
         """Queries are read in steps. Then a few records are judged and stored in one."""
         refusals: list[Refusal] = []
@@ -133,10 +155,12 @@ class Management:
             refusals.append(Refusal(index=index, code=error.code, message=error.message))
 
         def save_ready() -> None:
-            edited = []
+            edited, quota = [], Quota(self._store, author)
             for index, query in ready.values():
                 try:
-                    edited.append((edit(records[index]), query))
+                    stored = self._store.get(records[index].name)
+                    quota.admit(it := edit(records[index], stored), stored)
+                    edited.append((it, query))
                 except RefusedError as error:
                     refuse(index, error)
             self._save(edited)
@@ -176,10 +200,10 @@ class Management:
             self._store.put_activity(it.name, activity.model_copy(update={"failures": 0}))
         return it
 
-    def _author(self, caller: Caller, restricted: bool, owner: str | None = None) -> Author:
+    def _author(self, caller: Caller, restricted: bool, owner: str | None) -> Author:
         if "admin" in caller.roles:
-            return Author(owner or caller.peer.key, restricted, self._policy())
-        return Author(caller.peer.key, True, self._policy())
+            return Author(owner or caller.peer.key, restricted, True, self._policy())
+        return Author(caller.peer.key, True, False, self._policy())
 
     def _named(self, name: str, caller: Caller) -> DurableSubscription:
         return self._accessible(self._store.get(name), name, caller)

@@ -184,6 +184,10 @@ def test_key_that_is_no_admins_sends_only_where_it_is_allowed(cluster, client, s
 
         eventually(is_refused)
     cluster.run("keys", "revoke", "reader")
+    assert [client.subscriptions.show(it).paused for it in ("theirs", "not-theirs")] == [
+        True,
+        False,
+    ]
 
 
 def test_import_takes_the_good_rows_and_export_gives_them_back(cluster, client, site, tmp_path):

@@ -205,6 +205,8 @@ def test_a_feed_needs_only_its_key_and_closes_with_its_token(cluster, admin, acm
     assert "Paused 1 subscription." in cluster.run("tokens", "revoke", "acme").stderr
     assert admin.get(at("@acme/Gnus & co")).json()["paused"]
     assert refusal(stranger.get(atom)) == answer
+    tokens.add(cluster.home, "acme", read_only=False, own_subscriptions=True)
+    assert refusal(stranger.get(atom)) == answer
 
 
 def test_only_a_post_to_its_link_unsubscribes(cluster, acme, stranger):

@@ -8,10 +8,10 @@ from trevi.admin.access import delivery_access
 from trevi.cli.options import AsJson, HomeOption
 from trevi.cli.output import count_of, say, wants_table, write_json
 from trevi.cli.tables import show_table
-from trevi.client.manager import SubscriptionManager
 from trevi.deploy import tokens
 from trevi.deploy.home import Home
 from trevi.protocol.errors import TreviError
+from trevi.protocol.subscriptions import CloseSubscriptions
 from trevi.servers.ownership import is_owned
 
 app = typer.Typer(help="Who may use the desk and its HTTP interface.")
@@ -71,7 +71,7 @@ def revoke(name: str, home: HomeOption = None) -> None:
     if tokens.is_closed(found, name):
         try:
             with delivery_access(found) as servers:
-                count = SubscriptionManager(servers, account=name).pause_all()
+                count = servers.call(CloseSubscriptions(account=name)).paused
         except TreviError as error:
             raise TreviError(f"{error} Then revoke it again, to pause its subscriptions.") from None
         say(f"Paused {count_of(count, 'subscription', 'subscriptions')}.")

@@ -8,12 +8,13 @@ from typing import Annotated, cast, get_args
 import typer
 
 from trevi.cli.options import AsJson, HomeOption
-from trevi.cli.output import say, wants_table, write_json
+from trevi.cli.output import count_of, say, wants_table, write_json
 from trevi.cli.tables import show_table
 from trevi.deploy import keyring
 from trevi.deploy.home import Home
 from trevi.protocol.errors import TreviError
 from trevi.protocol.message import Role
+from trevi.protocol.subscriptions import CloseSubscriptions
 
 app = typer.Typer(help="Who may feed, subscribe, work or administer.")
 
@@ -55,9 +56,12 @@ def list_keys(as_json: AsJson = False, home: HomeOption = None) -> None:
 
 @app.command()
 def revoke(name: str, home: HomeOption = None) -> None:
-    """Shut a key out at once, on its live connections too."""
-    keyring.revoke(Home(home), name)
+    """Shut a key out at once, on its live connections too, and pause its subscriptions."""
+    key = keyring.revoke(found := Home(home), name)
     say(f"Revoked {name}.")
+    # The home's own key holds what its admins have added.
+    if "subscribe" in key.roles and "admin" not in key.roles and name not in _ROLES:
+        _close_subscriptions(found, key.public_key)
     if name in _ROLES:
         restart = ", and then `trevi ctl restart all`" if name == "worker" else ""
         say(f"It was this home's own; renew it by `trevi keys add {name} --role {name}`{restart}.")
@@ -72,6 +76,19 @@ def invite(
     """Write the one file that another host needs to add workers."""
     _give(Home(home), name or f"host-{secrets.token_hex(3)}", ["worker"], file, address)
     say(f"On the other host: trevi up --join {file.name} --identifiers 4")
+
+
+def _close_subscriptions(home: Home, owner: str) -> None:
+    from trevi.admin.access import delivery_access
+
+    try:
+        with delivery_access(home) as servers:
+            count = servers.call(CloseSubscriptions(owner=owner)).paused
+    except TreviError as error:
+        say(f"{error} Then remove its subscriptions, or they go on being sent.")
+    else:
+        if count:
+            say(f"Paused {count_of(count, 'subscription', 'subscriptions')}.")
 
 
 def _give(home: Home, name: str, roles: list[Role], file: Path, address: str | None) -> None:

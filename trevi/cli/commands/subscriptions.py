@@ -209,6 +209,9 @@ def configure(
         _text("Let non-admins send to HOST, *.DOMAIN, @MAIL-DOMAIN or SERVICE://.", "WHERE"),
     ] = None,
     disallow: Annotated[list[str] | None, _text("Take an --allow back.", "WHERE")] = None,
+    max_subscriptions: Annotated[
+        int | None, _text("The most that each non-admin may have.", "N", min=0)
+    ] = None,
     home: HomeOption = None,
 ) -> None:
     """Set the mail server and who may send where, with no restart, and show the settings."""
@@ -225,8 +228,11 @@ def configure(
             if allowed.pop(entry.lower(), True):
                 raise TreviError(f"{entry!r} is not allowed now; give it as it is listed.")
         changes = {field: it or None for field, it in given.items() if it is not None}
+        kept = dict(settings.alerts) | {"allow": [*allowed]}
+        if max_subscriptions is not None:
+            kept["max_subscriptions"] = max_subscriptions
         try:
-            alerts = Alerts.model_validate(dict(settings.alerts) | changes | {"allow": [*allowed]})
+            alerts = Alerts.model_validate(kept | changes)
         except ValidationError as error:
             raise TreviError(f"Cannot use that: {first_fault(error)}.") from None
         found.save(settings.model_copy(update={"alerts": alerts}))
