@@ -103,7 +103,7 @@ class Grouper:
             return earlier
         storyline, original = self._window.place(signature, now, earlier and earlier.number)
         if earlier:
-            return earlier._replace(original=original and earlier.original)
+            return earlier._replace(original=original)
         if original is None:
             return _Group(seq, storyline or seq, seq)
         query = "SELECT storyline, family FROM grouped WHERE seq = ?"

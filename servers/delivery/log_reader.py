@@ -97,7 +97,7 @@ class LogReader:
 
     def is_left_out(self, event: Result) -> bool:
         """Retention's gap has the number of the last story that went, even one killed since."""
-        return self.is_withdrawn(event.seq) and event.seq != self.horizon()
+        return self.is_withdrawn(event.seq) and (event.event, event.seq) != ("gap", self.horizon())
 
     def outline(self, seq: int) -> Result:
         """The event or, once its text is gone or withdrawn, only which story it was of."""

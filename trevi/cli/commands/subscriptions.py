@@ -180,16 +180,20 @@ def import_subscriptions(
     """Add many. One that exists is replaced, and keeps its place."""
     from trevi.cli.query_file import read_subscriptions
 
-    mistakes, saved = InputErrors(), 0
+    mistakes, saved, unfiltered = InputErrors(), 0, []
     places, records = itertools.tee(read_subscriptions(file, mistakes.add))
     with _manager(home, key) as manager:
         outcomes = manager.put(record for _, record in records)
-        for (place, _), refusal in zip(places, outcomes, strict=True):
+        for (place, record), refusal in zip(places, outcomes, strict=True):
             saved += refusal is None
             if refusal:
                 mistakes.add(TreviError(f"{place}: {refusal}"))
+            elif not record.keys() & {"query", "filter"}:
+                unfiltered.append(record["name"])
     mistakes.sum_up()
     say(f"Imported {count_of(saved, 'subscription', 'subscriptions')}.")
+    if unfiltered:
+        say(f"With no query, {len(unfiltered):,} will get every story, as {unfiltered[0]!r} does.")
     mistakes.exit_if_any()
 
 
