@@ -121,6 +121,8 @@ class Candidates:
                 return Bounds(self._none, self._mask(_SCORED, low))
             case Key("source"):
                 return self._in_latest(term)
+            case Key("storyline"):  # A story never leaves its storyline.
+                return Bounds(self._none, self._in_latest(term).possible)
             case Phrase() | _AnyPhrase() | Near():
                 # Earlier text is not kept, so neither the term nor its NOT can let a story in.
                 return Bounds(~self._none, self._none)

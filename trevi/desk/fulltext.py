@@ -7,14 +7,12 @@ import hashlib
 import re
 from collections.abc import Iterable
 
-from lstc.data.result import Result
 from lstc.query.tree import Key, Phrase
-from trevi.desk.highlighting import wording
 
 _PHRASE_OR_WORD = re.compile(r'["“”]([^"“”]+)["“”]|([^\s"“”]+)')
 _CONTROL = re.compile("[\x00-\x1f]")
 _ASCII_SIGN = re.compile(r"[^a-zA-Z0-9\x80-\U0010ffff]")
-_MAX_RESEMBLANCES = 12
+_NOTHING = '""'  # The empty phrase matches nothing.
 _LONGEST_PHRASE = 8  # Only so many words are looked up, which bounds the time that a term takes.
 WITHDRAWN = "withdrawn"
 """The key of a story that was out, and is now killed or withheld."""
@@ -56,7 +54,9 @@ def decides(term: Phrase) -> bool:
 
 def searching(text: str) -> str:
     """All of its words and quoted phrases. A word such as covid-19 is a phrase of its parts."""
-    return _in_text(phrases_in(text), "AND")
+    worded = (it for it in phrases_in(text) if any(map(str.isalnum, it)))
+    quoted = [_quoted(_CONTROL.sub(" ", it)) for it in worded]
+    return f"{{title body}}: ({' AND '.join(quoted) or _NOTHING})"
 
 
 def phrases_in(text: str) -> list[str]:
@@ -67,21 +67,5 @@ def or_withdrawn(condition: str) -> str:
     return f"({condition} OR {having([WITHDRAWN])})"
 
 
-def resembling(result: Result) -> str:
-    """Any of the story's first names, and of the words that earned its topics."""
-    names = [entity.text for entity in result.entities][: _MAX_RESEMBLANCES // 2]
-    clues = (clue for topic in result.topics for clue in topic.evidence)
-    words = [phrase for clue in clues for phrase in wording(clue)] or result.title.split()
-    return _in_text(list(dict.fromkeys(names + words))[:_MAX_RESEMBLANCES], "OR")
-
-
 def _quoted(text: str) -> str:
     return f'"{text}"'
-
-
-def _in_text(phrases: Iterable[str], joint: str) -> str:
-    worded = (
-        _CONTROL.sub(" ", it).replace('"', " ") for it in phrases if any(map(str.isalnum, it))
-    )
-    quoted = list(map(_quoted, worded)) or ['""']  # The empty phrase matches nothing.
-    return f"{{title body}}: ({f' {joint} '.join(quoted)})"

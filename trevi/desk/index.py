@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import itertools
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
@@ -11,11 +10,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lstc.data.result import Result
 from lstc.query import EVERYTHING
 from lstc.query.planning import condensed
-from trevi.desk import fulltext
-from trevi.desk.candidates import Candidates
+from trevi.desk.candidates import Candidates, Seqs
+from trevi.desk.folding import Folding
 from trevi.desk.indexing import DATE, position
 from trevi.desk.search import Search, searchable, with_matched
 from trevi.desk.versions import Versions
@@ -26,8 +27,7 @@ from trevi.servers.checksums import unseal
 # The most stories that the matcher reads for one page and for one total, and its time for each.
 MAX_SCANNED, MAX_COUNTED = 2_000, 5_000
 _READING_WITHIN_CPU_S = 3
-_RELATED_WITHIN_EVENTS = 20_000
-_NEWEST = 2**63 - 1
+NEWEST = 2**63 - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,8 @@ class IndexedStory:
     result: Result
     released: datetime
     certainty: float | None
+    copies: int = 0
+    """How many others it stands for, in a list that folds them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,28 +57,32 @@ class SearchIndex:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
         self._candidates = functools.cache(functools.partial(Candidates, database))
+        self._folding = functools.cache(self._fold)
 
     def position(self) -> Cursor:
         return position(self._db)
 
     def latest(self, search: Search, before: int | None, limit: int) -> Listing:
         """The newest stories that the search passes, each with its `matched`."""
-        seqs = self._newest(search, before or _NEWEST, MAX_SCANNED + 1)
+        seqs = self._newest(search, before or NEWEST, MAX_SCANNED + 1)
         entries, last = [], None
-        quick = _condensed(search)
+        passes = functools.cache(functools.partial(self._passes, _condensed(search)))
         for last in _in_time(seqs[:MAX_SCANNED]):
-            if self._passes(quick, last):
-                entry = self._entry(last)
-                entries.append(replace(entry, result=with_matched(entry.result, search.query)))
+            ahead = [] if search.passes_all else self._folding(search).ahead_of(last)
+            if not any(map(passes, ahead)) and passes(last):
+                entry, copies = self.entry(last), self.other_copies(last) if search.skip else 0
+                result = with_matched(entry.result, search.query)
+                entries.append(replace(entry, result=result, copies=copies))
             if len(entries) == limit:
                 break
         return Listing(entries, last if last and last > seqs[-1] else None)
 
     def total(self, search: Search) -> Total:
-        """How many stories the search passes, on all of its pages."""
+        """How many stories the search lists, on all of its pages."""
         if search.passes_all:
-            (count,) = self._db.execute("SELECT count(*) FROM stories").fetchone()
+            (count,) = self._db.execute(f"SELECT count(*) FROM {_wire(search)}").fetchone()
             return Total(count, count)
+        folding, search = self._folding(search), replace(search, skip=None)
         candidates, known = self._candidates(search), _last_count(self.position().log, search)
         unsure, quick = candidates.unsure[:MAX_COUNTED].tolist(), _condensed(search)
         answers = {seq: passed for seq in unsure if (passed := known.get(seq)) is not None}
@@ -84,8 +90,9 @@ class SearchIndex:
             answers[seq] = self._passes(quick, seq)
         known.clear()
         known.update(answers)
-        at_least = len(candidates.seqs) - len(candidates.unsure) + sum(answers.values())
-        return Total(at_least, at_least + len(candidates.unsure) - len(answers))
+        possible = _without(candidates.seqs, [seq for seq in answers if not answers[seq]])
+        sure = _without(possible, _without(candidates.unsure, list(answers)))
+        return Total(folding.count(sure), folding.count(possible))
 
     def earliest(self) -> float | None:
         """When its oldest story was received, in Unix time."""
@@ -107,19 +114,33 @@ class SearchIndex:
         return bool(self._db.execute("SELECT 1 FROM stories WHERE seq = ?", (seq,)).fetchall())
 
     def least_certain(self, limit: int) -> list[IndexedStory]:
+        """One of each story's copies."""
         return self._entries(
-            "stories WHERE certainty IS NOT NULL ORDER BY certainty, seq DESC LIMIT ?", limit
+            "stories CROSS JOIN grouped USING (seq) WHERE certainty IS NOT NULL AND NOT is_folded "
+            "ORDER BY certainty, seq DESC LIMIT ?",
+            limit,
         )
 
-    def related(self, result: Result, limit: int) -> list[IndexedStory]:
-        """Earlier stories that share the most of its names and telling words, by BM25."""
-        return self._entries(
-            "words CROSS JOIN stories ON seq = words.rowid WHERE words MATCH ?1 "
-            "AND words.rowid > ?2 - ?3 "
-            "AND first_seq < (SELECT first_seq FROM stories WHERE seq = ?2) "
-            "ORDER BY bm25(words, 2, 1, 0) LIMIT ?4",
-            *(fulltext.resembling(result), result.seq, _RELATED_WITHIN_EVENTS, limit),
-        )
+    def other_copies(self, seq: int) -> int:
+        """Its original counts as one. Those that are killed or withheld do not."""
+        (count,) = self._db.execute(
+            "SELECT count(*) FROM grouped "
+            "WHERE family = (SELECT family FROM grouped WHERE seq = ?1) AND seq != ?1",
+            (seq,),
+        ).fetchone()
+        return int(count)
+
+    def entry(self, seq: int) -> IndexedStory:
+        packed, body, released, certainty = self._db.execute(
+            "SELECT result, body, released, certainty FROM stories, words "
+            "WHERE seq = ?1 AND words.rowid = ?1",
+            (seq,),
+        ).fetchone()
+        result = unseal(Result, packed).model_copy(update={"body": body})
+        return IndexedStory(result, datetime.fromtimestamp(released, UTC), certainty)
+
+    def rows(self, select: str, *values: object) -> list[Any]:
+        return self._db.execute(select, values).fetchall()
 
     def mark_reviewed(self, source: str, story_id: str) -> None:
         self._db.rollback()  # A snapshot that has grown old cannot be written to.
@@ -132,14 +153,13 @@ class SearchIndex:
     def _newest(self, search: Search, before: int, count: int) -> list[int]:
         """Of its candidates. The plain wire, which most open pages show, needs no lookup."""
         if search.passes_all:
-            rows = self._db.execute(
-                "SELECT seq FROM stories INDEXED BY by_score "
-                "WHERE seq < ? ORDER BY seq DESC LIMIT ?",
-                (before, count),
-            )
-            return [seq for (seq,) in rows]
-        seqs = self._candidates(search).seqs
+            select = f"SELECT seq FROM {_wire(search)} AND seq < ? ORDER BY seq DESC LIMIT ?"
+            return [seq for (seq,) in self.rows(select, before, count)]
+        seqs = self._folding(search).seqs
         return list(map(int, seqs[seqs < before][:count]))
+
+    def _fold(self, search: Search) -> Folding:
+        return Folding(self._db, self._candidates(replace(search, skip=None)), search.skip)
 
     def _passes(self, search: Search, seq: int) -> bool:
         """Whether a candidate is a result."""
@@ -147,7 +167,7 @@ class SearchIndex:
             return False
         if search.query is EVERYTHING:
             return True
-        document = searchable(result := self._entry(seq).result)
+        document = searchable(result := self.entry(seq).result)
         if search.query.matches(document):
             return True
         if not search.is_feed:
@@ -161,17 +181,7 @@ class SearchIndex:
         return unseal(Versions, row[0])
 
     def _entries(self, where: str, *values: Any) -> list[IndexedStory]:
-        rows = self._db.execute(f"SELECT seq FROM {where}", values)
-        return list(itertools.starmap(self._entry, rows.fetchall()))
-
-    def _entry(self, seq: int) -> IndexedStory:
-        packed, body, released, certainty = self._db.execute(
-            "SELECT result, body, released, certainty FROM stories, words "
-            "WHERE seq = ?1 AND words.rowid = ?1",
-            (seq,),
-        ).fetchone()
-        result = unseal(Result, packed).model_copy(update={"body": body})
-        return IndexedStory(result, datetime.fromtimestamp(released, UTC), certainty)
+        return [self.entry(seq) for (seq,) in self.rows(f"SELECT seq FROM {where}", *values)]
 
 
 @contextlib.contextmanager
@@ -186,6 +196,15 @@ def opened(path: Path) -> Iterator[SearchIndex]:
 def _last_count(log: str, search: Search) -> dict[int, bool]:
     """Whether each event passed the search's last count: an open page asks every second."""
     return {}
+
+
+def _wire(search: Search) -> str:
+    """The rows of a search that passes all, to go after FROM."""
+    return "grouped INDEXED BY unfolded WHERE NOT is_folded" if search.skip else "grouped WHERE 1"
+
+
+def _without(seqs: Seqs, others: Seqs | list[int]) -> Seqs:
+    return seqs[~np.isin(seqs, others)]
 
 
 def _in_time(seqs: Iterable[int]) -> Iterator[int]:

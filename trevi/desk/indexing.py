@@ -8,6 +8,7 @@ from lstc.data.story import identity
 from lstc.data.value import pack
 from lstc.query.document import FIELD_FAMILIES, PARTS
 from lstc.query.tree import Key
+from trevi.desk import groups
 from trevi.desk.fulltext import WITHDRAWN, as_tokens, key_name, token
 from trevi.desk.search import searchable
 from trevi.desk.versions import Versions, version_keys
@@ -56,7 +57,7 @@ _FOR_QUERIES = """
     ALTER TABLE position ADD COLUMN unfiled_up_to INTEGER;
     UPDATE position SET unfiled_up_to = (SELECT coalesce(max(seq), 0) FROM stories)
 """
-MIGRATIONS = (_SCHEMA, _FOR_QUERIES)
+MIGRATIONS = (_SCHEMA, _FOR_QUERIES, groups.SCHEMA)
 DATE = "date"
 """The number that a range of dates asks for: when it was received or, failing that, released."""
 REVISED, NOTICE = Key("story", "revised"), Key("story", "notice")
@@ -95,7 +96,7 @@ class Indexer:
 
     def start_over(self, log: str) -> None:
         # Dropped, since FTS5 would read every story again to delete it.
-        tables = (*_FULL_TEXT_TABLES, "numbers", "stories", "position")
+        tables = (*_FULL_TEXT_TABLES, "numbers", "grouped", "stories", "position")
         with self._db:
             drops = (f"DROP TABLE {table}" for table in tables)
             self._db.executescript(";".join(["BEGIN", *drops, *MIGRATIONS]))
@@ -105,12 +106,13 @@ class Indexer:
         with self._db:
             # A live blog's versions in one page are indexed once.
             stories: dict[tuple[str, str], list[Result]] = {}
-            for event in page.events:
-                if event.event != "gap":
-                    stories.setdefault(identity(event), []).append(event)
+            news = [event for event in page.events if event.event != "gap"]
+            for event in news:
+                stories.setdefault(identity(event), []).append(event)
             released = dict(zip((it.seq for it in page.events), page.released, strict=True))
+            families = groups.families(self._db, news)
             for events in sorted(stories.values(), key=lambda events: events[-1].seq):
-                self._put(events, released[events[-1].seq])
+                self._put(events, released, families[identity(events[0])])
             trimmed = self._delete(0, page.horizon)
             self._db.execute("UPDATE position SET seq = ?1 WHERE seq != ?1", (page.cursor.seq,))
         self._give_room_back(trimmed, kept=page.cursor.seq - page.horizon)
@@ -165,19 +167,22 @@ class Indexer:
         for table in _FULL_TEXT_TABLES:
             self._db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", (first, last))
         self._db.execute("DELETE FROM numbers WHERE seq BETWEEN ? AND ?", (first, last))
+        groups.delete(self._db, first, last)
         return self._db.execute(
             "DELETE FROM stories WHERE seq BETWEEN ? AND ?", (first, last)
         ).rowcount
 
-    def _put(self, events: list[Result], released: float) -> None:
+    def _put(self, events: list[Result], times: dict[int, float], family: int | None) -> None:
         """Index the last of one story's events, with the tags of all."""
         event = events[-1]
+        released, first_released = times[event.seq], times[events[0].seq]
         story, first_seq, certainty, tags = identity(event), events[0].seq, None, []
         replaced = self._db.execute(
             "SELECT seq, first_seq, certainty, versions FROM stories WHERE source = ? AND id = ?",
             story,
         )
         for seq, first_seq, certainty, versions in replaced.fetchall():  # noqa: B007
+            first_released = groups.first_released(self._db, seq)
             self._delete(seq, seq)
             tags = unseal(Versions, versions).tags
         is_usable = event.status == "usable"
@@ -195,6 +200,7 @@ class Indexer:
             "INSERT INTO stories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (event.seq, first_seq, *story, released, *ranks, *packed),
         )
+        groups.add(self._db, event, (first_seq, first_released), family)
         text = (event.title, event.body) if is_usable else ("", "")
         keys = {key for it in kept.tags for key in version_keys(it)}
         keys |= {WITHDRAWN} if tags and not is_usable else set()

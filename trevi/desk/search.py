@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lstc.data.result import Result
 from lstc.query import EVERYTHING, Query, StoryDocument, matched
+from trevi.protocol.delivery import Skip
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +23,13 @@ class Search:
     """In Unix time, and not included."""
     is_feed: bool = False
     """A feed also has the kills and corrections of what matched, as far as their tags can tell."""
+    skip: Skip | None = None
+    """Of each story's copies, or of each storyline, only the first that meets the rest."""
 
     @property
     def passes_all(self) -> bool:
-        return self == Search(is_feed=self.is_feed)
+        """But for duplicates, perhaps."""
+        return self.skip != "storyline" and self == Search(is_feed=self.is_feed, skip=self.skip)
 
 
 def searchable(result: Result) -> StoryDocument:

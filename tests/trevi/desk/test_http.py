@@ -2,6 +2,7 @@
 
 import gzip
 import http.client
+import itertools
 import json
 import re
 import socket
@@ -16,12 +17,13 @@ from lxml import etree, html
 from prometheus_client.parser import text_string_to_metric_families
 
 import lstc
+from tests.servers.test_grouping import CHESS, FERRY
 from tests.support import GRAIN, OIL, eventually, lines, records
 from trevi.deploy import tokens
 from trevi.desk.process import listen
 from trevi.desk.web.guard import MAX_UPLOAD_BYTES
 
-PAGES = ["/", "/review", "/try", "/operations", "/docs"]
+PAGES = ["/", "/top", "/review", "/try", "/operations", "/docs"]
 NDJSON = {"Content-Type": "application/x-ndjson"}
 MARKUP = '<script>alert(1)</script> "><img src=x onerror=alert(1)> &amp; {{ 7*7 }} \x0b]]>'
 
@@ -184,6 +186,56 @@ def test_a_query_picks_the_same_stories_on_every_route_and_says_why(desk):
     assert found(desk, q="kudu export", query="title:kudu words:>0")[0]["id"] == "kudu"
 
 
+def test_repeats_are_folded_on_the_pages_and_left_out_on_request(desk):
+    def page(path):
+        return html.fromstring(desk.get(path).raise_for_status().text)
+
+    def link(on, text):
+        return on.xpath("//a[normalize-space()=$text]/@href", text=text)[0]
+
+    def listed(on):
+        return len(on.xpath("//a[@class='headline']"))
+
+    asked = {"query": "source:f0 OR source:f1 OR source:f2 OR source:f3", "no_duplicates": True}
+    copies = [{"id": "f&", "source": f"f{n}", "title": "Ferry", "body": FERRY} for n in range(3)]
+    with desk.stream("GET", "/events", params=asked) as answer:
+        for count, story in enumerate([*copies, {"id": "c", "source": "f3", "body": CHESS}], 1):
+            post(desk, story)
+            eventually(lambda count=count: len(found(desk, query=asked["query"])) == count)
+        (last, first), (_, second) = itertools.islice(events(answer), 2)
+    assert (first["source"], second["source"]) == ("f0", "f3")
+    for option in ("no_duplicates", "first_of_storyline"):
+        again = {"query": asked["query"], option: True}
+        with desk.stream("GET", "/events", params=again, headers={"Last-Event-ID": last}) as answer:
+            resumed = [it["source"] for _, it in itertools.islice(events(answer), 2)]
+        assert resumed == ["f1", "f3"]
+        assert [it["source"] for it in found(desk, **again)] == ["f3", "f0"]
+
+    query = f"storyline:{first['storyline']}"
+    wire = page(f"/?query={query}")
+    assert (listed(wire), listed(page(f"/?query={query}&copies=true"))) == (1, 3)
+    assert listed(page(link(wire, "2 other copies"))) == 3
+    story = page("/story?id=f%26&source=f2")
+    assert "A copy of Ferry from f" in story.get_element_by_id("origin").text_content()
+    storyline = page(link(story, "Its storyline"))
+    assert storyline.xpath("//aside//td[1]/text()") == ["f0", "f1", "f2"]
+    ranked = {it["storyline"]: it for it in desk.get("/top-stories").json()["storylines"]}
+    assert ranked[first["storyline"]]["sources"] == ["f0", "f1", "f2"]
+    assert link(page("/top?hours=1"), "Ferry") == link(story, "Its storyline")
+    assert listed(page("/storyline?id=none")) == listed(page("/story/copies?id=none")) == 0
+
+    (form,) = page(link(storyline, "Follow")).xpath("//form[@id='alert']")
+    desk.post("/alerts/new", data=dict(form.form_values()) | {"name": "f", "send_by": "none"})
+    alert = desk.get("/subscriptions/f").json()
+    assert (alert["query"], alert["no_duplicates"]) == (query, True)
+    assert desk.get(alert["atom"]).text.count("<entry>") == 1
+    desk.patch("/subscriptions/f", json={"no_duplicates": None}).raise_for_status()
+    assert desk.get(alert["atom"]).text.count("<entry>") == 3
+    desk.patch("/subscriptions/f", json={"first_of_storyline": True}).raise_for_status()
+    assert page("/alerts/change?name=f").xpath("//input[@checked]/@name") == ["first_of_storyline"]
+    desk.delete("/subscriptions/f").raise_for_status()
+
+
 def test_a_search_has_dates_and_a_total_for_all_its_pages(desk):
     def total(**asked):
         return desk.get("/stories", params={"query": "okapi", "limit": 1, **asked}).json()["total"]
@@ -257,6 +309,7 @@ def test_embargoed_and_killed_text_is_nowhere(cluster, desk):
     cluster.drain()
     eventually(lambda: indexed(desk, "libel")["event"] == "kill")
     others = ["/stories", "/feed.atom", "/metrics", "/story?id=budget", "/story?id=libel"]
+    others += ["/top-stories"]
     assert [path for path in PAGES + others if "Quokka" in desk.get(path).text] == []
     assert found(desk, q="quokka") == found(desk, query="quokka") == []
     for path in ("/feed.atom", "/feed.atom?q=quokka", "/feed.atom?query=quokka"):

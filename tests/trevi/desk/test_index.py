@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from lstc.data.result import Entity, Evidence, Result, Topic
+from lstc.data.result import Entity, Result
 from lstc.query import StoryDocument, filter_query, matched, parse_query
 from tests.lstc.query import test_properties as generated
 from tests.support import ROOT
@@ -281,18 +281,6 @@ def test_the_least_certain_come_first_until_an_editor_has_settled_them(desk, del
     with desk.read() as found:
         found.mark_reviewed("", "sure")
     assert desk.queue() == ["pair"]
-
-
-def test_related_stories_are_earlier_ones_that_share_the_most(desk, delivery):
-    titles = {"both": "Cargill ships wheat", "one": "Wheat falls", "none": "Oil rises"}
-    for name, title in (titles | {"this": "Cargill wheat", "later": "Cargill wheat"}).items():
-        delivery.deliver(name, title=title)
-    desk.call(Correct(id="both", add={"grain": None}))  # It is no later for that.
-    clue = Evidence(kind="lemma", text="wheat/NOUN", weight=1)
-    tags = [Topic(topic="grain", score=1, evidence=[clue])], [Entity(text="Cargill", type="ORG")]
-    with desk.read() as found:
-        related = found.related(Result(seq=4, topics=tags[0], entities=tags[1]), limit=5)
-    assert [entry.result.id for entry in related] == ["both", "one"]
 
 
 def test_file_shrinks_with_the_archive(desk, delivery, clock):

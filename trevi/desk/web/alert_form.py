@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import ValidationError, field_validator
 
 from lstc.data.value import Value
-from trevi.protocol.delivery import Filter
+from trevi.protocol.delivery import Filter, Skip, skip_for
 from trevi.protocol.destinations import ADDRESS_FIELDS
 from trevi.protocol.digest_schedule import DigestSchedule
 from trevi.protocol.errors import TreviError, first_fault
@@ -17,6 +17,7 @@ _FILTER_LISTS = {
     "not_topic": "not_topics",
     "not_entity": "not_entities",
 }
+_REPEAT_OPTIONS = ("no_duplicates", "first_of_storyline")
 _ADDRESSES = {"email": "an e-mail address", "webhook": "a web address", "notify": "a chat address"}
 
 
@@ -30,6 +31,8 @@ class AlertForm(Value, frozen=True, defer_build=False):
     not_topic: list[str] = []
     not_entity: list[str] = []
     min_score: str = ""
+    no_duplicates: bool = False
+    first_of_storyline: bool = False
     send_by: Literal["email", "notify", "webhook", "none"] = "email"
     email: str = ""
     notify: str = ""
@@ -60,6 +63,7 @@ class AlertForm(Value, frozen=True, defer_build=False):
             for name in ("name", *ADDRESS_FIELDS, "format", "template")
         }
         fields["send_by"] = next((kind for kind in ADDRESS_FIELDS if fields[kind]), "none")
+        fields |= {name: bool(getattr(it, name)) for name in _REPEAT_OPTIONS}
         if it.digest:
             due = DigestSchedule.parse(it.digest)
             fields["zone"] = due.zone.key
@@ -79,6 +83,9 @@ class AlertForm(Value, frozen=True, defer_build=False):
         except ValidationError as error:
             raise TreviError(f"Cannot use the filter: {first_fault(error)}.") from None
 
+    def skip(self) -> Skip | None:
+        return skip_for(self.no_duplicates, self.first_of_storyline)
+
     def subscription_fields(self) -> dict[str, Any]:
         """All but the name. Those that do not suit its kind of destination are None."""
         fields: dict[str, Any] = dict.fromkeys((*ADDRESS_FIELDS, "format", "digest", "template"))
@@ -90,6 +97,7 @@ class AlertForm(Value, frozen=True, defer_build=False):
             fields["format"] = self.format or None
         elif self.send_by != "none":
             fields |= {"digest": self._digest(), "template": self.template or None}
+        fields |= {name: getattr(self, name) or None for name in _REPEAT_OPTIONS}
         return fields | {"query": self.query or None, "filter": self.wanted().model_dump()}
 
     def _digest(self) -> str | None:

@@ -12,7 +12,7 @@ from trevi.desk.web.api import Error
 from trevi.desk.web.context import Desk, TheDesk, search_for
 from trevi.desk.web.parameters import without_extras
 from trevi.desk.web.rendering import render
-from trevi.protocol.delivery import Filter
+from trevi.protocol.delivery import Filter, skip_for
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.subscriptions import GetSubscription, LinkPath, SubscriptionInfo, link_key
 
@@ -34,7 +34,8 @@ def subscription_feed(
     account, title = split_account(it.name)
     if tokens.is_closed(desk.home, account):
         raise HTTPException(404, _NO_SUCH_LINK)
-    search = search_for(it.filter or Filter(), it.query or "", "")
+    skip = skip_for(it.no_duplicates, it.first_of_storyline)
+    search = search_for(it.filter or Filter(), it.query or "", "", skip=skip)
     with desk.index() as index:
         return atom.AtomResponse(atom.feed(index, search, without_extras(request.url), title))
 

@@ -66,12 +66,13 @@ def blank_alert(
     q: Stemmed = "",
     since: Since = "",
     until: Until = "",
+    no_duplicates: bool = False,
 ) -> Response:
     """It takes the parameters of a search on the wire."""
     with desk.index() as index:
         words = index.as_query(q)
     both = f"({query}) {words}" if query.strip() and words else words or query
-    form = AlertForm.of_search(both, wanted)
+    form = AlertForm.of_search(both, wanted).model_copy(update={"no_duplicates": no_duplicates})
     return _form_page(desk, frame, form, is_new=True, had_words=words, had_dates=since or until)
 
 
@@ -148,7 +149,7 @@ def _form_page(desk: Desk, frame: Frame, form: AlertForm, is_new: bool, **more: 
 
 def _preview(desk: Desk, form: AlertForm) -> dict[str, Any]:
     try:
-        search = search_for(form.wanted(), form.query, "")
+        search = search_for(form.wanted(), form.query, "", skip=form.skip())
     except TreviError as error:
         at = error.position if isinstance(error, QueryError) else None
         return {"mistake": str(error), "at": at}

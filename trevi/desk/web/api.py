@@ -1,6 +1,6 @@
 """The routes for programs."""
 
-from functools import partial
+import time
 from typing import Annotated
 
 import anyio
@@ -15,13 +15,18 @@ from lstc.data.story import Story
 from lstc.data.value import Value
 from trevi.client.client import STORIES_A_FEED
 from trevi.client.corrections import correct
+from trevi.connectors.outputs.titles import headline
+from trevi.desk import storylines
 from trevi.desk.health import Health
 from trevi.desk.server_pool import ServerPool
 from trevi.desk.web import atom, events, metrics
 from trevi.desk.web.context import (
+    DEFAULT_HOURS,
     Before,
+    Hours,
     QueryText,
     Since,
+    Skipped,
     Stemmed,
     TheDesk,
     Until,
@@ -31,13 +36,14 @@ from trevi.desk.web.context import (
 )
 from trevi.desk.web.parameters import without_extras
 from trevi.desk.web.uploads import AS_BODY, Upload, Uploaded
-from trevi.protocol.delivery import Pull, Words
+from trevi.protocol.delivery import Words
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.parser import Feed
 from trevi.protocol.proxy import Servers
 from trevi.protocol.retry import retry
 
 MAX_FED, MAX_CLASSIFIED = 10_000, 100
+_SOURCES_NAMED = 100
 _ROOM_WITHIN_S = 20
 _READING_WITHIN_S = 8
 # These wait for the workers, in threads of their own, so that pages and /healthz still answer.
@@ -69,6 +75,22 @@ class Stories(Value, frozen=True):
     before: int | None
     total: int
     total_at_most: int | None = None
+
+
+class TopStory(Value, frozen=True):
+    storyline: str
+    headline: str
+    source_count: int
+    """Stories with no source count as one source together."""
+    story_count: int
+    sources: list[str]
+    """The first 100 to take it up."""
+    lead: Result
+    """The story that the headline is from."""
+
+
+class TopStories(Value, frozen=True):
+    storylines: list[TopStory]
 
 
 class TopicCorrection(Value, frozen=True, extra="forbid", defer_build=False):
@@ -118,6 +140,7 @@ async def classify(desk: TheDesk, upload: Uploaded, response: Response) -> Class
 def search_stories(
     desk: TheDesk,
     wanted: Wanted,
+    skip: Skipped,
     query: QueryText = "",
     q: Stemmed = "",
     since: Since = "",
@@ -130,7 +153,7 @@ def search_stories(
     `total` counts every page. If counting would take too long, it is a lower bound, and
     `total_at_most` is the upper one.
     """
-    search = search_for(wanted, query, q, since, until)
+    search = search_for(wanted, query, q, since, until, skip)
     with desk.index() as index:
         listing, total = index.latest(search, before, limit), index.total(search)
     return Stories(
@@ -139,6 +162,22 @@ def search_stories(
         total=total.at_least,
         total_at_most=total.at_most if total.at_most > total.at_least else None,
     )
+
+
+@router.get("/top-stories", response_model_exclude_none=True)
+def top_stories(
+    desk: TheDesk,
+    hours: Hours = DEFAULT_HOURS,
+    limit: Annotated[int, Query(ge=1, le=100, description="The most to return.")] = 20,
+) -> TopStories:
+    """Storylines, ranked by how many sources took them up in the last hours.
+
+    The counts are of those hours, and leave out killed and withheld stories. Stories with no
+    source count as one source together. For a storyline's stories, search for `storyline:ID`.
+    """
+    with desk.index() as index:
+        ranked = storylines.top(index, time.time() - hours * 3_600, limit)
+    return TopStories(storylines=list(map(_top_story, ranked)))
 
 
 @router.post("/corrections", response_model_exclude_none=True)
@@ -152,6 +191,7 @@ def correct_topics(desk: TheDesk, correction: TopicCorrection) -> Result:
 async def stream_events(
     desk: TheDesk,
     wanted: Wanted,
+    skip: Skipped,
     request: Request,
     query: QueryText = "",
     from_start: Annotated[bool, Query(description="Begin with the archive, and not now.")] = False,
@@ -160,20 +200,25 @@ async def stream_events(
     """Server-sent events, each with a result as its data."""
     # A mistake is told before the stream begins. A long query takes a while to read.
     await anyio.to_thread.run_sync(parsed, query)
-    asked = partial(Pull, filter=wanted, query=query if query.strip() else None)
+    asked = events.Asked(wanted, query if query.strip() else None, skip)
     return await events.stream(desk, request.state.token, asked, from_start, last_event_id)
 
 
 @router.head("/feed.atom", include_in_schema=False)
 @router.get("/feed.atom", response_class=atom.AtomResponse)
 def atom_feed(
-    desk: TheDesk, wanted: Wanted, request: Request, query: QueryText = "", q: Stemmed = ""
+    desk: TheDesk,
+    wanted: Wanted,
+    skip: Skipped,
+    request: Request,
+    query: QueryText = "",
+    q: Stemmed = "",
 ) -> Response:
     """The latest 50 stories that match. A correction or a kill replaces its entry.
 
     A killed story's text is not kept, so the words of `query` and `q` leave out no kill.
     """
-    search = search_for(wanted, query, q)
+    search = search_for(wanted, query, q, skip=skip)
     with desk.index() as index:
         return atom.AtomResponse(atom.feed(index, search, without_extras(request.url)))
 
@@ -192,6 +237,17 @@ def health(desk: TheDesk, response: Response) -> Health:
     found = desk.monitor.reading(_READING_WITHIN_S).health
     response.status_code = 200 if found.ok else 503
     return found
+
+
+def _top_story(it: storylines.Storyline) -> TopStory:
+    return TopStory(
+        storyline=it.id,
+        headline=headline(it.lead.result),
+        source_count=len(it.sources),
+        story_count=it.stories,
+        sources=[source.name for source in it.sources if source.name][:_SOURCES_NAMED],
+        lead=it.lead.result,
+    )
 
 
 def _classified(link: ServerPool, upload: Upload) -> Classified:

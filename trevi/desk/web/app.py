@@ -12,6 +12,7 @@ from trevi.desk.web import (
     editor_pages,
     operations_page,
     sign_in,
+    storyline_pages,
     subscriptions_api,
 )
 from trevi.desk.web.context import Desk
@@ -38,6 +39,7 @@ def build_app(desk: Desk) -> FastAPI:
         api.open_router,
         alert_pages.router,
         editor_pages.router,
+        storyline_pages.router,
         operations_page.router,
         sign_in.router,
     ):

@@ -18,7 +18,7 @@ from trevi.desk.follower import Follower
 from trevi.desk.monitor import Monitor
 from trevi.desk.search import Search
 from trevi.desk.server_pool import ServerPool
-from trevi.protocol.delivery import Filter
+from trevi.protocol.delivery import Filter, Skip, skip_for
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,10 +74,22 @@ async def _filter(
     )
 
 
+async def _skip(
+    no_duplicates: Annotated[
+        bool, Query(description="Leave out the copies of an earlier story that matches.")
+    ] = False,
+    first_of_storyline: Annotated[
+        bool, Query(description="Only the first story of each storyline that matches.")
+    ] = False,
+) -> Skip | None:
+    return skip_for(no_duplicates, first_of_storyline)
+
+
 TheDesk = Annotated[Desk, Depends(_desk)]
 Manager = Annotated[SubscriptionManager, Depends(_manager)]
 """Of the subscriptions that the request's token may see."""
 Wanted = Annotated[Filter, Depends(_filter)]
+Skipped = Annotated[Skip | None, Depends(_skip)]
 Stemmed = Annotated[
     str,
     Query(
@@ -94,6 +106,8 @@ QueryText = Annotated[
 Since = Annotated[str, Query(description="Received on or after this date or time, in ISO 8601.")]
 Until = Annotated[str, Query(description="Received on or before this date or time.")]
 Before = Annotated[int | None, Query(ge=1, lt=2**63, description="Only events before this one.")]
+Hours = Annotated[int, Query(ge=1, le=168, description="How many hours to look back.")]
+DEFAULT_HOURS = 6
 After = Annotated[str, Query(max_length=1_000, description="Only names that follow this one.")]
 Prefix = Annotated[str, Query(max_length=1_000, description="Only names that begin so.")]
 
@@ -102,12 +116,14 @@ def parsed(query: str) -> lstc.query.Query:
     return lstc.query.parse_query(query) if query.strip() else lstc.query.EVERYTHING
 
 
-def search_for(wanted: Filter, query: str, q: str, since: str = "", until: str = "") -> Search:
+def search_for(
+    wanted: Filter, query: str, q: str, since: str = "", until: str = "", skip: Skip | None = None
+) -> Search:
     start = _time_span("since", since)[0] if since.strip() else -math.inf
     end = _time_span("until", until)[1] if until.strip() else math.inf
     if start >= end:
         raise HTTPException(422, "The range of dates ends before it begins; swap the two.")
-    return Search(parsed(query), lstc.query.filter_query(**dict(wanted)), q, start, end)
+    return Search(parsed(query), lstc.query.filter_query(**dict(wanted)), q, start, end, skip=skip)
 
 
 def _time_span(name: str, written: str) -> tuple[float, float]:

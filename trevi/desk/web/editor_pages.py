@@ -1,6 +1,7 @@
 """The editors' pages."""
 
 import contextlib
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
@@ -14,6 +15,7 @@ from lstc.data.value import unpack
 from lstc.formats.intake import admit
 from lstc.query import QueryError
 from trevi.client.corrections import correct
+from trevi.desk import storylines
 from trevi.desk.highlighting import as_written, highlighted, with_matches
 from trevi.desk.index import IndexedStory
 from trevi.desk.search import with_matched
@@ -60,6 +62,7 @@ def wire(
     q: Stemmed = "",
     since: Since = "",
     until: Until = "",
+    copies: bool = False,
     before: Before = None,
 ) -> Response:
     asked = {
@@ -73,16 +76,18 @@ def wire(
         "not_entity": wanted.not_entities,
         "min_score": wanted.min_score,
     }
+    form = {"asked": asked, "copies": copies}
     try:
         search = search_for(wanted, query, q, since, until)
     # Shown beside the form, so that the query is not lost.
     except QueryError as error:
-        return frame.show("mistake", status_code=422, asked=asked, error=error, at=error.position)
+        return frame.show("mistake", status_code=422, error=error, at=error.position, **form)
     except HTTPException as error:
-        return frame.show("mistake", status_code=422, asked=asked, error=error.detail, at=None)
+        return frame.show("mistake", status_code=422, error=error.detail, at=None, **form)
+    folded = replace(search, skip=None if copies else "duplicates")
     with desk.index() as index:
-        listing, total = index.latest(search, before, _STORIES_A_PAGE), index.total(search)
-    return frame.show("wire", listing=listing, total=total, asked=asked, before=before)
+        listing, total = index.latest(folded, before, _STORIES_A_PAGE), index.total(search)
+    return frame.show("wire", listing=listing, total=total, before=before, **form)
 
 
 @router.get("/story")
@@ -93,7 +98,7 @@ def story(
     if entry.result.status != "usable":
         return frame.show("withdrawn", entry=entry)
     with desk.index() as index:
-        related = index.related(entry.result, _RELATED)
+        relatives = storylines.relatives(index, entry.result, _RELATED)
     analysis = as_written(entry.result)
     is_short = len(entry.result.body) <= _MAX_ANALYSED_AGAIN
     if entry.result.topics and is_short and frame.reading.health.ok:
@@ -106,16 +111,18 @@ def story(
         copy=with_matches(
             highlighted(analysis, entry.result.topics), with_matched(entry.result, parsed(query))
         ),
-        related=related,
-        offered=_offered(entry.result, frame.topics(), related),
+        relatives=relatives,
+        offered=_offered(entry.result, frame.topics(), relatives.related),
     )
 
 
 @router.get("/story/version")
 def version(desk: TheDesk, frame: Framed, id: str, source: str = "") -> Response:
-    """What an open story asks for, to learn that it has been killed or changed."""
+    """What an open story asks for, to learn that it or a relative has been killed or changed."""
     with desk.index() as index:
-        return frame.show("version", entry=index.story(source, id))
+        entry = index.story(source, id)
+        relatives = entry and storylines.relatives(index, entry.result, _RELATED)
+    return frame.show("version", entry=entry, relatives=relatives)
 
 
 @router.post("/story")
@@ -194,7 +201,7 @@ def _correct(desk: Desk, source: str, story_id: str, add: list[str], remove: lis
 
 
 def _offered(result: Result, known: dict[str, str], related: list[IndexedStory]) -> dict[str, str]:
-    """The topics that one click adds: all of a small model's, or else those of like stories."""
+    """The topics that one click adds: all of a small model's, or else those of its storyline."""
     if len(known) > _MAX_OFFERED:
         topics = [topic for entry in related for topic in entry.result.topics][:_MAX_OFFERED]
         known = {topic.topic: topic.label or topic.topic for topic in topics}

@@ -1,7 +1,8 @@
 """Delivery's log as server-sent events."""
 
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
+from typing import NamedTuple
 
 import anyio
 import anyio.to_thread
@@ -13,7 +14,7 @@ from lstc.data.result import Result
 from trevi.connectors.outputs.rendering import json_line
 from trevi.deploy import tokens
 from trevi.desk.web.context import Desk
-from trevi.protocol.delivery import Cursor, Pull, Subscribe
+from trevi.protocol.delivery import Cursor, Filter, Pull, Repeats, Skip, Subscribe
 from trevi.protocol.errors import RefusedError, TreviError
 from trevi.protocol.message import Reply, Request
 
@@ -28,8 +29,19 @@ _RESTORED = Result(
 # Streams wait in threads of their own, so that they leave the pages theirs.
 _threads = anyio.CapacityLimiter(MAX_STREAMS)
 _open: set[object] = set()
-_Pulls = Callable[..., Pull]
-"""Makes a pull that has the stream's filter and query."""
+
+
+class Asked(NamedTuple):
+    filter: Filter
+    query: str | None
+    skip: Skip | None
+
+    def starting_at(self, cursor: Cursor) -> Pull:
+        """Repeats are judged by what is sent from there on."""
+        repeats = Repeats(skip=self.skip, since=cursor.seq) if self.skip else None
+        return Pull(
+            cursor=cursor, filter=self.filter, query=self.query, repeats=repeats, wait=_WAIT_S
+        )
 
 
 class EventStream(StreamingResponse):
@@ -47,7 +59,7 @@ class EventStream(StreamingResponse):
 
 
 async def stream(
-    desk: Desk, token: tokens.Token, wanted: _Pulls, from_start: bool, last_event_id: str
+    desk: Desk, token: tokens.Token, wanted: Asked, from_start: bool, last_event_id: str
 ) -> EventStream:
     resumed = _EVENT_ID.fullmatch(last_event_id.strip())
     if last_event_id and not resumed:
@@ -61,28 +73,30 @@ async def stream(
 
 
 async def _events(
-    desk: Desk, token: tokens.Token, wanted: _Pulls, cursor: Cursor
+    desk: Desk, token: tokens.Token, wanted: Asked, cursor: Cursor
 ) -> AsyncIterator[bytes]:
-    messages = b"retry: 1000\n"
+    messages, pull = b"retry: 1000\n", wanted.starting_at(cursor)
     while not desk.stopping() and tokens.holder(desk.home, token.secret):
         # An id alone keeps the connection alive, and moves the client past what was left out.
-        yield messages + _id(cursor.log, cursor.seq) + b"\n"
+        yield messages + _id(pull.cursor.log, pull.cursor.seq) + b"\n"
         try:
-            messages, cursor = await _next(desk, wanted, cursor)
+            messages, pull = await _next(desk, wanted, pull)
         except TreviError:
             messages = b": the delivery server is away\n"
             await anyio.sleep(1)
 
 
-async def _next(desk: Desk, wanted: _Pulls, cursor: Cursor) -> tuple[bytes, Cursor]:
+async def _next(desk: Desk, wanted: Asked, pull: Pull) -> tuple[bytes, Pull]:
     try:
-        page = await _call(desk, wanted(cursor=cursor, wait=_WAIT_S))
+        page = await _call(desk, pull)
     except RefusedError as refusal:
         if refusal.code != "stale_cursor":
             raise
         cursor = (await _call(desk, Subscribe())).cursor
-        return _message(cursor.log, _RESTORED.model_copy(update={"seq": cursor.seq})), cursor
-    return b"".join(_message(cursor.log, event) for event in page.events), page.cursor
+        gap = _RESTORED.model_copy(update={"seq": cursor.seq})
+        return _message(cursor.log, gap), wanted.starting_at(cursor)
+    messages = b"".join(_message(pull.cursor.log, event) for event in page.events)
+    return messages, pull.model_copy(update={"cursor": page.cursor})
 
 
 async def _call(desk: Desk, request: Request[Reply]) -> Reply:

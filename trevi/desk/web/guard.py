@@ -13,7 +13,18 @@ from trevi.protocol.errors import TreviError
 MAX_UPLOAD_BYTES = 32 * 2**20
 _MAX_FORM_BYTES = 2 * 2**20
 _UPLOADS = ("/stories", "/classify")
-_PAGES = ("/", "/story", "/review", "/try", "/alerts", "/operations", "/docs")
+_PAGES = (
+    "/",
+    "/top",
+    "/story",
+    "/story/copies",
+    "/storyline",
+    "/review",
+    "/try",
+    "/alerts",
+    "/operations",
+    "/docs",
+)
 _SIGNED_IN_FOR_S = 30 * 86_400
 _KEYED = ("/alerts/feed.atom", "/alerts/unsubscribe")
 """A key in the address is their only credential, so it does not matter which site asks."""

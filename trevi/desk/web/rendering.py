@@ -37,6 +37,10 @@ def _figure(number: float | None) -> str:
     return f"{number:,.0f}" if number >= 10 or number == int(number) else f"{number:.1f}"
 
 
+def _counted(count: int, one: str, several: str = "") -> str:
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
 def _at_most(seconds: float | None) -> str:
     if seconds is None or seconds == math.inf:
         return "over 30 min" if seconds else "no stories"
@@ -61,6 +65,7 @@ _templates.filters.update(
     excerpt=excerpt,
     why_no_topic=why_no_topic,
     figure=_figure,
+    counted=_counted,
     host=lambda url: urlsplit(url).hostname,
     at_most=_at_most,
 )

@@ -42,6 +42,8 @@ class SubscriptionFields(DestinationFields, frozen=True, extra="forbid", defer_b
     name: Word | None = None
     query: str | None = None
     filter: Filter | None = None
+    no_duplicates: bool | None = None
+    first_of_storyline: bool | None = None
     paused: bool | None = None
 
 
