@@ -4,6 +4,7 @@
 
 The corpus goes round under new ids through a real deployment, whose workers are stand-ins. So each
 word is as common in the large archive as in the corpus, and no rare word keeps a search short.
+Every round after the first is of duplicates, which the pages fold.
 
 With --searches there is no deployment: it fills an index itself, and times searches and totals.
 """
@@ -14,6 +15,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import rig
@@ -21,11 +23,11 @@ from cluster import Wire, with_stand_ins
 from peers import Stories
 
 import lstc
-from lstc.data.result import Result, Topic
+from lstc.data.result import Original, Result, Topic
 from lstc.linguistics.encoder import NONE
 from lstc.query import parse_query
 from trevi.deploy.home import Home
-from trevi.desk import index
+from trevi.desk import index, storylines
 from trevi.desk.indexing import MIGRATIONS, Indexer
 from trevi.desk.search import Search
 from trevi.protocol.delivery import Cursor, Page
@@ -41,6 +43,8 @@ PAGES = {
     "Common words that never meet": '/?query="the the of said"',
     "Topic, name and score": "/?topic=grain&entity=Soviet Union&min_score=0.9",
     "A story, with related ones": "/story?id={latest}",
+    "Top stories": "/top",
+    "A storyline": "/storyline?id=s1",
     "The review queue": "/review",
 }
 SEARCHES = [
@@ -120,18 +124,23 @@ def run(home: Home, corpus: Stories) -> None:
 
 
 def fill_index(path: Path, corpus: Stories) -> None:
-    """Each story's given labels stand in for its topics."""
+    """Each story's given labels stand in for its topics. Five stories make a storyline."""
     results = [
         Result(**dict(it), topics=[Topic(topic=code, score=1) for code in it.source_topics or ()])
         for it in corpus
     ]
+
+    def event(seq: int) -> Result:
+        rounds, at = divmod(seq - 1, len(results))
+        original = Original(source="outlet 0", id=str(at + 1)) if rounds else None
+        names = {"id": str(seq), "seq": seq, "source": f"outlet {rounds}"}
+        group = {"storyline": f"s{at // 5}", "duplicate_of": original}
+        return results[at].model_copy(update=names | group)
+
     with open_database(path, MIGRATIONS) as database:
         indexer = Indexer(database)
         for first in range(1, LARGE, 200):
-            events = [
-                results[seq % len(results)].model_copy(update={"id": str(seq), "seq": seq})
-                for seq in range(first, first + 200)
-            ]
+            events = list(map(event, range(first, first + 200)))
             cursor = Cursor(log="", seq=events[-1].seq)
             indexer.take(Page(events=events, cursor=cursor, more=True, released=[0.0] * 200))
 
@@ -140,7 +149,7 @@ def time_searches(path: Path, corpus: Stories) -> None:
     def cpu_ms(search: Search, counts: bool) -> str:
         start = time.process_time()
         with index.opened(path) as found:
-            found.latest(search, None, 50)
+            found.latest(replace(search, skip="duplicates"), None, 50)
             if counts:
                 found.total(search)
         return f"{1_000 * (time.process_time() - start):,.0f}"
@@ -154,6 +163,10 @@ def time_searches(path: Path, corpus: Stories) -> None:
         with index.opened(path) as found:
             total = " to ".join(f"{it:,}" for it in sorted(set(found.total(search))))
         print(f"| {name} | {timings} | {total} |")
+    start = time.process_time()
+    with index.opened(path) as found:
+        storylines.top(found, since=0, limit=20)
+    print(f"Top stories of the whole archive: {1_000 * (time.process_time() - start):,.0f} CPU ms.")
 
 
 def main() -> None:
