@@ -20,7 +20,7 @@ class Folding:
         self._members, self._groups = members[is_candidate], np.cumsum(members == 0)[is_candidate]
         self._starts = np.searchsorted(self._groups, self._groups)
         is_sure = ~np.isin(self._members, candidates.unsure)
-        sure_before = np.cumsum(is_sure) - is_sure
+        sure_before: Seqs = np.cumsum(is_sure) - is_sure
         repeats = self._members[sure_before > sure_before[self._starts]]
         self.seqs: Seqs = candidates.seqs[~np.isin(candidates.seqs, repeats)]
         """The candidates, less those that follow one of their group that is sure to pass."""
