@@ -74,6 +74,13 @@ class MatchedTerm(Value, frozen=True):
     end: Int64
 
 
+class Original(Value, frozen=True):
+    """The story that another is a copy of."""
+
+    source: str | None = None
+    id: str
+
+
 class Result(Story, frozen=True):
     seq: Int64 = 0
     """Its place in the delivery server's log; 0 until it is released."""
@@ -94,3 +101,6 @@ class Result(Story, frozen=True):
     """When the parser server took this version in."""
     matched: list[MatchedTerm] | None = None
     """Why the reader's query matches it."""
+    storyline: str | None = None
+    """An id that the reports of one event share."""
+    duplicate_of: Original | None = None

@@ -1,0 +1,1 @@
+"""Duplicates and storylines: a signature for each story, and a window that compares them."""
