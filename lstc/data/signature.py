@@ -1,12 +1,25 @@
 """What is kept of a story to find its copies and its storyline: hashes, and none of its text."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from lstc.data.value import Int64, Value
 
 VERSION = 1
 """Raised when the hashes change meaning. A signature of another version matches nothing."""
 
+TERMS, ANCHORS = 48, 12
+"""The most that a signature has of each."""
+
 
 class Signature(Value, frozen=True):
+    """`lstc.grouping.signing` makes it. Its numbers are 32 bits each, and little-endian."""
+
     version: Int64 = VERSION
-    terms: bytes = b""
-    shingles: bytes = b""
+    terms: Annotated[bytes, Field(max_length=4 * TERMS)] = b""
+    """Its weightiest terms: each is a 22-bit hash above an 8-bit weight."""
+    anchors: Annotated[bytes, Field(max_length=4 * ANCHORS)] = b""
+    """The lowest hashes of its runs of four words. A copy has some of the same."""
+    wording: Annotated[bytes, Field(max_length=1024)] = b""
+    """A packed `lstc.grouping.copies.Wording`."""

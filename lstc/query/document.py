@@ -15,7 +15,7 @@ from lstc.data.field_names import plain_name
 from lstc.data.result import Part, Result
 from lstc.data.story import Story
 from lstc.query.names import StoryNames
-from lstc.query.words import exact_words, folded_words
+from lstc.data.words import exact_words, folded_words
 
 PARTS: tuple[Part, ...] = ("title", "body")
 LONGEST_PREFIX_KEY = 8

@@ -22,7 +22,7 @@ from lstc.query.tree import (
     any_of,
     negated,
 )
-from lstc.query.words import WORD
+from lstc.data.words import WORD
 
 MAX_MATCHED = 1_000
 _MAX_TERM_SHOWN = 1_000

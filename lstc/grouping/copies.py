@@ -1,0 +1,108 @@
+"""Decide whether one story is a copy of another."""
+
+import math
+import struct
+from typing import NamedTuple
+
+import msgpack
+
+SKETCH_BITS = 2048
+
+_EXACT_BELOW, _NOTICE_BELOW = 25, 40
+"""In words. A story under the first may not be edited, and one under the second not retitled."""
+_LEAST_KEPT = 0.35
+_EDITED_SHARE = 0.2
+_WRAPPING_WORDS, _WRAPPING_SHARE = 45, 0.35
+_PADDING_SHARE = 0.03
+
+
+class Wording(NamedTuple):
+    """What tells a copy from a look-alike. Its words are 16-bit hashes."""
+
+    length: int
+    """In words."""
+    unread: int
+    """How many characters of a very long story were left out."""
+    sketch: bytes
+    """A bit is set for each pair of neighbouring words."""
+    figures: bytes
+    """For each, a hash of the words around it above a hash of its value."""
+    headline: bytes
+    subjects: bytes
+    """The names in the lead."""
+    vocabulary: bytes
+    """The headline's words, the first names, and the lead's words."""
+
+    def pack(self) -> bytes:
+        packed: bytes = msgpack.packb(self)
+        return packed
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Wording":
+        return cls(*msgpack.unpackb(packed))
+
+
+def is_copy(story: Wording, earlier: Wording) -> bool:
+    return (
+        _has_same_text(story, earlier)
+        and not _has_other_figures(story, earlier)
+        and not _has_other_subject(story, earlier)
+    )
+
+
+def is_mostly_from(story: Wording, earlier: Wording) -> bool:
+    shared, added, _ = _compare_pairs(story, earlier)
+    return shared > added
+
+
+def _has_same_text(story: Wording, earlier: Wording) -> bool:
+    """Whether it keeps enough, and adds no more than light edits and a site's wrapping would."""
+    if story.unread > earlier.unread:
+        return False
+    shared, added, dropped = _compare_pairs(story, earlier)
+    if shared < _LEAST_KEPT * (shared + dropped):
+        return False
+    if min(story.length, earlier.length) < _EXACT_BELOW:
+        return added == 0 and (dropped == 0 or earlier.length >= _EXACT_BELOW)
+    wrapping = min(_WRAPPING_WORDS, _WRAPPING_SHARE * shared)
+    # Edits change words, but hardly add to them.
+    has_grown = story.length - earlier.length > wrapping + _PADDING_SHARE * shared
+    return not has_grown and added <= wrapping + _EDITED_SHARE * shared
+
+
+def _compare_pairs(story: Wording, earlier: Wording) -> tuple[float, float, float]:
+    """About how many pairs of words are in both, in the story alone, and in the earlier alone."""
+    ours, theirs = int.from_bytes(story.sketch), int.from_bytes(earlier.sketch)
+    own, other, either = _count(ours), _count(theirs), _count(ours | theirs)
+    return own + other - either, either - other, either - own
+
+
+def _count(bits: int) -> float:
+    """How many distinct items it takes to set so many bits at random."""
+    return -SKETCH_BITS * math.log(1 - bits.bit_count() / (SKETCH_BITS + 1))
+
+
+def _has_other_figures(story: Wording, earlier: Wording) -> bool:
+    """Whether they have different figures between the same words."""
+    ours, theirs = set(_numbers(story.figures, "I")), set(_numbers(earlier.figures, "I"))
+    return not {it >> 16 for it in ours - theirs}.isdisjoint(it >> 16 for it in theirs - ours)
+
+
+def _has_other_subject(story: Wording, earlier: Wording) -> bool:
+    """Whether each is about somebody that the other does not name."""
+    ours, theirs = set(_numbers(story.vocabulary)), set(_numbers(earlier.vocabulary))
+    headline, other = _numbers(story.headline), _numbers(earlier.headline)
+    gains = not theirs.issuperset(_numbers(story.subjects))
+    loses = not ours.issuperset(_numbers(earlier.subjects))
+    # A notice may name its company nowhere but in the headline.
+    if earlier.length < _NOTICE_BELOW:
+        gains, loses = gains or not theirs.issuperset(headline), loses or not ours.issuperset(other)
+        return gains or loses if earlier.length < _EXACT_BELOW else gains and loses
+    is_one_template = bool(headline) and headline[-1:] == other[-1:]
+    return (gains and loses) or (
+        is_one_template and headline[0] not in theirs and other[0] not in ours
+    )
+
+
+def _numbers(packed: bytes, kind: str = "H") -> tuple[int, ...]:
+    return struct.unpack(f"<{len(packed) // struct.calcsize(kind)}{kind}", packed)
