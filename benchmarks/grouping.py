@@ -78,7 +78,9 @@ def storylines(corpora: Path) -> None:
         signatures, events = zip(*signed, strict=True)
         found, every = storylines_of(signatures), set(events)
         tuning = set(filter(is_for_tuning, every))
-        tuned, held, whole = (bcubed_f1(found, events, it) for it in (tuning, every - tuning, every))
+        tuned, held, whole = (
+            bcubed_f1(found, events, it) for it in (tuning, every - tuning, every)
+        )
         others = []
         for seed in range(1, ORDERS + 1):
             signatures, events = zip(*random.Random(seed).sample(signed, len(signed)), strict=True)

@@ -114,6 +114,8 @@ def change_company(story: Story, rng: random.Random, others: Sequence[Story]) ->
     if not (company := re.match(r"<?(\w+)[\w ]{0,30} (Inc|Corp|Co|Ltd)\b", story.body)):
         return None
     name, other = re.compile(rf"\b{company[1]}\b", re.I), rng.choice(["Zorvex", "Quillon"])
+    if not name.search(story.title):
+        return None
     return story.model_copy(
         update={"title": name.sub(other.upper(), story.title), "body": name.sub(other, story.body)}
     )

@@ -11,6 +11,8 @@ VERSION = 1
 
 TERMS, ANCHORS = 48, 12
 """The most that a signature has of each."""
+HEADLINE_NAME, WEIGHT = 0x80, 0x7F
+"""The parts of a term's low byte."""
 
 
 class Signature(Value, frozen=True):
@@ -18,7 +20,7 @@ class Signature(Value, frozen=True):
 
     version: Int64 = VERSION
     terms: Annotated[bytes, Field(max_length=4 * TERMS)] = b""
-    """Its weightiest terms: each is a 22-bit hash above an 8-bit weight."""
+    """Its weightiest terms: each is a 22-bit hash, the `HEADLINE_NAME` bit and a 7-bit weight."""
     anchors: Annotated[bytes, Field(max_length=4 * ANCHORS)] = b""
     """The lowest hashes of its runs of four words. A copy has some of the same."""
     wording: Annotated[bytes, Field(max_length=1024)] = b""

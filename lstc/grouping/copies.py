@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgpack
@@ -29,7 +30,7 @@ class Wording(NamedTuple):
     """For each, a hash of the words around it above a hash of its value."""
     headline: bytes
     subjects: bytes
-    """The names in the lead."""
+    """For each name in the lead, the next word without a capital above the name."""
     vocabulary: bytes
     """The headline's words, the first names, and the lead's words."""
 
@@ -85,23 +86,27 @@ def _count(bits: int) -> float:
 def _has_other_figures(story: Wording, earlier: Wording) -> bool:
     """Whether they have different figures between the same words."""
     ours, theirs = set(_numbers(story.figures, "I")), set(_numbers(earlier.figures, "I"))
-    return not {it >> 16 for it in ours - theirs}.isdisjoint(it >> 16 for it in theirs - ours)
+    return _share_a_place(ours - theirs, theirs - ours)
 
 
 def _has_other_subject(story: Wording, earlier: Wording) -> bool:
-    """Whether each is about somebody that the other does not name."""
+    """Whether each names somebody that the other does not, in the same place."""
     ours, theirs = set(_numbers(story.vocabulary)), set(_numbers(earlier.vocabulary))
-    headline, other = _numbers(story.headline), _numbers(earlier.headline)
-    gains = not theirs.issuperset(_numbers(story.subjects))
-    loses = not ours.issuperset(_numbers(earlier.subjects))
+    gained = [it for it in _numbers(story.subjects, "I") if it & 0xFFFF not in theirs]
+    lost = [it for it in _numbers(earlier.subjects, "I") if it & 0xFFFF not in ours]
+    if _share_a_place(gained, lost):
+        return True
     # A notice may name its company nowhere but in the headline.
+    headline, other = _numbers(story.headline), _numbers(earlier.headline)
     if earlier.length < _NOTICE_BELOW:
-        gains, loses = gains or not theirs.issuperset(headline), loses or not ours.issuperset(other)
-        return gains or loses if earlier.length < _EXACT_BELOW else gains and loses
+        differ = not theirs.issuperset(headline), not ours.issuperset(other)
+        return any(differ) if earlier.length < _EXACT_BELOW else all(differ)
     is_one_template = bool(headline) and headline[-1:] == other[-1:]
-    return (gains and loses) or (
-        is_one_template and headline[0] not in theirs and other[0] not in ours
-    )
+    return is_one_template and headline[0] not in theirs and other[0] not in ours
+
+
+def _share_a_place(ours: Iterable[int], theirs: Iterable[int]) -> bool:
+    return not {it >> 16 for it in ours}.isdisjoint(it >> 16 for it in theirs)
 
 
 def _numbers(packed: bytes, kind: str = "H") -> tuple[int, ...]:

@@ -1,95 +1,119 @@
 """Make a story's signature, from that story alone."""
 
+import math
+import struct
+from collections import Counter
+from itertools import islice
+
 import numpy as np
 
 from lstc.data.analysis import Analysis
-from lstc.data.signature import ANCHORS, TERMS, Signature
+from lstc.data.signature import ANCHORS, HEADLINE_NAME, TERMS, WEIGHT, Signature
 from lstc.data.story import Story
 from lstc.grouping.copies import SKETCH_BITS, Wording
 from lstc.grouping.tokens import CAPITAL, FIGURE, FUNCTION, SHORT, Hashes, Tokens, tokenise
 
 _READ_CHARACTERS = 50_000
-_NAME_WEIGHT, _SLIGHT_WEIGHT = 1.5, 0.6
+_NAME_OR_FIGURE_WEIGHT, _SHORT_WEIGHT = 1.8, 0.6
+_OPENING_BONUS, _BONUS_HALVED_AT = 0.5, 40
+_NOTICE_FIGURES = 0.15
+"""A body with a greater share of figures is a notice, such as a table of results."""
 _LEAD_WORDS = 30
-_HEADLINE_WORDS, _SUBJECTS, _VOCABULARY, _FIGURES = 16, 12, 64, 48
+_HEADLINE_WORDS, _SUBJECTS, _VOCABULARY, _FIGURES = 16, 10, 64, 48
 
 
 def sign(story: Story, analysis: Analysis | None = None) -> Signature:
     """The analysis changes nothing, so stories compare across models, levels and languages."""
-    title, body = story.title[:_READ_CHARACTERS], story.body[:_READ_CHARACTERS]
-    tokens, headline = tokenise(title, body)
+    body = story.body[:_READ_CHARACTERS]
+    tokens = tokenise(story.title[:_READ_CHARACTERS], body)
     if not len(tokens.words):
         return Signature()
     # A copy may have any headline, so that is compared only if there is nothing else.
-    start = headline if headline < len(tokens.words) else 0
+    start = tokens.headline if tokens.headline < len(tokens.words) else 0
     pairs = _joined(tokens.words[start:])
-    runs = _joined(_joined(pairs))
+    runs = _mixed(pairs[:-2] * 31 + pairs[2:]) if len(pairs) > 2 else pairs
     wording = Wording(
-        length=len(tokens.words) - start,
-        unread=len(story.body) - len(body),
-        sketch=_sketch(pairs),
-        figures=_figures(tokens),
-        **_names(tokens, headline),
+        len(tokens.words) - start,
+        len(story.body) - len(body),
+        _sketch(pairs),
+        _figures(tokens),
+        *_names(tokens),
     )
-    return Signature(
-        terms=_terms(tokens),
-        anchors=_mixed(_distinct(runs)[:ANCHORS]).astype("<u4").tobytes(),
-        wording=wording.pack(),
-    )
+    return Signature(terms=_terms(tokens), anchors=_anchors(runs), wording=wording.pack())
 
 
 def _terms(tokens: Tokens) -> bytes:
-    """The weights grow with the logarithm of a stem's count, and make a vector of length 255."""
-    content = ~tokens.having(FUNCTION)
-    stems, flags = tokens.stems[content] >> 10, tokens.flags[content]
-    if not len(stems):
+    """Weigh each stem by its count, its kind and its first place."""
+    at = (tokens.flags & FUNCTION == 0).nonzero()[0]
+    if not len(at):
         return b""
-    # Sorted so, each stem's first token is a lower-case one if it has any.
-    order = np.argsort(stems << 1 | flags & CAPITAL, kind="stable")
-    stems = stems[order]
+    stems = tokens.stems[at] >> 10
+    order = stems.argsort(kind="stable")
+    at, stems = at[order], stems[order]
     edges = np.concatenate([[True], stems[1:] != stems[:-1], [True]]).nonzero()[0]
-    first = order[edges[:-1]]
-    stems, flags = stems[edges[:-1]], flags[first]
-    is_name = (flags & CAPITAL).astype(bool)
-    weights = np.where(flags & (SHORT | FIGURE), _SLIGHT_WEIGHT, 1.0)
-    # Capitals mean nothing where nearly every word has one.
-    weights[is_name] = _NAME_WEIGHT if np.count_nonzero(is_name) < 0.7 * len(stems) else 1.0
-    weights *= 1 + np.log(edges[1:] - edges[:-1])
-    # Whole numbers rank alike on every processor. Of equals, the earlier wins.
-    weights = (weights * 100).round()
-    best = np.lexsort((first, -weights))[:TERMS]
+    starts, ends = edges[:-1], edges[1:]
+    first, flags = at[starts], np.bitwise_and.reduceat(tokens.flags[at], starts)
+    # A name always has a capital, but capitals mean nothing where nearly every word has one.
+    is_name = flags & CAPITAL != 0
+    marked = FIGURE | CAPITAL if np.count_nonzero(is_name) < 0.7 * len(starts) else FIGURE
+    weights = np.where(flags & (SHORT | CAPITAL) == SHORT, _SHORT_WEIGHT, 1.0)
+    weights[flags & marked != 0] = _NAME_OR_FIGURE_WEIGHT
+    weights *= 1 + np.log(ends - starts)
+    weights *= 1 + _OPENING_BONUS * _BONUS_HALVED_AT / (_BONUS_HALVED_AT + first)
+    # Whole numbers rank and add up alike on every processor.
+    weights = np.rint(weights * 1000)
+    best = (-weights).argsort(kind="stable")[:TERMS]
     weights = weights[best]
-    scaled = (weights * (255 / np.sqrt(weights @ weights))).round().astype(np.uint32)
-    return (stems[best] << 8 | scaled).astype("<u4").tobytes()
+
+    # Headlines may be all capitals, so the body must confirm a name. A notice's may lack it.
+    is_name &= first < tokens.headline
+    body = tokens.flags[tokens.headline :]
+    if np.count_nonzero(body & FIGURE) <= _NOTICE_FIGURES * len(body):
+        is_name &= at[ends - 1] >= tokens.headline
+    terms = (stems[starts] << 8 | is_name * HEADLINE_NAME)[best]
+    scaled = np.rint(weights * (WEIGHT / math.sqrt(weights @ weights)))
+    return (terms + scaled).astype("<u4").tobytes()
 
 
-def _names(tokens: Tokens, headline: int) -> dict[str, bytes]:
-    content = (~tokens.having(FUNCTION)).nonzero()[0]
-    body, lead_end = content.searchsorted((headline, headline + _LEAD_WORDS)).tolist()
-    hashes = (tokens.words[content] >> 16).astype("<u2")
-    is_name = tokens.having(CAPITAL)[content]
-    is_name[:body] = True
-    names = hashes[is_name].tolist()
-    in_lead = dict.fromkeys(hashes[body:lead_end][is_name[body:lead_end]].tolist())
-    # A name that occurs once may be a misprint, or only the start of a sentence.
-    subjects = [name for name in in_lead if names.count(name) > 1] or list(in_lead)
-    vocabulary = list(dict.fromkeys(names + hashes[body:lead_end].tolist()))
-    return {
-        "headline": hashes[:body][:_HEADLINE_WORDS].tobytes(),
-        "subjects": np.array(subjects[:_SUBJECTS], "<u2").tobytes(),
-        "vocabulary": np.array(vocabulary[:_VOCABULARY], "<u2").tobytes(),
-    }
+def _names(tokens: Tokens) -> tuple[bytes, bytes, bytes]:
+    """A wording's headline, subjects and vocabulary."""
+    hashes, lead_end = tokens.words >> 16, tokens.headline + _LEAD_WORDS
+    names = hashes[tokens.flags & (CAPITAL | FUNCTION) == CAPITAL].tolist()
+    opening = list(zip(hashes[:lead_end].tolist(), tokens.flags[:lead_end].tolist(), strict=True))
+    headline = [word for word, flags in opening[: tokens.headline] if not flags & FUNCTION]
+    lead = opening[tokens.headline :]
+
+    counts, subjects, place = Counter(names), [], 0
+    for word, flags in reversed(lead):
+        if not flags & CAPITAL:
+            place = word
+        # A name that occurs once may be a misprint, unless the story starts with it.
+        elif not flags & FUNCTION and (counts[word] > 1 or word == lead[0][0]):
+            subjects.append(place << 16 | word)
+    in_lead = [word for word, flags in lead if not flags & FUNCTION]
+    vocabulary = dict.fromkeys(headline[:_HEADLINE_WORDS] + names + in_lead)
+    return (
+        _packed(headline[:_HEADLINE_WORDS], "H"),
+        _packed(subjects[-_SUBJECTS:], "I"),
+        _packed(list(islice(vocabulary, _VOCABULARY)), "H"),
+    )
 
 
 def _figures(tokens: Tokens) -> bytes:
-    is_figure = tokens.having(FIGURE)
-    at = is_figure.nonzero()[0][:_FIGURES]
+    at = (tokens.flags & FIGURE).nonzero()[0]
     if not len(at):
         return b""
-    around = np.zeros(len(is_figure) + 3, np.uint32)
-    around[2:-1] = np.where(is_figure, 1, tokens.words)
-    places = _mixed((around[at] * 31 + around[at + 1]) * 31 + around[at + 3])
-    return (places >> 16 << 16 | tokens.words[at] >> 16).astype("<u4").tobytes()
+    around = np.zeros(len(tokens.words) + 3, np.uint32)
+    around[2:-1] = tokens.words
+    around[2:][at] = 1
+    places = _mixed(around[:-3] * 961 + around[1:-2] * 31 + around[3:])
+    return (places & 0xFFFF0000 | tokens.words >> 16)[at[:_FIGURES]].astype("<u4").tobytes()
+
+
+def _anchors(runs: Hashes) -> bytes:
+    # Mixed again, since the lowest hashes all begin alike.
+    lowest = list(islice(dict.fromkeys(np.sort(runs)[: 4 * ANCHORS].tolist()), ANCHORS))
+    return _mixed(np.array(lowest, np.uint32)).astype("<u4").tobytes()
 
 
 def _sketch(pairs: Hashes) -> bytes:
@@ -108,7 +132,5 @@ def _mixed(hashes: Hashes) -> Hashes:
     return spread ^ spread >> 15
 
 
-def _distinct(hashes: Hashes) -> Hashes:
-    """In rising order. On so few, `np.unique` takes several times as long."""
-    rising = np.sort(hashes)
-    return rising[np.concatenate([[True], rising[1:] != rising[:-1]])]
+def _packed(numbers: list[int], kind: str) -> bytes:
+    return struct.pack(f"<{len(numbers)}{kind}", *numbers)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lstc.data.signature import HEADLINE_NAME, WEIGHT
+
 CANDIDATES = 3
 """How many storylines are measured. Their number must fit in the two bits above a term."""
 RECENT_STORIES = 32
@@ -15,8 +17,9 @@ RECENT_STORIES = 32
 _COUNTERS = 1 << 20
 _WHOLE = 256
 _IMAGINED_STORYLINES = 20
-_COSINE_A_ROOT_TERM, _HIGHEST_COSINE = 0.06, 0.34
+_COSINE_A_ROOT_TERM, _HIGHEST_COSINE = 0.063, 0.35
 _SIZE_EXPONENT = 0.1
+_NAMES_EXPECTED, _SLIGHT_NAMES = 0.5, 0.02
 
 
 class Vector(NamedTuple):
@@ -24,6 +27,8 @@ class Vector(NamedTuple):
 
     ids: NDArray[np.uint32]
     weights: NDArray[np.float64]
+    names: NDArray[np.float64]
+    """The squared weights of the headline's names, and 0 for other terms."""
 
 
 class Frequencies:
@@ -50,9 +55,10 @@ class Frequencies:
     def vector(self, terms: bytes) -> Vector:
         packed = np.frombuffer(terms, "<u4")
         ids = packed >> 8
-        weights = (packed & 255) * self.rarity(ids)
+        weights = (packed & WEIGHT) * self.rarity(ids)
         order = (-weights).argsort(kind="stable")
-        return Vector(ids[order], weights[order] / math.sqrt(weights @ weights))
+        weights = weights[order] / (math.sqrt(weights @ weights) or 1)
+        return Vector(ids[order], weights, weights * weights * (packed[order] & HEADLINE_NAME != 0))
 
 
 def term_ids(terms: bytes) -> NDArray[np.uint32]:
@@ -73,13 +79,16 @@ def fits(
     edges = np.concatenate([[True], keys[1:] != keys[:-1], [True]]).nonzero()[0]
     starts = edges[:-1]
     keys = keys[starts]
-    centroids = np.add.reduceat(packed & 255, starts) * frequencies.rarity(keys)
+    centroids = np.add.reduceat(packed & WEIGHT, starts) * frequencies.rarity(keys)
     lengths = np.sqrt(np.bincount(keys >> 22, centroids * centroids))
 
     wanted = (marks << 22)[:, None] | story.ids
     at = keys[:-1].searchsorted(wanted)
     is_shared = keys[at] == wanted
     cosines = (centroids[at] * is_shared) @ story.weights / lengths
+    # Notices from one template have much in common, but not the names in their headlines.
+    named = (is_shared @ story.names + _SLIGHT_NAMES) / (story.names.sum() + _SLIGHT_NAMES)
+    cosines *= np.minimum(1, named / _NAMES_EXPECTED)
     uses = ((edges[at + 1] - edges[at]) * is_shared).sum(axis=1)
     # One word in common with one story is chance.
     return [

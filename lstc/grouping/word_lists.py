@@ -11,7 +11,7 @@ _FUNCTION_WORDS = """
 _BOILERPLATE_WORDS = """
     © ads advertisement advertising app article articles browser click com comment comments
     contact cookie cookies copyright download editing email facebook follow headlines here http
-    https inbox instagram journalism login material newsletter newsletters permission please
+    https inbox instagram journalism login material newsletter newsletters our permission please
     privacy published read readers reading redistributed related reporting reproduced republished
     reserved rewritten rights sign site stories story subscribe subscriber subscribers subscription
     twitter unlimited updated updates visit website www your

@@ -14,8 +14,8 @@ from typing import Any
 from lstc.data.field_names import plain_name
 from lstc.data.result import Part, Result
 from lstc.data.story import Story
-from lstc.query.names import StoryNames
 from lstc.data.words import exact_words, folded_words
+from lstc.query.names import StoryNames
 
 PARTS: tuple[Part, ...] = ("title", "body")
 LONGEST_PREFIX_KEY = 8

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from lstc.data.result import MatchedTerm
+from lstc.data.words import WORD
 from lstc.query.document import PARTS, StoryDocument
 from lstc.query.tree import (
     EVERYTHING,
@@ -22,7 +23,6 @@ from lstc.query.tree import (
     any_of,
     negated,
 )
-from lstc.data.words import WORD
 
 MAX_MATCHED = 1_000
 _MAX_TERM_SHOWN = 1_000

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from lstc.data.field_names import plain_name
 from lstc.data.result import Part
+from lstc.data.words import UNSPACED_WORD, WORD, exact_words, folded_words
 from lstc.query.document import PARTS, folded_language, folded_value, unix_time
 from lstc.query.grammar import FIELD
 from lstc.query.names import spaced
 from lstc.query.tree import HasName, HasTopic, Key, Phrase, Query, Range
-from lstc.data.words import UNSPACED_WORD, WORD, exact_words, folded_words
 
 MAX_PHRASE_WORDS = 100
 

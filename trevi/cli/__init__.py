@@ -19,6 +19,7 @@ from trevi.cli.commands import (
     deployment,
     desk,
     feed,
+    group,
     keys,
     lexicon,
     match,
@@ -43,6 +44,7 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
 
 _add("Start here", demo.demo, desk.desk)
 _add("With no servers", offline.read, train.train, offline.evaluate, offline.classify, match.match)
+_add("With no servers", group.group)
 app.add_typer(reproduce.app, name="reproduce", rich_help_panel="With no servers")
 _add("Language", parse.parse)
 app.add_typer(lexicon.app, name="lexicon", rich_help_panel="Language")
