@@ -136,13 +136,13 @@ class Window:
         families = dict.fromkeys(it.family for it in found if it and it.time > since)
         wording = Wording.unpack(signature.wording)
         for family in islice(families, _FAMILIES_TRIED):
-            # Only its first members count, or a story could grow by small steps and never be new.
-            members = self._first_of_family(family, since, before)
-            wordings = [Wording.unpack(member.wording) for member in members]
-            for member, theirs in zip(members, wordings, strict=True):
+            # Only the first counts, or a story could grow by small steps and never be new.
+            for member in self._first_of_family(family, since, before):
+                theirs = Wording.unpack(member.wording)
                 if is_copy(wording, theirs):
-                    # The first may have been rewritten since it was copied.
-                    return members[0] if is_mostly_from(wording, wordings[0]) else member
+                    return member
+                if is_mostly_from(wording, theirs):
+                    break  # Otherwise it may have been rewritten since it was copied.
         return None
 
     def _first_of_family(self, family: int, since: float, before: int | None) -> list[_Entry]:

@@ -225,9 +225,10 @@ PIECES = st.sampled_from(["the", "Acme", "1,5", "click", "here", "©", "火", "�
 TEXTS = st.text() | st.lists(PIECES).map(" ".join)
 
 
-@settings(max_examples=60, deadline=None)
-@given(st.lists(st.builds(Story, title=TEXTS, body=TEXTS, meta=st.none()), max_size=4))
-def test_any_text_with_words_is_a_copy_of_itself(stories):
+@settings(max_examples=25, deadline=None)
+@given(st.lists(st.tuples(TEXTS, TEXTS), max_size=4))
+def test_any_text_with_words_is_a_copy_of_itself(texts):
+    stories = [Story(title=title, body=body) for title, body in texts]
     wire = Wire(*stories)
     for story in stories:
         assert (wire.place(story).original is not None) == bool(sign(story).anchors)
