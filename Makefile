@@ -26,6 +26,7 @@ bench: peers
 	$(BIN)/python benchmarks/analysis.py $(DATA)/corpora/reuters21578/train.jsonl.gz en_core_web_sm
 	$(BIN)/python benchmarks/levels.py $(DATA)
 	$(BIN)/python benchmarks/cluster.py $(DATA)/corpora/reuters21578
+	$(BIN)/python benchmarks/grouping.py $(DATA)
 	$(BIN)/python benchmarks/desk.py $(DATA)/corpora/reuters21578
 
 bench-accuracy: peers annif

@@ -1,9 +1,5 @@
 """What is kept of a story to find its copies and its storyline: hashes, and none of its text."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from lstc.data.value import Int64, Value
 
 VERSION = 1
@@ -19,9 +15,9 @@ class Signature(Value, frozen=True):
     """`lstc.grouping.signing` makes it. Its numbers are 32 bits each, and little-endian."""
 
     version: Int64 = VERSION
-    terms: Annotated[bytes, Field(max_length=4 * TERMS)] = b""
+    terms: bytes = b""
     """Its weightiest terms: each is a 22-bit hash, the `HEADLINE_NAME` bit and a 7-bit weight."""
-    anchors: Annotated[bytes, Field(max_length=4 * ANCHORS)] = b""
+    anchors: bytes = b""
     """The lowest hashes of its runs of four words. A copy has some of the same."""
-    wording: Annotated[bytes, Field(max_length=1024)] = b""
+    wording: bytes = b""
     """A packed `lstc.grouping.copies.Wording`."""

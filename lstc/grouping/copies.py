@@ -39,8 +39,14 @@ class Wording(NamedTuple):
         return packed
 
     @classmethod
-    def unpack(cls, packed: bytes) -> "Wording":
-        return cls(*msgpack.unpackb(packed))
+    def unpack(cls, packed: bytes) -> "Wording | None":
+        """None if it is missing or damaged."""
+        try:
+            wording = cls(*msgpack.unpackb(packed))
+        except (ValueError, TypeError):
+            return None
+        is_typed = list(map(type, wording)) == [int, int, *[bytes] * 5]
+        return wording if is_typed and len(wording.sketch) == SKETCH_BITS // 8 else None
 
 
 def is_copy(story: Wording, earlier: Wording) -> bool:
@@ -110,4 +116,4 @@ def _share_a_place(ours: Iterable[int], theirs: Iterable[int]) -> bool:
 
 
 def _numbers(packed: bytes, kind: str = "H") -> tuple[int, ...]:
-    return struct.unpack(f"<{len(packed) // struct.calcsize(kind)}{kind}", packed)
+    return struct.unpack_from(f"<{len(packed) // struct.calcsize(kind)}{kind}", packed)

@@ -15,6 +15,7 @@ RECENT_STORIES = 32
 """How many of a storyline's stories make its centroid."""
 
 _COUNTERS = 1 << 20
+_TERM_MASK = (1 << 30) - 1
 _WHOLE = 256
 _IMAGINED_STORYLINES = 20
 _COSINE_A_ROOT_TERM, _HIGHEST_COSINE = 0.063, 0.35
@@ -73,7 +74,7 @@ def fits(
     sizes = [len(terms) // 4 for terms in joined]
     marks = np.arange(len(joined), dtype=np.uint32)
     # One sort brings together each storyline's uses of each term.
-    packed = np.frombuffer(b"".join(joined), "<u4") | (marks << 30).repeat(sizes)
+    packed = np.frombuffer(b"".join(joined), "<u4") & _TERM_MASK | (marks << 30).repeat(sizes)
     packed.sort()
     keys = packed >> 8
     edges = np.concatenate([[True], keys[1:] != keys[:-1], [True]]).nonzero()[0]
@@ -85,7 +86,7 @@ def fits(
     wanted = (marks << 22)[:, None] | story.ids
     at = keys[:-1].searchsorted(wanted)
     is_shared = keys[at] == wanted
-    cosines = (centroids[at] * is_shared) @ story.weights / lengths
+    cosines = (centroids[at] * is_shared) @ story.weights / np.maximum(lengths, 1e-9)
     # Notices from one template have much in common, but not the names in their headlines.
     named = (is_shared @ story.names + _SLIGHT_NAMES) / (story.names.sum() + _SLIGHT_NAMES)
     cosines *= np.minimum(1, named / _NAMES_EXPECTED)

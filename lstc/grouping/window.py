@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lstc.data.signature import ANCHORS, VERSION, Signature
+from lstc.data.signature import ANCHORS, TERMS, VERSION, Signature
 from lstc.errors import TreviError
 from lstc.grouping.copies import Wording, is_copy, is_mostly_from
 from lstc.grouping.postings import REACH, Keys, Postings
@@ -130,15 +130,15 @@ class Window:
 
     def _original(self, signature: Signature, since: float, before: int | None) -> _Entry | None:
         _, serials = self._anchors.find(np.frombuffer(signature.anchors, "<u4"))
-        if not serials:
+        if not serials or not (wording := Wording.unpack(signature.wording)):
             return None
         found = (self._by_serial.get(serial) for serial, _ in Counter(serials).most_common())
         families = dict.fromkeys(it.family for it in found if it and it.time > since)
-        wording = Wording.unpack(signature.wording)
         for family in islice(families, _FAMILIES_TRIED):
             # Only the first counts, or a story could grow by small steps and never be new.
             for member in self._first_of_family(family, since, before):
-                theirs = Wording.unpack(member.wording)
+                if not (theirs := Wording.unpack(member.wording)):
+                    continue
                 if is_copy(wording, theirs):
                     return member
                 if is_mostly_from(wording, theirs):
@@ -181,7 +181,10 @@ class Window:
 
 
 def _usable(signature: Signature) -> Signature:
-    return signature if signature.version == VERSION else Signature()
+    """One that is damaged, or of another version, matches nothing."""
+    sizes = (len(signature.terms), TERMS), (len(signature.anchors), ANCHORS)
+    is_whole = all(size % 4 == 0 and size <= 4 * most for size, most in sizes)
+    return signature if is_whole and signature.version == VERSION else Signature()
 
 
 def _term_keys(ids: Keys) -> Keys:

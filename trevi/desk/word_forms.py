@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections.abc import Iterable
 
-from lstc.query.words import folded_words
+from lstc.data.words import folded_words
 from trevi.desk import fulltext
 
 _Words = tuple[str, ...]

@@ -189,6 +189,25 @@ def test_a_signature_of_another_version_matches_nothing():
     assert wire.window.place(other, 0) == Placement()
 
 
+@pytest.mark.parametrize("field", ["terms", "anchors", "wording"])
+def test_a_damaged_signature_does_no_harm(field):
+    wire, whole, rng = Wire(FIRE), sign(FIRE), random.Random(0)
+    damages = [
+        b"",
+        b"abc",
+        bytes(8),
+        b"\xff" * 8,
+        b"\x97" + bytes(7),
+        rng.randbytes(48),
+        bytes(900),
+    ]
+    for number, damage in enumerate(damages * 2, start=2):
+        damaged = whole.model_copy(update={field: damage})
+        wire.window.add(number, damaged, 0, wire.window.place(damaged, 0))
+    assert wire.place(FIRE_RETOLD).storyline is not None
+    assert wire.place(MATCH) == Placement()
+
+
 def test_an_impossible_window_is_refused():
     with pytest.raises(TreviError, match="more than 0 days"):
         Window(days=0)

@@ -23,7 +23,7 @@ class _Known:
 
     number: int
     standing: Standing = field(default_factory=Standing)
-    storyline: str | None = None
+    storyline: int | None = None
     original: int | None = None
 
 
@@ -39,7 +39,7 @@ def group(files: Files, layout: Layout, as_json: AsJson = False) -> None:
 def _grouped(stories: Iterable[Story]) -> Iterator[tuple[Story, str | None, Original | None]]:
     """As if all arrived at one moment, after every embargo."""
     from lstc.grouping.signing import sign
-    from lstc.grouping.window import Window
+    from lstc.grouping.window import Placement, Window
 
     window = Window()
     seen: dict[tuple[str, str], _Known] = {}
@@ -52,15 +52,19 @@ def _grouped(stories: Iterable[Story]) -> Iterator[tuple[Story, str | None, Orig
         if known.standing.status != "usable":
             window.remove(known.number)
             usable.pop(known.number, None)
-            known.storyline = known.original = None
-        elif decision.release:
+            yield story, None, None
+            continue
+        if decision.release:
             signature = sign(story)
             placement = window.place(signature, 0, exclude=known.number)
+            if known.storyline:  # A newer version keeps it, and never becomes a duplicate.
+                original = placement.original if known.original else None
+                placement = Placement(known.storyline, original)
             window.add(known.number, signature, 0, placement)
             usable[known.number] = Original(source=story.source, id=story.id)
-            known.storyline = str(placement.storyline or known.number)
+            known.storyline = placement.storyline or known.number
             known.original = placement.original
-        yield story, known.storyline, usable.get(known.original or 0)
+        yield story, f"s{known.storyline}", usable.get(known.original or 0)
 
 
 def _writer(as_json: bool) -> _Writer:
