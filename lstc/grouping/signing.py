@@ -72,7 +72,7 @@ def _terms(tokens: Tokens) -> bytes:
         is_name &= at[ends - 1] >= tokens.headline
     terms = (stems[starts] << 8 | is_name * HEADLINE_NAME)[best]
     scaled = np.rint(weights * (WEIGHT / math.sqrt(weights @ weights)))
-    return (terms + scaled).astype("<u4").tobytes()
+    return np.asarray(terms + scaled, "<u4").tobytes()
 
 
 def _names(tokens: Tokens) -> tuple[bytes, bytes, bytes]:
@@ -129,7 +129,8 @@ def _joined(hashes: Hashes) -> Hashes:
 
 def _mixed(hashes: Hashes) -> Hashes:
     spread = hashes * np.uint32(0x9E3779B1)
-    return spread ^ spread >> 15
+    spread ^= spread >> 15
+    return spread
 
 
 def _packed(numbers: list[int], kind: str) -> bytes:

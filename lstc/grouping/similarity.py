@@ -63,7 +63,8 @@ class Frequencies:
 
 
 def term_ids(terms: bytes) -> NDArray[np.uint32]:
-    return np.frombuffer(terms, "<u4") >> 8
+    ids: NDArray[np.uint32] = np.frombuffer(terms, "<u4") >> 8
+    return ids
 
 
 def fits(

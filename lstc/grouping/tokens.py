@@ -66,7 +66,8 @@ def _without_boilerplate(text: str) -> bytes:
     sentence = is_last.cumsum() - is_last
     typical = np.bincount(sentence, table[:, 2] & _BOILERPLATE != 0)
     is_news = typical < np.maximum(2, np.bincount(sentence) / 5)
-    return table[is_news[sentence]].tobytes()
+    news: Hashes = table[is_news[sentence]]
+    return news.tobytes()
 
 
 def _pack(chunk: str) -> bytes:

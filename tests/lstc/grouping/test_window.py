@@ -204,7 +204,7 @@ def test_a_damaged_signature_does_no_harm(field):
     for number, damage in enumerate(damages * 2, start=2):
         damaged = whole.model_copy(update={field: damage})
         wire.window.add(number, damaged, 0, wire.window.place(damaged, 0))
-    assert wire.place(FIRE_RETOLD).storyline is not None
+    assert wire.place(FIRE) == Placement(1, 1)
     assert wire.place(MATCH) == Placement()
 
 
