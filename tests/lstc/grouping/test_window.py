@@ -191,7 +191,7 @@ def test_a_signature_of_another_version_matches_nothing():
 
 @pytest.mark.parametrize("field", ["terms", "anchors", "wording"])
 def test_a_damaged_signature_does_no_harm(field):
-    wire, whole, rng = Wire(FIRE), sign(FIRE), random.Random(0)
+    whole, rng = sign(FIRE), random.Random(0)
     damages = [
         b"",
         b"abc",
@@ -201,11 +201,12 @@ def test_a_damaged_signature_does_no_harm(field):
         rng.randbytes(48),
         bytes(900),
     ]
-    for number, damage in enumerate(damages * 2, start=2):
-        damaged = whole.model_copy(update={field: damage})
-        wire.window.add(number, damaged, 0, wire.window.place(damaged, 0))
-    assert wire.place(FIRE) == Placement(1, 1)
-    assert wire.place(MATCH) == Placement()
+    for damage in damages:
+        wire, damaged = Wire(FIRE), whole.model_copy(update={field: damage})
+        for number in (2, 3):
+            wire.window.add(number, damaged, 0, wire.window.place(damaged, 0))
+        assert (wire.place(FIRE), wire.place(MATCH)) == (Placement(1, 1), Placement())
+        wire.window.remove(2)
 
 
 def test_an_impossible_window_is_refused():
