@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lstc.data.result import Original, Result
 from lstc.data.signature import Signature
-from lstc.grouping.window import Placement, Window
+from lstc.grouping.window import DAYS, MAX_STORIES, Placement, Window
 from trevi.protocol.dispatch import Coverage
 from trevi.protocol.steps import Steps, run_to_end
 from trevi.servers.checksums import DamagedRowError, seal, unseal
@@ -18,8 +18,8 @@ _SOURCES_NAMED = 10
 
 
 class WindowSize(NamedTuple):
-    days: float = 7
-    stories: int = 1_000_000
+    days: float = DAYS
+    stories: int = MAX_STORIES
 
 
 class _Group(NamedTuple):
