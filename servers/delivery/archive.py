@@ -22,10 +22,10 @@ from trevi.servers.delivery.correction_store import CorrectionStore
 from trevi.servers.delivery.damage import DamageReports
 from trevi.servers.delivery.erasure import Eraser
 from trevi.servers.delivery.grouper import Grouper, WindowSize
-from trevi.servers.delivery.log_reader import LogReader
 from trevi.servers.delivery.references import References
 from trevi.servers.delivery.retention import Retention
-from trevi.servers.delivery.router import Router
+from trevi.servers.delivery.routing.log_reader import LogReader
+from trevi.servers.delivery.routing.router import Router
 from trevi.servers.delivery.rules import ReleaseDecision, Standing, judge, release, without_text
 from trevi.servers.delivery.tags import Tags
 from trevi.servers.scrubbing import prepare_for_stories

@@ -11,8 +11,8 @@ from lstc.data.value import V, Value
 from trevi.protocol.delivery import Refused
 from trevi.servers.checksums import DamagedRowError, is_sound, unseal
 from trevi.servers.delivery.erasure import delete_result
-from trevi.servers.delivery.subscription_store import damaged_subscriptions
-from trevi.servers.delivery.subscriptions import DAMAGED
+from trevi.servers.delivery.routing.subscription_store import damaged_subscriptions
+from trevi.servers.delivery.routing.subscriptions import DAMAGED
 from trevi.servers.delivery.tags import Tags
 from trevi.servers.scrubbing import prepare_for_stories
 

@@ -10,9 +10,9 @@ from trevi.servers.delivery.clock_guard import ClockGuard, system_clocks
 from trevi.servers.delivery.embargo_check import EmbargoCheck
 from trevi.servers.delivery.grouper import WindowSize
 from trevi.servers.delivery.retention import Retention
+from trevi.servers.delivery.routing.subscription_store import SubscriptionStore
 from trevi.servers.delivery.schema import MIGRATIONS
 from trevi.servers.delivery.server import DeliveryServer
-from trevi.servers.delivery.subscription_store import SubscriptionStore
 from trevi.servers.store import Store, open_store
 
 

@@ -18,8 +18,8 @@ from trevi.servers.delivery.clock_guard import ClockGuard
 from trevi.servers.delivery.damage import describe
 from trevi.servers.delivery.embargo_check import Identity
 from trevi.servers.delivery.retention import Retention
-from trevi.servers.delivery.subscription_store import SubscriptionStore
-from trevi.servers.delivery.subscriptions import (
+from trevi.servers.delivery.routing.subscription_store import SubscriptionStore
+from trevi.servers.delivery.routing.subscriptions import (
     DAMAGED,
     DurableSubscription,
     asked_for,

@@ -16,9 +16,9 @@ from trevi.servers.database import open_database
 from trevi.servers.delivery.archive import Archive
 from trevi.servers.delivery.clock import ClockReading
 from trevi.servers.delivery.clock_guard import ClockGuard
+from trevi.servers.delivery.routing.subscription_store import SubscriptionStore
 from trevi.servers.delivery.schema import MIGRATIONS
 from trevi.servers.delivery.server import DeliveryServer
-from trevi.servers.delivery.subscription_store import SubscriptionStore
 from trevi.servers.parser.dispatch import Dispatcher
 from trevi.servers.parser.journal import MIGRATIONS as JOURNAL
 from trevi.servers.parser.journal import Journal

@@ -226,7 +226,7 @@ class Cursors(RuleBasedStateMachine):
 
 def test_cursors_agree_with_the_model(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(
-        "trevi.servers.delivery.log_reader._MAX_SCANNED", 5
+        "trevi.servers.delivery.routing.log_reader._MAX_SCANNED", 5
     )  # So that some pages are empty.
     run_state_machine_as_test(
         lambda: Cursors(tmp_path_factory.mktemp("cursors")), settings=settings(max_examples=40)

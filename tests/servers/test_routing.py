@@ -13,9 +13,9 @@ from trevi.protocol.listener import Peer
 from trevi.servers.checksums import seal
 from trevi.servers.database import open_database
 from trevi.servers.delivery.retention import Retention
+from trevi.servers.delivery.routing.version_search import VersionSearch
 from trevi.servers.delivery.schema import MIGRATIONS
 from trevi.servers.delivery.tags import Tags
-from trevi.servers.delivery.version_search import VersionSearch
 from trevi.servers.server_loop import Caller
 
 COSTLY = " OR ".join(f"w{number} NEAR/2 sea" for number in range(60))
@@ -201,7 +201,7 @@ def test_changes_while_the_index_loads_are_kept(delivery, monkeypatch):
     for name in "abc":
         delivery.subscribe(name=name, query="wheat")
     monkeypatch.setattr("trevi.servers.delivery.loading._SLICE_S", -1)
-    monkeypatch.setattr("trevi.servers.delivery.router._LOADED_A_STEP", 1)
+    monkeypatch.setattr("trevi.servers.delivery.routing.router._LOADED_A_STEP", 1)
     monkeypatch.setattr("gc.freeze", lambda: None)
     delivery.restart()
     assert delivery.server.tick()

@@ -11,8 +11,8 @@ from trevi.protocol.errors import RefusedError
 from trevi.protocol.message import Done
 from trevi.protocol.steps import Steps
 from trevi.servers.delivery.archive import Archive
-from trevi.servers.delivery.subscription_store import SubscriptionStore
-from trevi.servers.delivery.subscriptions import DurableSubscription
+from trevi.servers.delivery.routing.subscription_store import SubscriptionStore
+from trevi.servers.delivery.routing.subscriptions import DurableSubscription
 from trevi.servers.server_loop import Caller
 
 _TURNS_A_PULL = 100

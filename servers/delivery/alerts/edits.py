@@ -16,7 +16,7 @@ from trevi.protocol.destinations import (
 from trevi.protocol.errors import RefusedError, first_fault
 from trevi.protocol.signing import new_secret
 from trevi.protocol.subscriptions import OutputRecord, SubscriptionRecord, account_prefix
-from trevi.servers.delivery.subscriptions import (
+from trevi.servers.delivery.routing.subscriptions import (
     DAMAGED,
     DurableSubscription,
     Selection,

@@ -22,8 +22,8 @@ from trevi.protocol.subscriptions import (
 from trevi.servers.delivery.alerts.edits import Author, changed, is_same, saved
 from trevi.servers.delivery.alerts.quota import Quota
 from trevi.servers.delivery.archive import Archive
-from trevi.servers.delivery.subscription_store import SubscriptionStore
-from trevi.servers.delivery.subscriptions import (
+from trevi.servers.delivery.routing.subscription_store import SubscriptionStore
+from trevi.servers.delivery.routing.subscriptions import (
     DAMAGED,
     DurableSubscription,
     Selection,

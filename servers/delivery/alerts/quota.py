@@ -3,8 +3,8 @@
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.subscriptions import account_prefix
 from trevi.servers.delivery.alerts.edits import Author
-from trevi.servers.delivery.subscription_store import SubscriptionStore
-from trevi.servers.delivery.subscriptions import DurableSubscription
+from trevi.servers.delivery.routing.subscription_store import SubscriptionStore
+from trevi.servers.delivery.routing.subscriptions import DurableSubscription
 
 
 class Quota:

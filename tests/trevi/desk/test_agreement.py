@@ -50,7 +50,7 @@ def any_version(rng, number):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_live_replay_search_and_offline_agree(delivery, desk, monkeypatch, seed):
-    monkeypatch.setattr("trevi.servers.delivery.recipients._PAIRS_A_GENERATION", 300)
+    monkeypatch.setattr("trevi.servers.delivery.routing.recipients._PAIRS_A_GENERATION", 300)
     rng = random.Random(seed)
     queries = [any_query(rng) for _ in range(24)]
     versions = [any_version(rng, number) for number in range(40)]

@@ -11,11 +11,11 @@ from trevi.protocol.delivery import Filter
 from trevi.protocol.dispatch import Pending
 from trevi.protocol.steps import Steps
 from trevi.servers.delivery.damage import DamageReports
-from trevi.servers.delivery.repeats import is_repeat
 from trevi.servers.delivery.retention import gap
-from trevi.servers.delivery.router import Router
-from trevi.servers.delivery.subscriptions import Selection
-from trevi.servers.delivery.version_search import VersionSearch
+from trevi.servers.delivery.routing.repeats import is_repeat
+from trevi.servers.delivery.routing.router import Router
+from trevi.servers.delivery.routing.subscriptions import Selection
+from trevi.servers.delivery.routing.version_search import VersionSearch
 
 _MAX_SCANNED = 2_000
 _MAX_PAGE_BYTES = 2**20

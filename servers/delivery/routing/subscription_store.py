@@ -13,8 +13,12 @@ from trevi.protocol.digest_schedule import DigestSchedule
 from trevi.servers.checksums import DamagedRowError, is_sound, seal, unseal
 from trevi.servers.delivery.alerts.activity import KEEPS_FAILING, Activity
 from trevi.servers.delivery.alerts.alerted_stories import AlertedStories
-from trevi.servers.delivery.dead_letters import DeadLetters
-from trevi.servers.delivery.subscriptions import DurableSubscription, Selection, new_link_secret
+from trevi.servers.delivery.routing.dead_letters import DeadLetters
+from trevi.servers.delivery.routing.subscriptions import (
+    DurableSubscription,
+    Selection,
+    new_link_secret,
+)
 
 _SELECTION = "filter, query, number, listed_after"
 _TAIL = "(SELECT coalesce(max(seq), 0) FROM events)"

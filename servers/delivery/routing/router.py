@@ -12,9 +12,9 @@ from trevi.protocol.steps import Steps, run_to_end
 from trevi.servers.checksums import DamagedRowError, unseal
 from trevi.servers.delivery.alerts.turns import TurnQueue
 from trevi.servers.delivery.loading import Loading
-from trevi.servers.delivery.recipients import RecipientLists, Recipients
-from trevi.servers.delivery.subscription_store import SubscriptionStore
-from trevi.servers.delivery.subscriptions import DurableSubscription
+from trevi.servers.delivery.routing.recipients import RecipientLists, Recipients
+from trevi.servers.delivery.routing.subscription_store import SubscriptionStore
+from trevi.servers.delivery.routing.subscriptions import DurableSubscription
 
 _MAX_SAMPLE = 500
 _SUBSCRIPTIONS_A_SAMPLED_STORY = 50  # With few, a sample would cost more than it saves.

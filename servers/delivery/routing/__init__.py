@@ -1,0 +1,1 @@
+"""Who gets each event: subscriptions, their index and lists, and reading the log for one."""
