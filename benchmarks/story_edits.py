@@ -24,6 +24,41 @@ _FOOTERS = (
     "The {site} is not responsible for the content of outside agencies, and has not checked it.",
     "Got a tip for the {site}? Call the newsroom on 555 01{day}, or write to the editor.",
 )
+_OTHER_HEADERS = (
+    "Home > Business > Markets",
+    "By a Courier Staff Writer",
+    "Posted 9:41 a.m. Tuesday | 3 min read",
+    "Skip to main content",
+    "THE VALLEY COURIER - Serving the county since 1921",
+    "Listen to this article",
+)
+_OTHER_FOOTERS = (
+    "The Valley Courier is owned by Harbor Media Group and is a member of the Press Council.",
+    "Support local news: become a member for just $5 a month.",
+    "Most popular: Ten gardens to see this spring; Council approves new bypass; Weekend weather",
+    "Nothing on this page is investment advice. Past performance is no guide to future returns.",
+    "Join the conversation below and tell us what you think.",
+    "Get the morning briefing delivered every weekday.",
+    "Terms of use | Privacy policy | About us | Careers",
+)
+_FOREIGN_HEADERS = ("Startseite > Wirtschaft", "Accueil > Économie", "Von unserer Redaktion")
+_FOREIGN_FOOTERS = (
+    "Alle Rechte vorbehalten. Nachdruck nur mit Genehmigung des Verlags.",
+    "Abonnez-vous pour lire tous nos articles en illimité.",
+    "Suscríbete a nuestro boletín y recibe las noticias cada mañana.",
+    "Todos os direitos reservados. É proibida a reprodução sem autorização.",
+)
+_HOUSE_STYLE = {
+    r"([\d.,]*\d(?:\s+(?:mln|billion))?)\s+dlrs": r"$\1",
+    r"\bmln\b": "million",
+    r"\s+pct\b": "%",
+    r"\bpercent\b": "per cent",
+    r"\bcts\b": "cents",
+    r"\bvs\b": "versus",
+    r"\bU\.S\.": "US",
+    r"\bCorp\b": "Corporation",
+    r"\s*<[^>]*>|\s+(?:Reuter|REUTER)\s*$": "",
+}
 
 
 def _sentences(story: Story) -> list[str]:
@@ -48,6 +83,11 @@ def cut_end(story: Story, rng: random.Random, others: Sequence[Story]) -> Story:
 def cut_40(story: Story, rng: random.Random, others: Sequence[Story]) -> Story:
     words = story.body.split()
     return _with_body(story, words[: round(len(words) * 0.6)])
+
+
+def cut_start(story: Story, rng: random.Random, others: Sequence[Story]) -> Story:
+    words = story.body.split()
+    return _with_body(story, words[round(len(words) * rng.uniform(0.1, 0.4)) :])
 
 
 def cut_within(story: Story, rng: random.Random, others: Sequence[Story]) -> Story:
@@ -79,6 +119,24 @@ def wrap(story: Story, rng: random.Random, others: Sequence[Story]) -> Story:
     fields = {"site": rng.choice(_SITES), "day": rng.randrange(10, 29)}
     header, footer = (rng.choice(it).format(**fields) for it in (_HEADERS, _FOOTERS))
     return story.model_copy(update={"body": f"{header}\n{story.body}\n{footer}"})
+
+
+def _wrapper(headers: Sequence[str], footers: Sequence[str], joint: str) -> Edit:
+    def wrap_in_several(story: Story, rng: random.Random, others: Sequence[Story]) -> Story:
+        above, below = (
+            rng.sample(headers, rng.randint(0, 2)),
+            rng.sample(footers, rng.randint(1, 3)),
+        )
+        return _with_body(story, [joint.join([*above, story.body, *below])])
+
+    return wrap_in_several
+
+
+def restyle(story: Story, rng: random.Random, others: Sequence[Story]) -> Story:
+    body = story.body
+    for pattern, replacement in _HOUSE_STYLE.items():
+        body = re.sub(pattern, replacement, body)
+    return _with_body(story, [body])
 
 
 def combine(story: Story, rng: random.Random, others: Sequence[Story]) -> Story:
@@ -125,10 +183,15 @@ COPIES: dict[str, Edit] = {
     "retitled": retitle,
     "end cut by 10-40%": cut_end,
     "end cut by 40%": cut_40,
+    "start cut by 10-40%": cut_start,
     "sentences cut, up to 40%": cut_within,
     "reordered": reorder,
     "5% of words edited": edit_lightly,
+    "another house style": restyle,
     "boilerplate": wrap,
+    "up to five lines of it": _wrapper(_OTHER_HEADERS, _OTHER_FOOTERS, "\n"),
+    "those, with no line breaks": _wrapper(_OTHER_HEADERS, _OTHER_FOOTERS, " "),
+    "those, in other languages": _wrapper(_FOREIGN_HEADERS, _FOREIGN_FOOTERS, "\n"),
     "all together": combine,
 }
 OTHER_NEWS: dict[str, Edit] = {

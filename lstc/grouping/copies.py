@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import msgpack
 
+from lstc.grouping.tokens import word_hash
+
 SKETCH_BITS = 2048
 
 _EXACT_BELOW, _NOTICE_BELOW = 25, 40
@@ -14,7 +16,9 @@ _EXACT_BELOW, _NOTICE_BELOW = 25, 40
 _LEAST_KEPT = 0.35
 _EDITED_SHARE = 0.2
 _WRAPPING_WORDS, _WRAPPING_SHARE = 45, 0.35
+_DOUBTFUL_WORDS = 60
 _PADDING_SHARE = 0.03
+_CORRECTION = frozenset(word_hash(it) >> 16 for it in ("corrected", "correction"))
 
 
 class Wording(NamedTuple):
@@ -24,6 +28,8 @@ class Wording(NamedTuple):
     """In words."""
     unread: int
     """How many characters of a very long story were left out."""
+    doubtful: int
+    """How many words at its two ends may be boilerplate."""
     sketch: bytes
     """A bit is set for each pair of neighbouring words."""
     figures: bytes
@@ -45,7 +51,7 @@ class Wording(NamedTuple):
             wording = cls(*msgpack.unpackb(packed))
         except (ValueError, TypeError):
             return None
-        is_typed = list(map(type, wording)) == [int, int, *[bytes] * 5]
+        is_typed = list(map(type, wording)) == [int, int, int, *[bytes] * 5]
         return wording if is_typed and len(wording.sketch) == SKETCH_BITS // 8 else None
 
 
@@ -54,12 +60,17 @@ def is_copy(story: Wording, earlier: Wording) -> bool:
         _has_same_text(story, earlier)
         and not _has_other_figures(story, earlier)
         and not _has_other_subject(story, earlier)
+        and _is_correction(story) <= _is_correction(earlier)
     )
 
 
 def is_mostly_from(story: Wording, earlier: Wording) -> bool:
     shared, added, _ = _compare_pairs(story, earlier)
     return shared > added
+
+
+def _is_correction(story: Wording) -> bool:
+    return not _CORRECTION.isdisjoint(_numbers(story.headline)[:1])
 
 
 def _has_same_text(story: Wording, earlier: Wording) -> bool:
@@ -72,6 +83,9 @@ def _has_same_text(story: Wording, earlier: Wording) -> bool:
     if min(story.length, earlier.length) < _EXACT_BELOW:
         return added == 0 and (dropped == 0 or earlier.length >= _EXACT_BELOW)
     wrapping = min(_WRAPPING_WORDS, _WRAPPING_SHARE * shared)
+    # What is doubtful in both may be the lines of one template.
+    doubtful = min(_DOUBTFUL_WORDS, story.doubtful - earlier.doubtful)
+    wrapping = max(wrapping, doubtful + wrapping / 2)
     # Edits change words, but hardly add to them.
     has_grown = story.length - earlier.length > wrapping + _PADDING_SHARE * shared
     return not has_grown and added <= wrapping + _EDITED_SHARE * shared
@@ -102,9 +116,10 @@ def _has_other_subject(story: Wording, earlier: Wording) -> bool:
     lost = [it for it in _numbers(earlier.subjects, "I") if it & 0xFFFF not in ours]
     if _share_a_place(gained, lost):
         return True
-    # A notice may name its company nowhere but in the headline.
+    # A notice may name its company nowhere but in the headline. Other news opens with it.
     headline, other = _numbers(story.headline), _numbers(earlier.headline)
-    if earlier.length < _NOTICE_BELOW:
+    opens_with = [it & 0xFFFF for it in _numbers(earlier.subjects, "I")[-1:]]
+    if earlier.length < _NOTICE_BELOW and not (opens_with and opens_with[0] in other[:1]):
         differ = not theirs.issuperset(headline), not ours.issuperset(other)
         return any(differ) if earlier.length < _EXACT_BELOW else all(differ)
     is_one_template = bool(headline) and headline[-1:] == other[-1:]

@@ -2,7 +2,6 @@
 
 import math
 import struct
-from collections import Counter
 from itertools import islice
 
 import numpy as np
@@ -10,7 +9,8 @@ import numpy as np
 from lstc.data.signature import ANCHORS, HEADLINE_NAME, TERMS, WEIGHT, Signature
 from lstc.data.story import Story
 from lstc.grouping.copies import SKETCH_BITS, Wording
-from lstc.grouping.tokens import CAPITAL, FIGURE, FUNCTION, SHORT, Hashes, Tokens, tokenise
+from lstc.grouping.tokens import Hashes, Tokens, tokenise
+from lstc.grouping.word_flags import CAPITAL, FIGURE, FUNCTION, SHORT, SYMBOL
 
 _READ_CHARACTERS = 50_000
 _NAME_OR_FIGURE_WEIGHT, _SHORT_WEIGHT = 1.8, 0.6
@@ -29,11 +29,13 @@ def sign(story: Story) -> Signature:
         return Signature()
     # A copy may have any headline, so that is compared only if there is nothing else.
     start = tokens.headline if tokens.headline < len(tokens.words) else 0
-    pairs = _joined(tokens.words[start:])
+    words = tokens.words[start:][tokens.flags[start:] < SYMBOL]
+    pairs = _joined(words if len(words) else tokens.words[start:])
     runs = _mixed(pairs[:-2] * 31 + pairs[2:]) if len(pairs) > 2 else pairs
     wording = Wording(
-        len(tokens.words) - start,
+        len(words),
         len(story.body) - len(body),
+        tokens.doubtful,
         _sketch(pairs),
         _figures(tokens),
         *_names(tokens),
@@ -49,7 +51,9 @@ def _terms(tokens: Tokens) -> bytes:
     stems = tokens.stems[at] >> 10
     order = stems.argsort(kind="stable")
     at, stems = at[order], stems[order]
-    edges = np.concatenate([[True], stems[1:] != stems[:-1], [True]]).nonzero()[0]
+    is_edge = np.ones(len(stems) + 1, bool)
+    is_edge[1:-1] = stems[1:] != stems[:-1]
+    edges = is_edge.nonzero()[0]
     starts, ends = edges[:-1], edges[1:]
     first, flags = at[starts], np.bitwise_and.reduceat(tokens.flags[at], starts)
     # A name always has a capital, but capitals mean nothing where nearly every word has one.
@@ -82,12 +86,12 @@ def _names(tokens: Tokens) -> tuple[bytes, bytes, bytes]:
     headline = [word for word, flags in opening[: tokens.headline] if not flags & FUNCTION]
     lead = opening[tokens.headline :]
 
-    counts, subjects, place = Counter(names), [], 0
+    subjects, place = [], 0
     for word, flags in reversed(lead):
         if not flags & CAPITAL:
             place = word
         # A name that occurs once may be a misprint, unless the story starts with it.
-        elif not flags & FUNCTION and (counts[word] > 1 or word == lead[0][0]):
+        elif not flags & FUNCTION and (names.count(word) > 1 or word == lead[0][0]):
             subjects.append(place << 16 | word)
     in_lead = [word for word, flags in lead if not flags & FUNCTION]
     vocabulary = dict.fromkeys(headline[:_HEADLINE_WORDS] + names + in_lead)

@@ -12,19 +12,23 @@ import regex
 from numpy.typing import NDArray
 
 from lstc.data.words import UNSPACED_WORD, WORD, folded_words
-from lstc.grouping.word_lists import BOILERPLATE_WORDS, FUNCTION_WORDS
+from lstc.grouping.boilerplate import find_boilerplate
+from lstc.grouping.word_flags import BREAK, CAPITAL, FIGURE, LISTED, SHORT, STOP
+from lstc.grouping.word_lists import SPELLINGS
 from lstc.util.memo import Memo
 
 Hashes: TypeAlias = NDArray[np.uint32]
 
-CAPITAL, FIGURE, FUNCTION, SHORT, _BOILERPLATE, _LAST = (1 << bit for bit in range(6))
 _STEM_LETTERS = 6
 _LONGEST_REMEMBERED = 40
 _FIGURE = r"\d+(?:[.,/]\d+)+"
 _TOKEN = regex.compile(rf"(?V1){_FIGURE}|{WORD.pattern.removeprefix('(?V1)')}|©")
 _ASCII_TOKEN = re.compile(rf"{_FIGURE}|[A-Za-z0-9]+")
 _SENTENCE_END = re.compile(r"[.!?|。！？।።؟]\W*$")  # noqa: RUF001
-_ROW = struct.Struct("<3I")
+_INITIALS = re.compile(r"(?:[A-Z]\.)+[A-Z](?:['’]s)?")
+_ROW, _FLAGS_AT = struct.Struct("<3I"), 8
+_ENDS = bytes([STOP, BREAK])
+_LINE_END = "\0"
 
 
 class Tokens(NamedTuple):
@@ -33,54 +37,41 @@ class Tokens(NamedTuple):
     flags: Hashes
     headline: int
     """How many of them are the headline's."""
+    doubtful: int
+    """How many, at the body's two ends, may be boilerplate that is too unusual to leave out."""
 
 
 def tokenise(title: str, body: str) -> Tokens:
-    headline, rows = _rows(title), _rows(body)
-    table = _table(headline + rows)
-    if np.count_nonzero(table[:, 2] & _BOILERPLATE) > 1:
-        table = _table(headline + (_without_boilerplate(body) or rows))
-    words, stems, flags = table.T.copy()
-    return Tokens(words, stems, flags, len(headline) // _ROW.size)
-
-
-def _table(rows: bytes) -> Hashes:
-    return np.frombuffer(rows, "<u4").reshape(-1, 3)
+    headline = _rows(title)
+    rows = _rows(f" {_LINE_END} ".join(body.splitlines()))
+    dropped, doubtful = find_boilerplate(rows[_FLAGS_AT :: _ROW.size])
+    for start, end in reversed(dropped):
+        rows = rows[: start * _ROW.size] + rows[end * _ROW.size :]
+    table = np.frombuffer(headline + rows, "<u4").reshape(-1, 3)
+    words, stems, flags = table.compress(table[:, 2] & (STOP | BREAK) == 0, axis=0).T.copy()
+    in_headline = len(headline[_FLAGS_AT :: _ROW.size].translate(None, _ENDS))
+    return Tokens(words, stems, flags, in_headline, doubtful)
 
 
 def _rows(text: str) -> bytes:
-    return b"".join(
-        [
-            _remembered[chunk] if len(chunk) <= _LONGEST_REMEMBERED else _pack(chunk)
-            for chunk in text.split()
-        ]
-    )
-
-
-def _without_boilerplate(text: str) -> bytes:
-    """Drop each line or sentence of which two words or more, and a fifth, are typical of it."""
-    lines = [rows for line in text.splitlines() if (rows := _rows(line))]
-    table = _table(b"".join(lines))
-    is_last = table[:, 2] & _LAST != 0
-    is_last[np.cumsum([len(rows) // _ROW.size for rows in lines], dtype=int) - 1] = True
-    sentence = is_last.cumsum() - is_last
-    typical = np.bincount(sentence, table[:, 2] & _BOILERPLATE != 0)
-    is_news = typical < np.maximum(2, np.bincount(sentence) / 5)
-    news: Hashes = table[is_news[sentence]]
-    return news.tobytes()
+    return b"".join(map(_remembered.__getitem__, text.split()))
 
 
 def _pack(chunk: str) -> bytes:
     """The rows for a run of characters between spaces."""
+    if chunk == _LINE_END:
+        return _ROW.pack(0, 0, BREAK)
     bare = chunk.strip(string.punctuation)
     if bare.isascii() and bare.isalpha():
         rows = [_row(bare)]  # The same answer, sooner.
+    elif _INITIALS.fullmatch(bare):
+        return _pack(bare.replace(".", ""))  # As "US", and no end of a sentence.
     elif chunk.isascii():
         rows = list(map(_row, _ASCII_TOKEN.findall(chunk)))
     else:
         rows = list(_rows_of_any_script(chunk))
-    if rows and _SENTENCE_END.search(chunk[-4:]):
-        rows[-1][2] |= _LAST
+    if not chunk[-1].isalnum() and _SENTENCE_END.search(chunk[-4:]):
+        rows.append([0, 0, STOP])
     return b"".join([_ROW.pack(*row) for row in rows])
 
 
@@ -89,7 +80,7 @@ def _rows_of_any_script(chunk: str) -> Iterator[list[int]]:
     for token in _TOKEN.findall(chunk):
         if UNSPACED_WORD.match(token):
             # Where each character is a word, pairs of them come nearer to terms.
-            yield [_hash(token), _hash(before + token), 0 if before else SHORT]
+            yield [word_hash(token), word_hash(before + token), 0 if before else SHORT]
             before = token
         else:
             yield _row(
@@ -99,21 +90,25 @@ def _rows_of_any_script(chunk: str) -> Iterator[list[int]]:
 
 
 def _row(token: str, written: str = "") -> list[int]:
-    word = token.lower()
+    word = SPELLINGS.get(word := token.lower(), word)
     if word[0].isdigit():
-        hashed = _hash(word.replace(",", ""))
+        hashed = word_hash(word.replace(",", ""))
         return [hashed, hashed, FIGURE]
     flags = (written or token)[0].isupper() * CAPITAL | (len(word) < 4) * SHORT
-    flags |= (word in FUNCTION_WORDS) * FUNCTION | (word in BOILERPLATE_WORDS) * _BOILERPLATE
-    return [_hash(word), _hash(_stem(word)), flags]
+    return [word_hash(word), word_hash(_stem(word)), flags | LISTED.get(word, 0)]
 
 
 def _stem(word: str) -> str:
     return (word.removesuffix("s") if len(word) > 3 else word)[:_STEM_LETTERS]
 
 
-def _hash(word: str) -> int:
+def word_hash(word: str) -> int:
     return crc32(word.encode()) * 0x9E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
 
 
-_remembered = Memo(_pack, limit=100_000)
+class _ShortChunks(Memo[str, bytes]):
+    def __missing__(self, key: str) -> bytes:
+        return super().__missing__(key) if len(key) <= _LONGEST_REMEMBERED else _pack(key)
+
+
+_remembered = _ShortChunks(_pack, limit=100_000)

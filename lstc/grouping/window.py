@@ -28,6 +28,11 @@ class Placement(NamedTuple):
     """The first of the story's family of copies that is still in the window."""
 
 
+def after_new_version(earlier: Placement, found: Placement) -> Placement:
+    """A story keeps its storyline. It may stop being a copy, but never becomes another's."""
+    return earlier if found.original == earlier.original else Placement(earlier.storyline)
+
+
 @dataclass(slots=True, eq=False)
 class _Entry:
     number: int

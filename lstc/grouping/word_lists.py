@@ -14,9 +14,25 @@ _BOILERPLATE_WORDS = """
     https inbox instagram journalism login material newsletter newsletters our permission please
     privacy published read readers reading redistributed related reporting reproduced republished
     reserved rewritten rights sign site stories story subscribe subscriber subscribers subscription
-    twitter unlimited updated updates visit website www your
+    twitter unlimited updated updates visit website www you your
 """
 
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 BOILERPLATE_WORDS = frozenset(_BOILERPLATE_WORDS.split())
 """Those of the lines that sites put around a story. One of them alone means nothing."""
+REPORTING_WORDS = frozenset({"had", "he", "said", "says", "she", "told", "vs", "was", "were"})
+"""Those of news, which boilerplate seldom has."""
+
+SPELLINGS = {
+    "bln": "billion",
+    "bn": "billion",
+    "corporation": "corp",
+    "cts": "cents",
+    "mln": "million",
+    "versus": "vs",
+}
+"""House styles differ on these, so each is read as the other."""
+SYMBOL_WORDS = frozenset(
+    {"cent", "dlr", "dlrs", "dollar", "dollars", "euros", "pct", "per", "percent", "pounds", "stg"}
+)
+"""Another house writes a symbol for these. Symbols are not read, so these are not compared."""

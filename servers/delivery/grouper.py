@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lstc.data.result import Original, Result
 from lstc.data.signature import Signature
-from lstc.grouping.window import DAYS, MAX_STORIES, Placement, Window
+from lstc.grouping.window import DAYS, MAX_STORIES, Placement, Window, after_new_version
 from trevi.protocol.dispatch import Coverage
 from trevi.protocol.steps import Steps, run_to_end
 from trevi.servers.checksums import DamagedRowError, seal, unseal
@@ -98,12 +98,11 @@ class Grouper:
             )
 
     def _placed(self, signature: Signature, now: float, seq: int, earlier: _Group | None) -> _Group:
-        """A newer version keeps its storyline. It may stop being a copy, but never becomes one."""
-        if earlier and earlier.original is None:
-            return earlier
-        storyline, original = self._window.place(signature, now, earlier and earlier.number)
+        found = self._window.place(signature, now, earlier and earlier.number)
         if earlier:
-            return earlier._replace(original=original)
+            kept = after_new_version(Placement(earlier.storyline, earlier.original), found)
+            return earlier._replace(original=kept.original)
+        storyline, original = found
         if original is None:
             return _Group(seq, storyline or seq, seq)
         query = "SELECT storyline, family FROM grouped WHERE seq = ?"

@@ -181,7 +181,9 @@ class LogReader:
     ) -> Steps[bool]:
         """Whoever got a story gets its updates and its kill, even with another query since."""
         if (yield from self._passes(wanted, story, seq, status != "usable")):
-            repeats, passes = wanted.repeats(wanted.since), functools.partial(self._passes, wanted)
+            # What retention has removed may have gone before this reader came to it.
+            repeats = wanted.repeats(max(wanted.since, self.horizon()))
+            passes = functools.partial(self._passes, wanted)
             if not (repeats and (yield from is_repeat(self._db, repeats, passes, story, seq))):
                 return True
         for selection, version in former(story, seq) if former else ():

@@ -92,6 +92,33 @@ def test_notices_differ_by_a_company_in_the_headline_or_by_a_figure(note):
     assert wire.place(notice("ACME CORP", 25)).original is None
 
 
+def test_a_short_story_is_known_in_another_style_and_a_foreign_wrapping():
+    body = (
+        "Norvik {} said it sold its {} unit for {}, or {} a share, which is {} above the last "
+        "offer. The buyer, a group of managers, will pay {} at once and the rest in spring."
+    )
+    wire = Wire(Story(body=body.format("Corp", "U.S.", "5 mln dlrs", "20 cts", "4 pct", "2 mln")))
+    styled = body.format("Corporation", "US", "$5 million", "20 cents", "4%", "2 million")
+    footer = "Alle Rechte vorbehalten. Nachdruck nur mit Genehmigung des Verlags. Folgen Sie uns."
+    more = (
+        "The union said it was not told. Its members had hoped for a much better price than that."
+    )
+    assert wire.place(Story(body=f"Startseite > Wirtschaft\n{styled}\n{footer}")).original == 1
+    assert wire.place(Story(body=f"{styled}\n{more}")).original is None
+
+
+def test_a_brief_that_opens_with_its_subject_may_be_retitled():
+    body = "Norvik said that it had closed its Tromsdal smelter after a fire."
+    wire = Wire(Story(title="Norvik closes smelter", body=body))
+    assert wire.place(Story(title="Blaze halts plant", body=body)).original == 1
+
+
+def test_a_correction_is_no_duplicate_of_what_it_corrects():
+    title, body = f"CORRECTED - {FIRE.title}", FIRE.body.replace("Monday", "Sunday")
+    wire = Wire(FIRE)
+    assert [wire.feed(Story(title=title, body=body)).original for _ in range(2)] == [None, 2]
+
+
 def test_notices_of_other_companies_are_other_storylines():
     wire = Wire()
     titles = ["ACME <ACM>", "ZENITH <ZEN>", "ORBIT <ORB>", "HALCYON <HAL>", "VERTEX <VTX>"]

@@ -20,6 +20,8 @@ def test_group_follows_versions_and_kills():
         ({"id": "n", "version": "3", **MATCH}, "s3", None),
         ({"id": "n", "version": "4", "status": "withheld"}, None, None),
         ({"id": "n", "version": "5", **FIRE}, "s3", None),
+        ({"id": "o", **MATCH}, "s3", {"source": None, "id": "m"}),
+        ({"id": "o", "version": "2", **FIRE}, "s3", None),  # Its readers may never have had FIRE.
     ]
     output = trevi("group", "-", input=lines(story for story, _, _ in steps)).stdout
     assert records(output) == [

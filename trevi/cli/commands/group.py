@@ -39,7 +39,7 @@ def group(files: Files, layout: Layout, as_json: AsJson = False) -> None:
 def _grouped(stories: Iterable[Story]) -> Iterator[tuple[Story, str | None, Original | None]]:
     """As if all arrived at one moment, after every embargo."""
     from lstc.grouping.signing import sign
-    from lstc.grouping.window import Placement, Window
+    from lstc.grouping.window import Placement, Window, after_new_version
 
     window = Window()
     seen: dict[tuple[str, str], _Known] = {}
@@ -57,9 +57,8 @@ def _grouped(stories: Iterable[Story]) -> Iterator[tuple[Story, str | None, Orig
         if decision.release:
             signature = sign(story)
             placement = window.place(signature, 0, exclude=known.number)
-            if known.storyline:  # A newer version keeps it, and never becomes a duplicate.
-                original = placement.original if known.original else None
-                placement = Placement(known.storyline, original)
+            if known.storyline:
+                placement = after_new_version(Placement(known.storyline, known.original), placement)
             window.add(known.number, signature, 0, placement)
             usable[known.number] = Original(source=story.source, id=story.id)
             known.storyline = placement.storyline or known.number
