@@ -13,31 +13,35 @@ def _with(flags: int) -> bytes:
 
 _WITH = {it: _with(it) for it in (BOILERPLATE, FIGURE, FUNCTION | FIGURE, REPORTING)}
 _STOP, _BREAK = bytes([STOP]), bytes([BREAK])
-# Some wires break lines in mid-sentence, so a break counts only before a capital, and not
-# after a function word.
-_ENDING_BREAK = re.compile(
-    b"%c(?<![%s]%c)(?=[%s])" % (BREAK, re.escape(_with(FUNCTION)), BREAK, re.escape(_with(CAPITAL)))
+_MID_SENTENCE_BREAK = re.compile(
+    b"%c(?:(?<=[%s]%c)|(?![%s]))"
+    % (BREAK, re.escape(_with(FUNCTION)), BREAK, re.escape(_with(CAPITAL)))
 )
+"""One after a function word, or before no capital. Wires with lines of fixed width have many."""
 
 
 def find_boilerplate(body: bytes) -> tuple[list[tuple[int, int]], int]:
     """The spans that surely are, and how many more words at the body's two ends may be."""
-    sentences = _ENDING_BREAK.sub(_STOP, body).split(_STOP)
-    spans = _sure_spans(sentences) if _count(body, BOILERPLATE) > 1 else []
+    spans = _sure_spans(_split(body)) if _count(body, BOILERPLATE) > 1 else []
+    unwrapped, joints = _MID_SENTENCE_BREAK.subn(b"", body)
+    sentences = list(filter(None, _split(unwrapped if joints > 2 else body)))
     is_english = _count(body, FUNCTION | FIGURE) > len(body) / 6
-    sentences = list(filter(None, sentences))
     return spans, _doubtful(sentences, is_english) + _doubtful(sentences[::-1], is_english)
+
+
+def _split(body: bytes) -> list[bytes]:
+    return body.replace(_BREAK, _STOP).split(_STOP)
 
 
 def _sure_spans(sentences: list[bytes]) -> list[tuple[int, int]]:
     """None, if that would leave nothing."""
     spans, start, has_news = [], 0, False
-    for sentence in sentences:
-        if _is_sure(words := sentence.replace(_BREAK, b"")):
-            spans.append((start, start + len(sentence)))
+    for words in sentences:
+        if _is_sure(words):
+            spans.append((start, start + len(words)))
         elif words:
             has_news = True
-        start += len(sentence) + 1
+        start += len(words) + 1
     return spans if has_news else []
 
 
@@ -48,8 +52,7 @@ def _is_sure(words: bytes) -> bool:
 def _doubtful(sentences: list[bytes], is_english: bool) -> int:
     """The words from one end to the last sign of boilerplate, with nothing like news between."""
     passed = doubtful = 0
-    for sentence in sentences[:_SENTENCES_AT_AN_END]:
-        words = sentence.replace(_BREAK, b"")
+    for words in sentences[:_SENTENCES_AT_AN_END]:
         is_typical = _count(words, BOILERPLATE) > 0
         if not (is_typical and _is_sure(words)):
             if _is_like_news(words):

@@ -15,7 +15,7 @@ _EXACT_BELOW, _NOTICE_BELOW = 25, 40
 """In words. A story under the first may not be edited, and one under the second not retitled."""
 _LEAST_KEPT = 0.35
 _EDITED_SHARE = 0.2
-_WRAPPING_WORDS, _WRAPPING_SHARE = 45, 0.35
+_WRAPPING_WORDS, _WRAPPING_SHARE = 45, 0.37
 _DOUBTFUL_WORDS = 60
 _PADDING_SHARE = 0.03
 _CORRECTION = frozenset(word_hash(it) >> 16 for it in ("corrected", "correction"))

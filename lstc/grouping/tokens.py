@@ -25,7 +25,7 @@ _FIGURE = r"\d+(?:[.,/]\d+)+"
 _TOKEN = regex.compile(rf"(?V1){_FIGURE}|{WORD.pattern.removeprefix('(?V1)')}|©")
 _ASCII_TOKEN = re.compile(rf"{_FIGURE}|[A-Za-z0-9]+")
 _SENTENCE_END = re.compile(r"[.!?|。！？।።؟]\W*$")  # noqa: RUF001
-_INITIALS = re.compile(r"(?:[A-Z]\.)+[A-Z](?:['’]s)?")
+_INITIALS = re.compile(r"\b(?:[A-Z]\.)+[A-Z]\b\.?")
 _ROW, _FLAGS_AT = struct.Struct("<3I"), 8
 _ENDS = bytes([STOP, BREAK])
 _LINE_END = "\0"
@@ -64,8 +64,8 @@ def _pack(chunk: str) -> bytes:
     bare = chunk.strip(string.punctuation)
     if bare.isascii() and bare.isalpha():
         rows = [_row(bare)]  # The same answer, sooner.
-    elif _INITIALS.fullmatch(bare):
-        return _pack(bare.replace(".", ""))  # As "US", and no end of a sentence.
+    elif _INITIALS.search(chunk):  # "U.S." is "US", and ends no sentence.
+        return _pack(_INITIALS.sub(lambda it: it[0].replace(".", ""), chunk))
     elif chunk.isascii():
         rows = list(map(_row, _ASCII_TOKEN.findall(chunk)))
     else:

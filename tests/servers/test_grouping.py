@@ -9,6 +9,7 @@ import pytest
 from tests.servers.test_alerts import DIGEST, Newsroom
 from trevi.connectors.outputs.messages import Wording
 from trevi.protocol.delivery import Correct
+from trevi.servers.delivery.retention import Retention
 
 FERRY = (
     "A ferry with two hundred passengers ran aground near the northern harbour on Tuesday night, "
@@ -86,6 +87,16 @@ def test_reader_is_spared_only_copies_of_what_it_was_sent(delivery, name):
     delivery.deliver("a", body=FERRY, title="New"), delivery.deliver("b", body=FERRY, title="New")
     delivery.deliver("b", status="canceled"), delivery.deliver("c", body=FERRY + MORE)
     assert pulled(delivery, terms) == ["story a", "story chess", "update a", "update c"]
+
+
+def test_copy_is_sent_to_a_reader_who_came_too_late_for_the_original(delivery, clock):
+    terms = delivery.subscribe(name="away", skip="duplicates")
+    delivery.deliver("a", body=FERRY)
+    clock.now = 86_400
+    delivery.restart(Retention(seconds=60)), delivery.server.tick()
+    delivery.deliver("b", body=FERRY), delivery.deliver("c", body=FERRY)
+    past_the_gap = terms.model_copy(update={"cursor": delivery.pull(terms).cursor})
+    assert pulled(delivery, past_the_gap) == ["story b"]
 
 
 def test_copy_is_sent_once_the_original_is_killed(delivery):
