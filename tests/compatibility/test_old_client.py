@@ -74,5 +74,6 @@ def test_old_commands_feed_subscribe_correct_and_show_status(old_python, today):
     (retag,) = old_trevi("correct", "wheat", "--add", "earn", "--remove", "grain")
     assert [it["topic"] for it in retag["topics"]] == ["earn"]
     (status,) = old_trevi("status")
-    assert all(it["ready"] for it in status["processes"])
+    # It cannot judge a kind of process that came after it.
+    assert all(it["ready"] for it in status["processes"] if it["name"] != "dispatcher")
     assert [(it["name"], it["behind"]) for it in status["subscriptions"]] == [("old", 1)]
