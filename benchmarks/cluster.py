@@ -34,13 +34,15 @@ from lstc.models.analyser import analyser_for
 from trevi import Client
 from trevi.connectors.outputs.rendering import json_line, render
 from trevi.deploy.home import Home
+from trevi.servers.identifier.worker import Identifier
 
-PARTS = ["throughput", "latency", "ceiling", "archive"]
+PARTS = ["throughput", "grouping", "latency", "ceiling", "archive"]
 _PARSER_WORKERS = {"full": 2, "fast": 1}
 _CLIENTS = "feeder, subscriber"
 _STALLED_AFTER_S = 60
 _IDLE_FOR_S = 60
 _PAUSE_S = 0.15
+_TURNS = 4
 _SCRIPT_SAMPLE = 12  # The script reads one story in so many, and is scaled by characters.
 
 
@@ -118,9 +120,10 @@ class Wire:
 
 
 @contextlib.contextmanager
-def costing(home: Home, stories: int) -> Iterator[dict[str, float]]:
+def costing(home: Home, stories: int, stand_in: int | None = None) -> Iterator[dict[str, float]]:
     """Afterwards, the CPU seconds a story of every process, this one included."""
     processes = rig.processes(home) | {_CLIENTS: psutil.Process()}
+    processes |= {"stand-in": psutil.Process(stand_in)} if stand_in else {}
     rig.wait_for_desk(home)
     costs = rig.cpu_seconds(processes)
     yield costs
@@ -196,6 +199,26 @@ def measure_throughput(models: Mapping[str, Path], train: Stories, test: Stories
             compare_throughput(wire, script, stories)
 
 
+def measure_grouping(models: Mapping[str, Path], train: Stories, test: Stories) -> None:
+    """Two deployments take turns at the same stories. One makes no signatures."""
+    for level, seen, stories in [("full", train[:500], test[::3]), ("fast", train, test)]:
+        with contextlib.ExitStack() as stack:
+            sides = []
+            for kind in (Identifier, rig.NotSigning):
+                home = stack.enter_context(rig.deployment(models[level], identifiers=0))
+                sides.append((Wire(home), stack.enter_context(rig.in_process(kind, home))))
+                sides[-1][0].flood(seen)
+            seconds = [0.0, 0.0]
+            for turn in range(_TURNS):
+                for side, (wire, identifier) in enumerate(sides):
+                    with costing(wire.home, 1, identifier) as costs:
+                        wire.flood(stories[turn::_TURNS])
+                    seconds[side] += sum(costs.values())
+        grouped, plain = (len(stories) / it for it in seconds)
+        print(f"At {level}: {grouped:.1f} stories a CPU second with grouping, ", end="")
+        print(f"and {plain:.1f} without: {grouped / plain:.0%}", flush=True)
+
+
 def measure_latency(model: Path, train: Stories, test: Stories) -> None:
     print(f"Latency at full; parser workers: {_PARSER_WORKERS['full']}")
     seen, flooded = train[:2_000], test[::2]
@@ -252,6 +275,8 @@ def _renamed(stories: Stories, times: int) -> Stories:
 def run(parts: Sequence[str], models: Mapping[str, Path], train: Stories, test: Stories) -> None:
     if "throughput" in parts:
         measure_throughput(models, train, test)
+    if "grouping" in parts:
+        measure_grouping(models, train, test)
     if "latency" in parts:
         measure_latency(models["full"], train, test)
     if "ceiling" in parts:

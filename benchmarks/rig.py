@@ -17,7 +17,7 @@ import psutil
 
 from lstc.data.analysis import Analysis
 from lstc.data.result import Result
-from lstc.data.story import story_fields
+from lstc.data.story import Story, story_fields
 from lstc.data.value import pack
 from trevi.admin.processes import stop_on_signals
 from trevi.deploy import tokens
@@ -119,6 +119,13 @@ class Recaller(Identifier):
             self._results[it.story.title, it.story.body].model_copy(update={"id": it.story.id})
             for it in jobs
         ]
+
+
+class NotSigning(Identifier):
+    """An identifier that makes no signatures, so that delivery looks for no copy or storyline."""
+
+    def _signature(self, story: Story) -> None:
+        return None
 
 
 class Sleeper(Identifier):

@@ -5,6 +5,8 @@ import itertools
 
 from lstc.data.analysis import Analysis
 from lstc.data.result import Result
+from lstc.data.signature import Signature
+from lstc.data.story import Story
 from lstc.data.value import unpack
 from lstc.grouping.signing import sign
 from lstc.models.model import Model
@@ -40,7 +42,7 @@ class Identifier(Worker):
                 stamp=job.stamp,
                 result=result.model_copy(update={"received": job.received}),
                 overtaken=job.overtaken,
-                signature=sign(job.story) if job.story.status == "usable" else None,
+                signature=self._signature(job.story),
             )
             for job, result in zip(lease.jobs, results, strict=True)
         ]
@@ -54,6 +56,9 @@ class Identifier(Worker):
             return [untagged(job.story, job.language) for job in jobs]
         analyses = [unpack(Analysis, job.analysis or b"") for job in jobs]
         return tag(self._model(model), [job.story for job in jobs], analyses, lexicon or 0)
+
+    def _signature(self, story: Story) -> Signature | None:
+        return sign(story) if story.status == "usable" else None
 
     def _fetch(self, model: str) -> Model:
         fetched = Model(fetch_model(self._servers, model), name=model)
