@@ -11,6 +11,8 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\uff70\p{Line_Break=Complex_
 _LETTER_OR_DIGIT = r"[\p{L}\p{N}]"
 _SPACED = rf"[{_LETTER_OR_DIGIT}--{_UNSPACED}]"
 UNSPACED_WORD = regex.compile(rf"(?V1)[{_UNSPACED}&&{_LETTER_OR_DIGIT}][\p{{M}}\uff9e\uff9f]*")
+# On long texts, pass `concurrent=False`. Or regex lets other threads in at every word, which is
+# slow among many.
 WORD = regex.compile(rf"(?V1){_SPACED}[{_SPACED}\p{{M}}]*|{UNSPACED_WORD.pattern}")
 
 # Other marks, such as the vowels of Hindi, make another word.
@@ -38,9 +40,9 @@ def folded_words(text: str) -> list[str]:
     """
     if text.isascii():  # The same answer, ten times as fast.
         return text.translate(_ASCII_FOLDED).split()
-    return list(map(_folded.__getitem__, WORD.findall(text)))
+    return list(map(_folded.__getitem__, WORD.findall(text, concurrent=False)))
 
 
 def exact_words(text: str) -> list[str]:
     """With their capitals and accents, however those were encoded."""
-    return [unicodedata.normalize("NFC", word) for word in WORD.findall(text)]
+    return [unicodedata.normalize("NFC", word) for word in WORD.findall(text, concurrent=False)]

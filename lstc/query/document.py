@@ -14,7 +14,7 @@ from typing import Any
 from lstc.data.field_names import plain_name
 from lstc.data.result import Part, Result
 from lstc.data.story import Story
-from lstc.data.words import exact_words, folded_words
+from lstc.data.words import WORD, exact_words, folded_words
 from lstc.query.names import StoryNames
 
 PARTS: tuple[Part, ...] = ("title", "body")
@@ -32,6 +32,7 @@ class StoryDocument(dict[str, set[Hashable]]):
     def __init__(self, story: Story) -> None:
         self.story = story
         self._concordances: dict[tuple[Part, bool], Concordance] = {}
+        self._spans: dict[Part, list[tuple[int, int]]] = {}
 
     def __missing__(self, family: str) -> set[Hashable]:
         keys = self[family] = set(FAMILIES[family](self))
@@ -46,6 +47,13 @@ class StoryDocument(dict[str, set[Hashable]]):
             words = exact_words(getattr(self.story, part)) if exact else self.words[part]
             self._concordances[part, exact] = Concordance(words)
         return self._concordances[part, exact]
+
+    def spans(self, part: Part) -> list[tuple[int, int]]:
+        """Where each word starts and ends."""
+        if part not in self._spans:
+            words = WORD.finditer(getattr(self.story, part), concurrent=False)
+            self._spans[part] = [word.span() for word in words]
+        return self._spans[part]
 
     @cached_property
     def topic_scores(self) -> dict[str, float]:

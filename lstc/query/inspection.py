@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from lstc.data.result import MatchedTerm
-from lstc.data.words import WORD
 from lstc.query.document import PARTS, StoryDocument
 from lstc.query.tree import (
     EVERYTHING,
@@ -35,10 +34,7 @@ def matched(query: Query, document: StoryDocument) -> list[MatchedTerm]:
 
 def places(hits: Iterable[Hit], document: StoryDocument) -> list[MatchedTerm]:
     hits = sorted(hits, key=lambda hit: (PARTS.index(hit.part), hit))
-    spans = {
-        part: [word.span() for word in WORD.finditer(getattr(document.story, part))]
-        for part in {hit.part for hit in hits}
-    }
+    spans = {part: document.spans(part) for part in {hit.part for hit in hits}}
     return [
         MatchedTerm(
             term=term[:_MAX_TERM_SHOWN],

@@ -17,6 +17,9 @@ from trevi.protocol.dispatch import PullMany, Turn
 _log = logging.getLogger(__name__)
 # Apart, so that neither a slow mail server nor any number of dead receivers can take them all.
 _THREADS = {"sound": 1_000, "failing": 250, "mail": 16, "pull": 1}
+# Hundreds of busy threads would spend their time in handing Python's lock to each other. So a few
+# start at a time, and one that takes long is taken to be waiting for its receiver.
+_BUSY_AT_ONCE, _COUNTS_AS_WAITING_S = 12, 0.06
 _PULL_WAIT_S = 10
 _TICK_S = 0.1
 _TICKS_A_REFRESH = 10
@@ -33,6 +36,7 @@ class Dispatcher:
     def __init__(self, exchange: Exchange, channels: Channels) -> None:
         self._exchange, self._channels = exchange, channels
         self._pools = {name: ThreadPoolExecutor(size, name) for name, size in _THREADS.items()}
+        self._starting = {name: asyncio.Semaphore(_BUSY_AT_ONCE) for name in _THREADS}
         self._work: dict[str, _Work] = {}
 
     def run(self, stopping: Callable[[], bool]) -> None:
@@ -93,8 +97,10 @@ class Dispatcher:
             pool = (
                 "mail" if turn.destination.email else "failing" if in_hand.is_failing else "sound"
             )
-            pause_s = await loop.run_in_executor(self._pools[pool], next, steps, None)
-            if pause_s is None:
+            async with self._starting[pool]:
+                step = loop.run_in_executor(self._pools[pool], next, steps, None)
+                await asyncio.wait([step], timeout=_COUNTS_AS_WAITING_S)
+            if (pause_s := await step) is None:
                 return
             if pause_s:
                 await _pause(pause_s, work)
