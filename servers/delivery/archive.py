@@ -187,20 +187,24 @@ class Archive:
 
     def _file(self, arrival: Stamped, now: float, surely: float) -> str:
         """Say what became of it."""
-        if not self._remember(result := arrival.result):
+        result, its_digest = arrival.result, digest(arrival.result)
+        if not self._remember(its_digest):
             if result.status == "withheld" and self._standing(result).status == "usable":
                 _log.warning("A repeated withhold left %r live; raise its version.", result.id)
             return "Dropped as a repeat"
         decision = judge(self._standing(result), arrival, surely)
         self._carry_out(decision, result, arrival.signature, now)
+        if decision.supersedes:
+            query = "UPDATE stories SET digest = ? WHERE source = ? AND id = ?"
+            self._db.execute(query, (its_digest, *identity(result)))
         if decision.release or decision.hold:
             return "Released" if decision.release else "Held under embargo"
         return "Withheld" if decision.supersedes else "Dropped as outdated or killed"
 
-    def _remember(self, result: Result) -> bool:
+    def _remember(self, its_digest: str) -> bool:
         """Whether it is new."""
         query = "INSERT OR IGNORE INTO digests VALUES (?)"
-        return bool(self._db.execute(query, (digest(result),)).rowcount)
+        return bool(self._db.execute(query, (its_digest,)).rowcount)
 
     def _standing(self, result: Result) -> Standing:
         row = self._db.execute(
@@ -226,8 +230,6 @@ class Archive:
             self._db.execute("INSERT OR IGNORE INTO version_ids VALUES (?, ?)", (result.id, story))
         if decision.supersedes:
             self._db.execute("DELETE FROM held WHERE story = ?", (story,))
-            query = "UPDATE stories SET digest = ? WHERE story = ?"
-            self._db.execute(query, (digest(result), story))
             self.damage.superseded(story)
         if decision.hold:
             row = story, decision.standing.embargo, seal(decision.hold)
@@ -238,7 +240,7 @@ class Archive:
             if event.status == "canceled":
                 event = self.eraser.condemn(story, event)
             if event.status != "usable":
-                self._remember(event)  # A notice may go out without its text, and come back.
+                self._remember(digest(event))  # It may go out without its text, and come back.
             self._append(story, self.corrections.follow(story, event), signature, now)
 
     def _append(self, story: int, result: Result, signature: Signature | None, now: float) -> int:
