@@ -116,6 +116,10 @@ class Cluster:
     def mistake(self, *arguments, **options):
         return mistake("--home", self.home.folder, *arguments, **options)
 
+    def logs(self, *name):
+        """All the lines, since other tests may have filled a shared cluster's last ones."""
+        return self.run("logs", *name, "--lines", 10**6).stdout
+
     def client(self):
         return Client(self.home.folder)
 

@@ -29,7 +29,7 @@ def dask(tmp_path_factory):
         n_workers=2,
         threads_per_worker=2,
         host="127.0.0.1",
-        dashboard_address=None,
+        dashboard_address="127.0.0.1:0",
         env={"TREVI_CACHE": str(cache)},
     ) as cluster:
         yield cluster
@@ -121,7 +121,11 @@ def test_cluster_that_has_lost_its_workers_says_so_and_waits(monkeypatch, caplog
     monkeypatch.setattr(trevi_dask, "_LOOK_EVERY_S", 0.1)
     with (
         distributed.LocalCluster(
-            n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+            n_workers=1,
+            processes=False,
+            protocol="tcp",
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
         ) as cluster,
         trevi_dask.connected(cluster.scheduler_address) as runner,
         ThreadPoolExecutor() as pool,

@@ -42,7 +42,7 @@ def test_status_ctl_logs_and_a_second_up(cluster):
     plain = subprocess.check_output([supervisorctl, "-c", cluster.home.supervisor_conf, "status"])
     assert plain.count(b"RUNNING") == 8
     assert cluster.run("ctl", "pid", "parser").stdout == f"{cluster.pids()['parser']}\n"
-    assert "Listening on" in cluster.run("logs", "delivery").stdout
+    assert "Listening on" in cluster.logs("delivery")
     assert "already running" in cluster.mistake("up")
 
 

@@ -101,7 +101,7 @@ def test_bad_stories_are_named_and_the_good_go_through_with_their_id_in_every_lo
     assert indexed(desk, "traced")["topics"][0]["topic"] == "crude"
 
     def steps():
-        return re.findall(r"INFO (\w+) .*'traced'", cluster.run("logs", "-n", 10**6).stdout)
+        return re.findall(r"INFO (\w+) .*'traced'", cluster.logs())
 
     eventually(lambda: sorted(steps()) == ["Accepted", "Analysed", "Identified", "Released"])
 
@@ -402,7 +402,7 @@ def test_an_upload_that_is_cut_short_leaves_no_traceback(cluster, desk):
     with pytest.raises((InterruptedError, httpx.TransportError)):
         desk.post("/stories", content=cut())
     post(desk, {"id": "whole", **GRAIN})
-    assert "ClientDisconnect" not in cluster.run("logs", "desk").stdout
+    assert "ClientDisconnect" not in cluster.logs("desk")
 
 
 def test_metrics_count_the_stories(cluster, desk):
@@ -448,7 +448,7 @@ def test_outages_are_named_and_outlived(own_cluster, model_file):
     own_cluster.run("ctl", "stop", "desk")
     own_cluster.home.desk_index.write_bytes(b"not a database" * 100)
     own_cluster.run("ctl", "start", "desk", check=False)
-    eventually(lambda: "damaged" in own_cluster.run("logs", "desk").stdout)
+    eventually(lambda: "damaged" in own_cluster.logs("desk"))
     eventually(lambda: all(it["ready"] for it in own_cluster.status()["processes"]))
     with own_cluster.desk() as desk:
         eventually(lambda: desk.get("/stories?q=wheat").json().get("results"))
