@@ -4,7 +4,7 @@ import contextlib
 import gc
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ from lstc.util.arrays import Floats
 
 _log = logging.getLogger(__name__)
 # Enough to share the overheads of scoring, without holding the analyses of a whole archive.
-_SCORED_AT_ONCE = 512
+_SCORED_AT_ONCE = 256
 
 
 class Tagger:
@@ -50,24 +50,22 @@ class Tagger:
     def classify(self, stories: Sequence[Story], whole_batch: bool = False) -> list[Result]:
         own = self._models.main.card.language
         detected = [detect_language(story, own) for story in stories]
-        pairs = list(zip(stories, detected, strict=True))
-        readable = [story for story, found in pairs if _is_for(own, story, found)]
+        is_read = [_is_for(own, *pair) for pair in zip(stories, detected, strict=True)]
         with _uncollected() if self._analyser.level == "fast" else contextlib.nullcontext():
-            tagged = iter(list(self._tag(readable, whole_batch)))
-        return [
-            (
-                next(tagged)
-                if _is_for(own, story, found)
-                else untagged(story, language_of(story, found or own))
-            ).model_copy(update={"detected_language": found})
-            for story, found in pairs
-        ]
+            tagged = iter(list(self._tag(list(compress(stories, is_read)), whole_batch)))
+        results = []
+        for story, found, was_read in zip(stories, detected, is_read, strict=True):
+            it = next(tagged) if was_read else untagged(story, language_of(story, found or own))
+            results.append(it.model_copy(update={"detected_language": found}) if found else it)
+        return results
 
     def _tag(self, stories: Sequence[Story], whole_batch: bool) -> Iterator[Result]:
-        analyses, version = self._analyser.analyse_corpus(stories), self._analyser.lexicon.version
-        left, size = iter(stories), None if whole_batch else _SCORED_AT_ONCE
-        while some := list(islice(analyses, size)):
-            yield from tag(self._models, list(islice(left, len(some))), some, version, whole_batch)
+        left, size = iter(stories), max(len(stories), 1) if whole_batch else _SCORED_AT_ONCE
+        version = self._analyser.lexicon.version
+        for batch in self._analyser.analyse_in_batches(stories, size):
+            yield from tag(
+                self._models, list(islice(left, len(batch))), batch, version, whole_batch
+            )
 
 
 def _is_for(language: str, story: Story, detected: str | None) -> bool:
@@ -77,13 +75,14 @@ def _is_for(language: str, story: Story, detected: str | None) -> bool:
 @contextlib.contextmanager
 def _uncollected() -> Iterator[None]:
     """Pause the garbage collector, which would take a tenth of the time at the level `fast`."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():  # The caller has paused it, or another thread that will resume it.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
 
 
 def classify(

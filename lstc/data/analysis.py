@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from typing import Literal, Self, TypeVar
+from typing import Literal, NamedTuple, Self, TypeVar
 
 from pydantic import model_validator
 
@@ -32,6 +32,18 @@ class Name(Span, frozen=True):
     aliases: list[str] | None = None
     by_pattern: bool | None = None
     """A pattern of the lexicon found it."""
+
+
+class Mention(NamedTuple):
+    """A name that the lexicon does not list. It is several times as cheap to make as a `Name`."""
+
+    start: int
+    end: int
+    text: str
+    type: str
+
+
+N = TypeVar("N", bound=Name | Mention)
 
 
 class Term(Span, frozen=True):
@@ -72,6 +84,8 @@ class Analysis(Value, frozen=True):
     names: list[Name] = []
     recognised: list[Name] | None = None
     """A transformer's names. They are shown in place of the pipeline's, and are no features."""
+    tagged_names: list[Mention] | None = None
+    """The distilled tagger's names, in order. They need no mending, and are no features."""
     terms: list[Term] = []
     hidden_terms: list[Term] = []
     """Those that gave way to another unit. A model that lacks that one may know them."""
@@ -87,7 +101,8 @@ class Analysis(Value, frozen=True):
         columns = (self.spaces, self.lemmas, self.pos, self.heads, self.deps)
         if any(len(column) != length for column in columns):
             raise ValueError("has columns of different lengths")
-        spans = [*self.units(), *self.hidden_terms, *(self.recognised or ())]
+        shown: list[Name | Mention] = [*(self.recognised or ()), *(self.tagged_names or ())]
+        spans: list[Span | Mention] = [*self.units(), *self.hidden_terms, *shown]
         if not all(0 <= span.start < span.end <= length for span in spans):
             raise ValueError("has a span outside its tokens")
         return self
@@ -98,8 +113,10 @@ class Analysis(Value, frozen=True):
 
     def text(self, start: int, end: int) -> str:
         """The tokens from `start` up to `end`, as written."""
+        if all(self.spaces[start : end - 1]):  # Most names.
+            return " ".join(self.words[start:end]).rstrip()
         tokens = zip(self.words[start:end], self.spaces[start:end], strict=True)
-        return "".join(word + " " * space for word, space in tokens).rstrip()
+        return "".join([f"{word} " if space else word for word, space in tokens]).rstrip()
 
     def opens_passage(self, at: int) -> bool:
         """Whether the token is among `breaks`."""
@@ -117,6 +134,16 @@ NOTHING = Analysis(words=[], spaces=[], lemmas=[], pos=[], heads=[], deps=[])
 
 def tokens_of(spans: Iterable[Span]) -> set[int]:
     return {at for span in spans for at in range(span.start, span.end)}
+
+
+def clear_of(taken: set[int], names: Iterable[N]) -> list[N]:
+    return [name for name in names if taken.isdisjoint(range(name.start, name.end))]
+
+
+def cutting_none(spans: Iterable[S], names: Iterable[Name | Mention]) -> list[S]:
+    """The spans that neither start nor end inside one of the names."""
+    inside = {at for name in names for at in range(name.start + 1, name.end)}
+    return [it for it in spans if it.start not in inside and it.end not in inside]
 
 
 def claim(spans: Iterable[S], taken: set[int]) -> list[S]:

@@ -55,13 +55,21 @@ def field_named(name: str) -> str | None:
 def field_keys(record: Mapping[str, Any]) -> dict[str, str]:
     """For each of the story's fields that the record has, the key that holds it."""
     keys: dict[str, str] = {}
-    for key in sorted(filter(field_named, record), key=lambda key: _RANKS[plain_name(key)]):
-        name, value = plain_name(key), record[key]
-        if _FIELDS[name] == "embargo" and _says_no(value):
+    for key, field, is_certain in _candidates(tuple(record)):
+        value = record[key]
+        if field in keys or is_blank(value) or (field == "embargo" and _says_no(value)):
             continue
-        if not is_blank(value) and (name not in _ONLY_LIKELY or _suits(_FIELDS[name], value)):
-            keys.setdefault(_FIELDS[name], key)
+        if is_certain or _suits(field, value):
+            keys[field] = key
     return keys
+
+
+@functools.lru_cache(maxsize=16)  # The records of a file mostly have the same keys.
+def _candidates(keys: tuple[str, ...]) -> list[tuple[str, str, bool]]:
+    """The keys that may hold a field, best first, with that field and whether they surely do."""
+    named = [(key, plain_name(key)) for key in keys if field_named(key)]
+    named.sort(key=lambda it: _RANKS[it[1]])
+    return [(key, _FIELDS[name], name not in _ONLY_LIKELY) for key, name in named]
 
 
 def term_named(name: str) -> str | None:

@@ -31,7 +31,11 @@ def name_pieces(text: str) -> list[str]:
     >>> name_pieces("Nestlé U.S.A., Inc.")
     ['Nestle', 'USA', 'Inc']
     """
-    return _PIECE.findall(_STOP_AFTER_INITIAL.sub("", unaccented(text).replace("’", "'")))
+    if not text.isascii():
+        text = unaccented(text).replace("’", "'")
+    elif text.replace(" ", "").isalnum():  # Most names.
+        return text.split()
+    return _PIECE.findall(_STOP_AFTER_INITIAL.sub("", text) if "." in text else text)
 
 
 def without_legal_form(words: Sequence[str]) -> Sequence[str]:

@@ -41,6 +41,9 @@ class WireRules(Value, frozen=True):
     """It is a notice that may lack the `source` or `shared_id` of its story, as in NITF."""
 
 
+_NO_RULES = WireRules.model_construct()
+
+
 class Story(Value, frozen=True):
     """One version of a news story. It is identified by (source, shared_id or id)."""
 
@@ -100,7 +103,7 @@ def digest(story: Story) -> str:
 
 
 def rules_of(story: Story) -> WireRules:
-    return story.wire_rules or WireRules()
+    return story.wire_rules or _NO_RULES
 
 
 def language_of(story: Story, default: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, TypeVar
 
-import msgpack
+from msgspec import msgpack
 from pydantic import BaseModel, Field
 
 Int64 = Annotated[int, Field(ge=-(2**63), lt=2**63)]
@@ -20,10 +20,25 @@ class Value(BaseModel, frozen=True, defer_build=True):
 V = TypeVar("V", bound=Value)
 
 
+def _as_builtin(value: object) -> str | int | float:
+    """msgspec refuses their subclasses, such as NumPy's float64 and lxml's strings."""
+    match value:
+        case str():
+            return str.__str__(value)
+        case int():
+            return int(value)
+        case float():
+            return float(value)
+    raise TypeError(f"a {type(value).__name__} cannot be written as msgpack")
+
+
+def pack_record(record: dict[str, Any]) -> bytes:
+    return msgpack.encode(record, enc_hook=_as_builtin)
+
+
 def pack(value: Value) -> bytes:
-    packed: bytes = msgpack.packb(value.to_record())
-    return packed
+    return pack_record(value.to_record())
 
 
 def unpack(kind: type[V], packed: bytes) -> V:
-    return kind.model_validate(msgpack.unpackb(packed))
+    return kind.model_validate(msgpack.decode(packed))

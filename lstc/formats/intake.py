@@ -53,10 +53,13 @@ def as_text(key: str, value: Any) -> Any:
 
 def _sort_fields(record: dict[str, Any]) -> dict[str, Any]:
     """Put each of the record's values under the story's name for it, or else in `meta`."""
-    added = ADDED_BY_RESULTS if _is_result(record) else set()
-    given = {key: value for key, value in record.items() if key not in added}
+    given = dict(record)
+    for key in ADDED_BY_RESULTS if _is_result(record) else ():
+        given.pop(key, None)
     keys = field_keys(given)
     fields = {field: as_text(key, given.pop(key)) for field, key in keys.items()}
+    if not given:
+        return fields
     check_unread(given, fields)
     others = {key: it for key, it in given.items() if not (field_named(key) and is_blank(it))}
     if others and isinstance(meta := fields.get("meta", {}), dict):

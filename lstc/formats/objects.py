@@ -52,12 +52,15 @@ def _unwrapped(value: object, layout: Layout) -> Iterator[tuple[str, object]]:
 
 def _has_named_key(record: dict[str, Any], layout: Layout) -> bool:
     """Then it is the user's own kind of record, however much it looks like ninjs."""
-    named = {plain_name(name) for name in layout.columns.values()}
-    return bool(named) and not named.isdisjoint(map(plain_name, record))
+    if not layout.columns:
+        return False
+    return not set(map(plain_name, layout.columns.values())).isdisjoint(map(plain_name, record))
 
 
 def _arrays(wrapper: dict[str, Any], layout: Layout, depth: int = 0) -> dict[str, list[Any]]:
     """Those that may hold its stories. A story's own arrays, of links or names, are not such."""
+    if not layout.columns and isinstance(wrapper.get("body"), str):
+        return {}  # The same answer, sooner.
     own = {field_of(key, layout) for key, value in wrapper.items() if isinstance(value, str)}
     if "body" in own or "event" in wrapper or depth > MAX_NESTING:
         return {}

@@ -1,13 +1,16 @@
 """Analyse a story: parse it, and add the lexicon's terms, names, senses and rules."""
 
 import functools
+import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from lstc.data.analysis import Analysis, tokens_of
+from lstc.data.analysis import Analysis, N, tokens_of
 from lstc.data.config import AnalysisLevel
 from lstc.data.lexicon import RULES, Entry, Kind, Lexicon, key_of
 from lstc.data.result import Sense
 from lstc.data.story import Story
+from lstc.linguistics.batch import Batch, batches
 from lstc.linguistics.corpus import parse_corpus
 from lstc.linguistics.distilled.model import DistilledModel
 from lstc.linguistics.distilled.parsing import parse_fast
@@ -20,6 +23,7 @@ from lstc.linguistics.pipeline import Level, Pipeline, shared_pipeline
 from lstc.linguistics.relations import relations
 
 _HAVE_SENSES = {"NOUN", "VERB", "ADJ", "ADV"}
+_STORIES_A_STEP = 64  # Enough to share NumPy's overheads, and few enough to show progress.
 
 
 class Analyser:
@@ -41,6 +45,7 @@ class Analyser:
         self.level: AnalysisLevel = "fast" if distilled else pipeline.level
         self.lexicon = lexicon
         self._lemmas = {entry.text.casefold(): entry for entry in self.entries("lemma")}
+        self._common = {key for key, it in self._lemmas.items() if it.pos not in (None, "PROPN")}
         self._units = UnitFinder(
             self.entries("term", "function", "name", "pattern"), pipeline.language
         )
@@ -71,54 +76,75 @@ class Analyser:
     def analyse(self, story: Story) -> Analysis:
         return self.analyse_batch([story])[0]
 
-    def analyse_batch(self, stories: Sequence[Story]) -> list[Analysis]:
+    def analyse_batch(self, stories: Sequence[Story]) -> Batch:
         """Analyse in this process, without the disk cache. No story affects another's analysis."""
         if self.distilled:
-            parses = parse_fast(self.pipeline.name, self.distilled, stories)
+            batch = self.complete(parse_fast(self.pipeline.name, self.distilled, stories))
         else:
-            parses = map(self.pipeline.parse, stories)
-        analyses = map(self.complete, parses)
-        return list(map(self.transformer.recognise, analyses) if self.transformer else analyses)
+            batch = self.complete(Batch.of(list(map(self.pipeline.parse, stories))))
+        if not self.transformer:
+            return batch
+        return batch.with_analyses(dict(enumerate(map(self.transformer.recognise, batch))))
 
     def analyse_corpus(self, stories: Sequence[Story]) -> Iterator[Analysis]:
         """Like `analyse_batch`, but in parallel and with the disk cache, except at level `fast`."""
-        if self.distilled:
-            parses = parse_fast(self.pipeline.name, self.distilled, stories)
-        else:
-            parses = parse_corpus(self.pipeline, stories)
-        analyses = map(self.complete, parses)
-        return self.transformer.recognise_corpus(analyses) if self.transformer else analyses
+        return itertools.chain.from_iterable(self.analyse_in_batches(stories, _STORIES_A_STEP))
 
-    def complete(self, parse: Analysis) -> Analysis:
-        """Add the lexicon's matches and the relations to a parse.
+    def analyse_in_batches(self, stories: Sequence[Story], size: int) -> Iterator[Batch]:
+        """Like `analyse_corpus`, in batches that a classifier need not number again."""
+        if self.distilled:
+            parts = (stories[at : at + size] for at in range(0, len(stories), size))
+            parses = map(functools.partial(parse_fast, self.pipeline.name, self.distilled), parts)
+            done = map(self.complete, parses)
+        else:
+            done = map(self.complete, batches(parse_corpus(self.pipeline, stories), size))
+        if not self.transformer:
+            return done
+        return batches(self.transformer.recognise_corpus(itertools.chain.from_iterable(done)), size)
+
+    def complete(self, parses: Batch) -> Batch:
+        """Add the lexicon's matches and the relations to parses.
 
         This is a separate step, so that cached parses stay valid when the lexicon changes.
         """
-        analysis = self._units.mark(self._with_lemma_entries(parse))
-        found = {
-            "relations": relations(analysis) if self.level == "full" else [],
-            "senses": self._senses(analysis),
-            "rules": self._rules.find(analysis) or None,
-        }
-        return analysis.model_copy(update=found) if any(found.values()) else analysis
+        batch = self._units.mark(self._with_lemma_entries(parses))
+        found: dict[int, dict[str, object]] = defaultdict(dict)
+        for story, rules in self._rules.find(batch).items():
+            found[story]["rules"] = rules
+        if self.distilled and self.distilled.names:
+            for story, names in enumerate(self.distilled.names.find(batch)):
+                found[story]["tagged_names"] = self._proper(names, batch[story])
+        for story, analysis in enumerate(batch):
+            if self.level == "full":
+                found[story]["relations"] = relations(analysis)
+            if self._has_senses:
+                found[story]["senses"] = self._senses(analysis)
+        return batch.with_analyses({it: batch[it].model_copy(update=found[it]) for it in found})
 
-    def _with_lemma_entries(self, parse: Analysis) -> Analysis:
+    def _with_lemma_entries(self, batch: Batch) -> Batch:
         if not self._lemmas:
-            return parse
-        lemmas, pos, common = list(parse.lemmas), list(parse.pos), set()
+            return batch
+        has_entry = batch.look_up(self, lambda word, *_: word.casefold() in self._lemmas)
+        stories = {story for story, _ in batch.flagged(has_entry)}
+        return batch.with_analyses({story: self._relemmatised(batch[story]) for story in stories})
+
+    def _relemmatised(self, parse: Analysis) -> Analysis:
+        lemmas, pos = list(parse.lemmas), list(parse.pos)
         for at, word in enumerate(parse.words):
             if entry := self._lemmas.get(word.casefold()):
                 lemmas[at], pos[at] = entry.lemma or word, entry.pos or pos[at]
-                if entry.pos not in (None, "PROPN"):
-                    common.add(at)
-        # A word that is declared common is not, by itself, a name.
-        names = [name for name in parse.names if not tokens_of([name]) <= common]
+        names = self._proper(parse.names, parse)
         return parse.model_copy(update={"lemmas": lemmas, "pos": pos, "names": names})
+
+    def _proper(self, names: list[N], parse: Analysis) -> list[N]:
+        """Without those whose words are all declared common."""
+        if not (common := self._common):
+            return names
+        words = parse.words
+        return [it for it in names if not {*map(str.casefold, words[it.start : it.end])} <= common]
 
     def _senses(self, analysis: Analysis) -> list[Sense]:
         """The sense of each distinct content word and term. A term with none uses its words'."""
-        if not self._has_senses:
-            return []
         known = [term for term in analysis.terms if self.sense(term.text, term.pos)]
         skipped = tokens_of([*analysis.names, *analysis.functions, *known])
         words = [(term.text, term.pos) for term in known] + [

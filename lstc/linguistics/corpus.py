@@ -1,12 +1,14 @@
 """Parse many stories in parallel, with a cache on disk."""
 
 import contextlib
+import gc
 import hashlib
 import json
+import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 
 import joblib
 
@@ -60,8 +62,20 @@ def _parse_packed(pipeline: Pipeline, stories: list[Story]) -> Iterator[bytes]:
 
 def _on_cores(cores: int, parse: _Parse, tasks: Iterable[list[Story]]) -> Iterable[list[bytes]]:
     pool = joblib.Parallel(n_jobs=cores, return_as="generator")
-    parses: Iterable[list[bytes]] = pool(map(joblib.delayed(parse), tasks))
+    run = joblib.delayed(partial(_run_task, os.getpid(), parse))
+    parses: Iterable[list[bytes]] = pool(map(run, tasks))
     return parses
+
+
+def _run_task(caller: int, parse: _Parse, stories: list[Story]) -> list[bytes]:
+    """A pool's process collects its garbage every second, so spare it walking all of spaCy."""
+    parses = parse(stories)
+    if os.getpid() != caller:
+        _freeze_once()
+    return parses
+
+
+_freeze_once = cache(gc.freeze)
 
 
 def _parse_some(name: str, level: Level, fingerprint: str, stories: list[Story]) -> list[bytes]:

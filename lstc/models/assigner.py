@@ -84,7 +84,8 @@ class TopicAssigner:
 
     def _why_none(self, scores: Scores, story: int, suppressed: list[Topic]) -> NoTopic:
         # A method that compares only embeddings has no features to know.
-        if not suppressed and scores.vectors.shape[1] and not scores.vectors[[story]].nnz:
+        start, end = scores.vectors.indptr[story : story + 2]
+        if not suppressed and scores.vectors.shape[1] and start == end:
             return NoTopic(cause="no_known_words")
         probabilities, nearest = scores.probabilities[story].round(4), []
         for column in np.argsort(-probabilities, kind="stable")[:_NEAREST].tolist():

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from lstc.classifiers.registry import METHODS, method_named
+from lstc.classifiers.topic_weights import load_loops
 from lstc.data.analysis import NOTHING, Analysis
 from lstc.errors import ModelError
 from lstc.linguistics.places.mentions import mention_finder
@@ -38,8 +39,10 @@ class Model(TopicAssigner):
         return Model, (self.file.content, self.id)
 
     def warm_up(self) -> None:
-        """Load the gazetteer and any encoder, so that no story is blamed for that time or fault."""
+        """Load all that scoring needs, so that no story is blamed for that time or fault."""
         mention_finder(self.card.language)
+        if self.card.method == "svm":
+            load_loops()
         word = {"words": ["ready"], "spaces": [False], "lemmas": ["ready"], "pos": ["ADJ"]}
         self.score([Analysis.model_validate(word | {"heads": [0], "deps": ["ROOT"]})])
 

@@ -39,8 +39,10 @@ class ModelFile:
             self.card = Card.model_validate_json(json.dumps(manifest["card"]))
             self.lexicon = Lexicon(map(Entry.model_validate, _lines(archive, "lexicon.jsonl")))
             self.taxonomy = Taxonomy.model_validate_json(archive.read("taxonomy.json"))
-            is_fast = self.card.analysis == "fast"
-            self.distilled = DistilledModel.from_parts(self._parts(_DISTILLED)) if is_fast else None
+            self.distilled: DistilledModel | None = None
+            if self.card.analysis == "fast":
+                parts = self._parts(_DISTILLED)
+                self.distilled = DistilledModel.from_parts(parts, self.card.language)
 
     def classifier_parts(self) -> dict[str, Any]:
         """The classifier's arrays and lists, migrated to the current format."""

@@ -8,6 +8,7 @@ from lstc.classifiers.taught.classifier import TaughtClassifier
 from lstc.data.analysis import Analysis, Rule
 from lstc.data.result import Topic
 from lstc.data.taxonomy import Taxonomy, fold
+from lstc.linguistics.batch import Batch
 from lstc.models.assigner import Identified, TopicAssigner, best_first
 from lstc.models.model import Model
 from lstc.models.overrides import RuleSharer
@@ -47,13 +48,12 @@ class ModelSet:
     def identify(self, analyses: Sequence[Analysis], whole_batch: bool = False) -> list[Identified]:
         if not self._members:
             return self.main.identify(analyses, whole_batch)
-        shares = {at: self._sharer.shares(it.rules) for at, it in enumerate(analyses) if it.rules}
+        batch = Batch.of(analyses)
+        shares = {at: self._sharer.shares(it.rules) for at, it in enumerate(batch) if it.rules}
 
-        def for_model(number: int) -> list[Analysis]:
-            return [
-                _with_rules(it, shares[at][number]) if at in shares else it
-                for at, it in enumerate(analyses)
-            ]
+        def for_model(number: int) -> Batch:
+            ruled = {at: _with_rules(batch[at], own[number]) for at, own in shares.items()}
+            return batch.with_analyses(ruled)
 
         found = [self.main.identify(for_model(0), whole_batch)]
         for number, member in enumerate(self._members, start=1):

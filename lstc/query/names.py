@@ -1,5 +1,6 @@
 """When a name that is asked for is one of a story's names."""
 
+import functools
 from collections.abc import Iterable
 
 from lstc.data.result import Entity
@@ -32,6 +33,7 @@ class StoryNames:
         )
 
 
+@functools.lru_cache(maxsize=20_000)
 def spaced(name: str) -> str:
     """Its words with a space on both sides, so that only whole words match."""
     pieces = name_pieces(with_initials_joined(folded := name.casefold()))

@@ -120,7 +120,7 @@ class Comparison(Value, frozen=True):
 class Retrainer:
     """Trains a model with the live model's settings, adding a deployment's lexicon to its own.
 
-    At the level `fast` the live model's tagger is kept: corrections are to topics, not to words.
+    At the level `fast` the live model's taggers are kept: corrections are to topics, not to words.
     """
 
     def __init__(self, live: ModelFile, overlay: Lexicon | None = None) -> None:

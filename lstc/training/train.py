@@ -20,6 +20,7 @@ from lstc.formats.vocabularies.taxonomies import read_taxonomy
 from lstc.linguistics.analyser import Analyser
 from lstc.linguistics.corpus import parse_corpus
 from lstc.linguistics.distilled.model import DistilledModel, distillation_sample
+from lstc.linguistics.names.choice import by_language
 from lstc.linguistics.pipeline import Level
 from lstc.models.model import Model
 from lstc.models.model_file import write_model
@@ -39,21 +40,27 @@ def train(
     taxonomy: str | os.PathLike[str] | None = None,
     separator: str | None = None,
     lexicon: Lexicon | None = None,
+    names_from: str | None = None,
     progress: Progress = no_progress,
     **choices: Any,
 ) -> Model:
     """Train a model on the stories' `source_topics`. docs/python.md lists the `choices`."""
     config = config_for(method, choices)
     config.check_level(analysis)
+    if analysis != "fast" and names_from is not None and by_language([names_from]):
+        raise ModelError(
+            "Only the analysis level fast learns names from a transformer; choose that level, "
+            "or give --names to `trevi classify` or `trevi up` instead."
+        )
     level: Level = "tags" if analysis == "tags" else "full"
-    analyser = Analyser.for_pipeline(os.fspath(pipeline), lexicon, level)
+    analyser = Analyser.for_pipeline(os.fspath(pipeline), lexicon, level, names_from)
     language = analyser.pipeline.language
     concepts = read_taxonomy(taxonomy, language).concepts if taxonomy else {}
     scheme = Taxonomy(concepts=concepts, separator=separator or None)
     examples = Examples(stories, language, scheme)
     _check_fit(examples.topics, scheme)
     if analysis == "fast":
-        analyser = _distilled(analyser, examples.stories, progress)
+        analyser = fast_analyser(analyser, examples.stories, progress)
     if method == "auto" and choices.keys() <= {"encoder"}:
         fit = partial(fit_best_method, encoder=choices.get("encoder"))
         return learn(examples, scheme, analyser, fit, progress)
@@ -106,11 +113,17 @@ def learn(
     return Model(content, name="just trained")
 
 
-def _distilled(teacher: Analyser, stories: Sequence[Story], progress: Progress) -> Analyser:
+def fast_analyser(
+    teacher: Analyser, stories: Sequence[Story], progress: Progress = no_progress
+) -> Analyser:
     """Distil a fast analyser. The classifier trains on its output, to adapt to its mistakes."""
     chosen = distillation_sample(stories)
     _log.info("Teaching a fast tagger with the full analyses of %d stories.", len(chosen))
-    distilled = DistilledModel.distil(progress(parse_corpus(teacher.pipeline, chosen), len(chosen)))
+    parses = list(progress(parse_corpus(teacher.pipeline, chosen), len(chosen)))
+    if transformer := teacher.transformer:
+        _log.info("Teaching it names with %s, which is slow.", transformer.name)
+        parses = list(progress(transformer.recognise_corpus(parses), len(parses)))
+    distilled = DistilledModel.distil(parses, teacher.pipeline.language)
     return Analyser(teacher.pipeline, teacher.lexicon, distilled)
 
 

@@ -15,6 +15,14 @@ Sparse: TypeAlias = csr_array
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
+def entries(row_starts: Integers, rows: Integers) -> tuple[Integers, Integers]:
+    """For each entry of some rows of a CSR layout: its row's index in `rows`, and its place."""
+    starts = row_starts.take(rows)
+    lengths = row_starts[1:].take(rows) - starts
+    owners = np.arange(len(rows)).repeat(lengths)
+    return owners, np.arange(len(owners)) + (starts + lengths - lengths.cumsum())[owners]
+
+
 def sparse_to_parts(name: str, matrix: Sparse) -> dict[str, Any]:
     return {f"{name}/{part}": getattr(matrix, part) for part in _SPARSE_PARTS}
 

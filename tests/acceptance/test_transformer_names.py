@@ -58,6 +58,15 @@ def test_it_adds_names_and_changes_nothing_else(corpus, level):
     assert named.topics == unnamed.topics
 
 
+def test_a_fast_model_learns_its_names_from_it(tmp_path):
+    stories = [YUKOS | {"id": str(at), "topics": [f"t{at % 2}"]} for at in range(4)]
+    arguments = "--analysis", "fast", "--method", "lstc", "--names", BERT, "-o", tmp_path / "m"
+    trevi("train", "-", *arguments, input=lines(stories))
+    (result,) = lstc.classify(lstc.load_model(tmp_path / "m"), [Story(**YUKOS)])
+    # The pipeline misses the headline's names, and has another word for a place.
+    assert [(it.text, it.type) for it in result.entities][:2] == [("Yukos", "ORG"), NAMES[3]]
+
+
 def test_second_run_loads_no_transformer(analyser):
     stories = [Story(**YUKOS), Story(title="\u200d"), Story(title="[SEP] Ask Angela Merkel [MASK]")]
     first = list(analyser.analyse_corpus(stories))

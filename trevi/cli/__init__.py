@@ -1,5 +1,7 @@
 """The `trevi` command. Its commands import NumPy and spaCy only when they need them."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -86,6 +88,9 @@ def main() -> None:
     # TREVI scales by processes; a BLAS thread a core in each would only fight over them.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # A batch makes thousands of objects and no cycles; by default each would set off collections.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # Python's last collection would be a quarter of a short command.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as on Ctrl-C.
     logging.basicConfig(handlers=[SayHandler()], format="%(message)s")
     for package in ("lstc", "trevi"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, starmap
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from lstc.classifiers.calibration import Calibration
 from lstc.classifiers.decision import Decision
-from lstc.classifiers.evidence import largest_terms, weights_at
+from lstc.classifiers.evidence import as_evidence, largest_shares
 from lstc.classifiers.interface import Pairs, Scores
 from lstc.classifiers.svm.config import SvmConfig, SvmConstants
 from lstc.classifiers.svm.cooccurrence import Cooccurrence
@@ -19,10 +19,11 @@ from lstc.classifiers.svm.novelty import NoveltyDetector
 from lstc.classifiers.svm.relevance import RelevanceMachines
 from lstc.classifiers.svm.stacking import BaseScores, gains, signals
 from lstc.classifiers.svm.topic_names import TopicNames
-from lstc.classifiers.svm.vectorizer import Vectorizer, features_in
+from lstc.classifiers.svm.vectorizer import Vectorizer
+from lstc.classifiers.topic_weights import TopicWeights
 from lstc.data.analysis import Analysis
 from lstc.data.result import Evidence
-from lstc.util.arrays import Floats, Integers, Sparse, sparse_from_parts, sparse_to_parts
+from lstc.util.arrays import Floats, Integers, Sparse, entries, sparse_from_parts, sparse_to_parts
 
 _EMBEDDING_FEATURE = "meaning:the sense of its opening"
 
@@ -84,11 +85,11 @@ class SvmClassifier:
     combiner: Combiner
 
     def score(self, analyses: Sequence[Analysis], whole_batch: bool = False) -> Scores:
-        vectors = self.vectorizer.vectors([features_in(it, self.constants) for it in analyses])
+        vectors = self.vectorizer.vectors(analyses)
         lengths = self.machines.lengths(vectors)
         base = BaseScores(
             self.machines.decisions(vectors, lengths),
-            (vectors @ self.profiles).toarray(),
+            self._profiles.sums(vectors, vectors.data),
             self.names.scores(vectors),
             self.embeddings.scores(self.embeddings.embed(analyses)) if self.embeddings else None,
         )
@@ -99,39 +100,44 @@ class SvmClassifier:
         """The features that add most to the log-odds, computed for all pairs at once for speed."""
         assert isinstance(scores, SvmScores)
         stories, topics = np.array(pairs, np.int64).reshape(-1, 2).T
-        slopes, features = self.combiner.gains(), self.vectorizer.vocabulary.features
-        terms = self._terms(scores, stories, topics, slopes[:, topics])
-
-        def evidence(story: int, topic: int, row: slice) -> list[Evidence]:
-            columns, values = terms.indices[row], terms.data[row]
-            if self.embeddings and (embedded := scores.embeddings):
-                linear = embedded.linear[story, topic] - self.embeddings.intercepts[topic]
-                term = np.dot(slopes[2:-1, topic], (linear, embedded.votes[story, topic]))
-                values = np.append(values, term)
-            return largest_terms(
-                lambda at: features[columns[at]] if at < len(columns) else _EMBEDDING_FEATURE,
-                values,
-            )
-
-        rows = starmap(slice, pairwise(terms.indptr.tolist()))
-        return list(map(evidence, stories.tolist(), topics.tolist(), rows))
+        slopes, features = self._gains[:, topics], self.vectorizer.features
+        owners, columns, terms = self._terms(scores, stories, topics, slopes)
+        if self.embeddings and (embedded := scores.embeddings):
+            linear = embedded.linear[stories, topics] - self.embeddings.intercepts[topics]
+            meaning = slopes[2] * linear + slopes[3] * embedded.votes[stories, topics]
+            ends = owners.searchsorted(each := np.arange(len(pairs)), "right")
+            owners, columns = np.insert(owners, ends, each), np.insert(columns, ends, -1)
+            terms = np.insert(terms, ends, meaning)
+        return [
+            as_evidence(lambda at: features[at] if at >= 0 else _EMBEDDING_FEATURE, shares)
+            for shares in largest_shares(owners, columns, terms, len(pairs))
+        ]
 
     def _terms(
         self, scores: SvmScores, stories: Integers, topics: Integers, slopes: Floats
-    ) -> Sparse:
-        """Pairs by features. A word's terms as lead and headline are added to its lemma's."""
-        vectors = scores.vectors[stories]
-        pairs = np.repeat(np.arange(len(stories)), np.diff(vectors.indptr))
-        columns = vectors.indices
-        weights = slopes[0, pairs] * weights_at(self.machines.weights, columns, topics[pairs])
+    ) -> tuple[Integers, Integers, Floats]:
+        """Each term's pair, column and size. A word's as lead and headline go to its lemma's."""
+        vectors = scores.vectors
+        pairs, places = entries(vectors.indptr, stories)
+        columns, each_topic = vectors.indices[places], topics[pairs]
+        weights = slopes[0][pairs] * self.machines.by_topic.at(columns, each_topic)
         weights /= scores.lengths[stories, topics][pairs]
-        weights += slopes[1, pairs] * weights_at(self.profiles, columns, topics[pairs])
+        weights += slopes[1][pairs] * self._profiles.at(columns, each_topic)
         named = (slopes[-1] * scores.names[stories, topics])[pairs]
-        named *= self.names.shares(columns, topics[pairs], pairs)
-        rows = pairs * vectors.shape[1]
-        shown_at = (rows + columns).searchsorted(rows + self.vectorizer.owners[columns])
-        terms = np.bincount(shown_at, vectors.data * weights + named, len(columns))
-        return Sparse((terms, columns, vectors.indptr), vectors.shape)
+        named *= self.names.shares(columns, each_topic, pairs)
+        rows, owners = pairs * vectors.shape[1], self.vectorizer.owners[columns]
+        shown_at, (moved,) = np.arange(len(columns)), (owners != columns).nonzero()
+        shown_at[moved] = (rows + columns).searchsorted(rows[moved] + owners[moved])
+        terms = np.bincount(shown_at, vectors.data[places] * weights + named, len(columns))
+        return pairs, columns, np.asarray(terms, float)
+
+    @cached_property
+    def _profiles(self) -> TopicWeights:
+        return TopicWeights(self.profiles)
+
+    @cached_property
+    def _gains(self) -> Floats:
+        return self.combiner.gains()
 
     def to_parts(self) -> dict[str, Any]:
         return {
@@ -153,7 +159,7 @@ class SvmClassifier:
             constants,
             Vectorizer.from_parts(parts, constants),
             machines,
-            sparse_from_parts("profiles", parts, len(machines.intercepts)).astype(float),
+            sparse_from_parts("profiles", parts, len(machines.intercepts)),
             TopicNames.from_parts(parts, len(machines.intercepts)),
             EmbeddingModel.from_parts(config.encoder or "", constants, parts)
             if "embeddings/weights" in parts

@@ -6,12 +6,14 @@ feature is inside the topic than outside it, and never less than 1.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from lstc.classifiers.one_vs_rest import for_each_topic
+from lstc.classifiers.topic_weights import TopicWeights
 from lstc.util.arrays import Flags, Floats, Sparse, sparse_from_parts, sparse_to_parts
 
 _COST = 0.5
@@ -36,10 +38,18 @@ class RelevanceMachines:
         return cls(_columns(weights), _columns(stretches), np.array(intercepts))
 
     def lengths(self, vectors: Sparse) -> Floats:
-        return np.asarray(np.sqrt(1 + (vectors.power(2) @ self.stretches).toarray()))
+        return np.sqrt(1 + self._stretches.sums(vectors, vectors.data**2))
 
     def decisions(self, vectors: Sparse, lengths: Floats) -> Floats:
-        return np.asarray((vectors @ self.weights).toarray() / lengths + self.intercepts)
+        return self.by_topic.sums(vectors, vectors.data) / lengths + self.intercepts
+
+    @cached_property
+    def by_topic(self) -> TopicWeights:
+        return TopicWeights(self.weights)
+
+    @cached_property
+    def _stretches(self) -> TopicWeights:
+        return TopicWeights(self.stretches)
 
     def to_parts(self) -> dict[str, Any]:
         matrices = sparse_to_parts("weights", self.weights) | sparse_to_parts(
@@ -55,8 +65,7 @@ class RelevanceMachines:
         )
         if (stretches.data < 0).any():
             raise ValueError("a relevance is below one")
-        # Stored in single precision, which SciPy would convert whole for every product.
-        return cls(weights.astype(float), stretches.astype(float), parts["intercepts"])
+        return cls(weights, stretches, parts["intercepts"])
 
 
 def relevances(vectors: Sparse, members: Flags) -> Floats:

@@ -5,12 +5,14 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lstc.classifiers.evidence import weights_at
+from lstc.classifiers.topic_weights import TopicWeights
 from lstc.data.taxonomy import Taxonomy, fold
 from lstc.util.arrays import Flags, Floats, Integers, Sparse, sparse_from_parts, sparse_to_parts
 
@@ -47,12 +49,16 @@ class TopicNames:
 
     def scores(self, vectors: Sparse) -> Floats:
         """How much of each name a story has. Half of a name, such as "oil", counts a quarter."""
-        return np.asarray(np.minimum((_present(vectors) @ self.weights).toarray(), 1) ** 2)
+        return np.minimum(self._by_topic.sums(vectors, np.ones(vectors.nnz)), 1) ** 2
 
     def shares(self, columns: Integers, topics: Integers, pairs: Integers) -> Floats:
         """Each feature's share of a score. `pairs` numbers the story and topic that it is for."""
-        weights = weights_at(self.weights, columns, topics)
+        weights = self._by_topic.at(columns, topics)
         return np.asarray(weights / np.maximum(np.bincount(pairs, weights), 1e-9)[pairs])
+
+    @cached_property
+    def _by_topic(self) -> TopicWeights:
+        return TopicWeights(self.weights)
 
     def to_parts(self) -> dict[str, Any]:
         return sparse_to_parts("topic_names", self.weights)

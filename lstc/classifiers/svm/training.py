@@ -16,15 +16,17 @@ from lstc.classifiers.svm.classifier import Combiner, SvmClassifier
 from lstc.classifiers.svm.config import SvmConfig, SvmConstants
 from lstc.classifiers.svm.cooccurrence import Cooccurrence
 from lstc.classifiers.svm.embeddings import EmbeddingModel, EmbeddingScores
+from lstc.classifiers.svm.features import FeatureFinder
 from lstc.classifiers.svm.novelty import NoveltyDetector
 from lstc.classifiers.svm.relevance import RelevanceMachines
 from lstc.classifiers.svm.stacking import BaseScores, signals, stack
 from lstc.classifiers.svm.topic_names import Match, TopicNames, name_matches
-from lstc.classifiers.svm.vectorizer import Vectorizer, features_in
+from lstc.classifiers.svm.vectorizer import Vectorizer
 from lstc.classifiers.vocabulary import Bag
 from lstc.classifiers.weighting import rocchio_matrix, unit_rows
 from lstc.errors import ModelError
 from lstc.evaluation.metrics import micro_f1
+from lstc.linguistics.batch import batches
 from lstc.linguistics.encoder import NONE, Encoder, choose_encoder, named, shared_encoder
 from lstc.util.arrays import Flags, Floats, Sparse
 
@@ -33,6 +35,7 @@ _log = logging.getLogger(__name__)
 _CONSTANTS = SvmConstants()
 _ENCODER_MUST_GAIN = 0.002  # In micro-F1, for the time that it costs each story.
 _SLOW_TO_ENCODE = 1_000
+_STORIES_AT_ONCE = 256
 # In log-odds, how far a topic's threshold can fall, and the examples with which it falls half that.
 _MOST_LENIENCY, _RARE = 1.5, 20
 
@@ -48,7 +51,7 @@ def fit_and_cross_validate(data: TrainingSet, config: SvmConfig) -> tuple[SvmCla
     labels, hierarchy = data.labels(), data.hierarchy()
     vectorizer, vectors, embeddings = _vectorize(data, encoder)
     words = Sparse(vectors @ diags_array(vectorizer.is_single_word(), dtype=float))
-    matches = name_matches(data.examples.topics, data.taxonomy, vectorizer.vocabulary.features)
+    matches = name_matches(data.examples.topics, data.taxonomy, vectorizer.features)
     base = _held_out_scores(vectors, words, matches, labels)
     combiner, f1 = _fit_combiner(base, labels, config, hierarchy)
     embedding_model = None
@@ -86,12 +89,13 @@ def _vectorize(data: TrainingSet, encoder: Encoder | None) -> tuple[Vectorizer, 
     openings: list[str] = []
 
     def bags() -> Iterator[Bag]:
-        for analysis in data.analyses():
-            openings.extend([encoder.opening(analysis)] if encoder else [])
-            yield features_in(analysis, _CONSTANTS)
+        finder = FeatureFinder(_CONSTANTS)
+        for batch in batches(data.analyses(), _STORIES_AT_ONCE):
+            openings.extend(map(encoder.opening, batch) if encoder else [])
+            yield from finder.bags(batch)
 
     vectorizer, vectors = Vectorizer.learn(bags(), _CONSTANTS)
-    if not vectorizer.vocabulary.features:
+    if not vectorizer.features:
         raise ModelError("The stories have no words to learn from; check their title and body.")
     if encoder and len(openings) >= _SLOW_TO_ENCODE:
         _log.info("Encoding the stories with %s; --encoder none skips this.", encoder.name)

@@ -21,8 +21,8 @@ _PLAIN_KEYS = {"body", "text", "content", "topics", "source_topics", "labels", "
 
 def claims(document: dict[str, Any]) -> bool:
     """A plain record may well have a 'headline', a 'uri' or a 'type', so one sign is too few."""
-    (news,) = _objects(document)
-    is_named = bool(first(news, "uri", "guid"))
+    news = {str(key).lower(): value for key, value in document.items()}
+    is_named = ("uri" in news or "guid" in news) and bool(first(news, "uri", "guid"))
     if is_named and news.keys() & {"pubstatus", *_EMBARGOES}:
         return True  # As a plain record, a kill or an embargoed story would go out.
     if news.keys() & _PLAIN_KEYS:

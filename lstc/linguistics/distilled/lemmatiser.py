@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 K = TypeVar("K")
 V = TypeVar("V")
 
-_LONGEST_ENDING = 6
+_ENDINGS = [*(slice(-length, None) for length in range(6, 0, -1)), slice(0)]  # Longest first.
 _LEAST_WORDS = 2  # A rule that only one word follows is an exception.
 
 
@@ -36,16 +36,20 @@ class Edit(NamedTuple):
 class Lemmatiser:
     def __init__(self, rules: dict[str, Edit], exceptions: dict[str, str]) -> None:
         self._rules, self._exceptions = rules, exceptions
+        self._by_kind: dict[str, dict[str, Edit]] = defaultdict(dict)
+        for key, edit in rules.items():
+            kind, _, ending = key.partition("-")
+            self._by_kind[kind][ending] = edit
 
     @classmethod
     def learn(cls, tokens: Iterable[tuple[str, str, str]]) -> "Lemmatiser":
         """Learn from (word, tag, lemma). Each distinct word counts once, as new words are rare."""
         lemmas = _commonest(((word, tag), lemma) for word, tag, lemma in tokens)
         votes = (
-            (ending, edit)
+            (f"{_kind(word, tag)}-{word.lower()[ending]}", edit)
             for (word, tag), lemma in lemmas.items()
             for edit in [Edit.between(word, lemma)]
-            for ending in _endings(word, tag)
+            for ending in _ENDINGS[-1 - len(word.lower()) :]
         )
         ruled = cls(_commonest(votes, _LEAST_WORDS), {})
         exceptions = {
@@ -58,8 +62,12 @@ class Lemmatiser:
     def lemma(self, word: str, tag: str) -> str:
         if lemma := self._exceptions.get(f"{tag} {word}"):
             return lemma
-        edit = next(filter(None, map(self._rules.get, _endings(word, tag))), None)
-        return edit.apply(word) if edit else word
+        if rules := self._by_kind.get(_kind(word, tag)):
+            lower = word.lower()
+            for ending in _ENDINGS[-1 - len(lower) :]:
+                if edit := rules.get(lower[ending]):
+                    return edit.apply(word)
+        return word
 
     def to_parts(self) -> dict[str, Any]:
         return {"endings": self._rules, "lemmas": self._exceptions}
@@ -72,15 +80,9 @@ class Lemmatiser:
         )
 
 
-def _endings(word: str, tag: str) -> Iterator[str]:
-    """The keys of the rules that could apply, longest first.
-
-    >>> list(_endings("Oil", "NOUN"))
-    ['NOUN X-oil', 'NOUN X-il', 'NOUN X-l', 'NOUN X-']
-    """
-    lower = word.lower()
-    kind = f"{tag} {'x' if word == lower else 'X'}-"
-    return (kind + lower[at:] for at in range(max(len(lower) - _LONGEST_ENDING, 0), len(lower) + 1))
+def _kind(word: str, tag: str) -> str:
+    """What a rule's key has before its ending, as in "NOUN X-ies" for "Cities"."""
+    return f"{tag} {'x' if word == word.lower() else 'X'}"
 
 
 def _commonest(pairs: Iterable[tuple[K, V]], least: int = 1) -> dict[K, V]:

@@ -1,33 +1,38 @@
-"""The distilled tagger and lemmatiser, as a model file stores them. They need no spaCy."""
+"""The distilled taggers and lemmatiser, as a model file stores them. They need no spaCy."""
 
 import itertools
 import json
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lstc.data.analysis import Analysis
+from lstc.data.analysis import Analysis, Mention
 from lstc.data.story import Story
 from lstc.errors import ModelError
 from lstc.linguistics.distilled.lemmatiser import Lemmatiser
+from lstc.linguistics.distilled.names.tagger import NameTagger
 from lstc.linguistics.distilled.tagger import PosTagger
+from lstc.linguistics.names.entities import names_in
 from lstc.linguistics.passages import lowered
 
 _log = logging.getLogger(__name__)
 
 _ENOUGH_CHARACTERS = 2_500_000
 _FEW_TOKENS = 20_000
+_NAMES = "names/"
 
 
 @dataclass(frozen=True)
 class DistilledModel:
     tagger: PosTagger
     lemmatiser: Lemmatiser
+    names: NameTagger | None = None
+    """None if the teacher found no names, or the model is older than name taggers."""
 
     @classmethod
-    def distil(cls, parses: Iterable[Analysis]) -> "DistilledModel":
-        """Train a tagger and a lemmatiser on a pipeline's parses, made without the lexicon."""
+    def distil(cls, parses: Sequence[Analysis], language: str) -> "DistilledModel":
+        """Learn from a pipeline's parses, made without the lexicon, and the names they show."""
         passages: list[list[str]] = []
         tags: list[str] = []
         lemmas: list[str] = []
@@ -42,21 +47,28 @@ class DistilledModel:
             )
         if len(tags) < _FEW_TOKENS:
             _log.warning(
-                "The fast tagger has only %d words to learn from, so its lemmas will be rough; "
-                "add stories, or choose the level tags.",
+                "The fast tagger has only %d words to learn from, so its lemmas and names will be "
+                "rough; add stories, or choose the level tags or full.",
                 len(tags),
             )
         tokens = zip(itertools.chain(*passages), tags, lemmas, strict=True)
-        return cls(PosTagger.learn(passages, tags), Lemmatiser.learn(tokens))
+        shown = (names_in(parse, language).mentions for parse in parses)
+        taught = [[Mention(it.start, it.end, it.text, it.type) for it in some] for some in shown]
+        names = NameTagger.learn(parses, taught, language)
+        return cls(PosTagger.learn(passages, tags), Lemmatiser.learn(tokens), names)
 
     def to_parts(self) -> dict[str, Any]:
-        return self.tagger.to_parts() | self.lemmatiser.to_parts()
+        own = self.names.to_parts() if self.names else {}
+        names = {_NAMES + key: part for key, part in own.items()}
+        return self.tagger.to_parts() | self.lemmatiser.to_parts() | names
 
     @classmethod
-    def from_parts(cls, parts: Mapping[str, Any]) -> "DistilledModel":
+    def from_parts(cls, parts: Mapping[str, Any], language: str) -> "DistilledModel":
         # A lone surrogate in a tag or a lemma could be neither sent nor written.
         json.dumps([parts["tags"], parts["endings"], parts["lemmas"]], ensure_ascii=False).encode()
-        return cls(PosTagger.from_parts(parts), Lemmatiser.from_parts(parts))
+        own = {key.removeprefix(_NAMES): parts[key] for key in parts if key.startswith(_NAMES)}
+        names = NameTagger.from_parts(own, language) if own else None
+        return cls(PosTagger.from_parts(parts), Lemmatiser.from_parts(parts), names)
 
 
 def distillation_sample(stories: Sequence[Story]) -> Sequence[Story]:

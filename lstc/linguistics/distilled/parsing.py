@@ -1,54 +1,49 @@
 """Analyse stories with a distilled model. The result has the form of the level `tags`."""
 
-import functools
 from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from lstc.data.analysis import NOTHING, Analysis
 from lstc.data.story import Story
+from lstc.linguistics.batch import Batch
 from lstc.linguistics.distilled.model import DistilledModel
 from lstc.linguistics.distilled.tokenizer import shared_tokenizer
-from lstc.linguistics.distilled.wordlist import WordList
-from lstc.linguistics.passages import passages
+from lstc.linguistics.distilled.wordlist import Tokens, WordList
 
-# Enough to share NumPy's overheads, and few enough for the votes of long stories to fit memory.
-_STORIES_AT_ONCE = 64
-
-
-def parse_fast(
-    pipeline: str, distilled: DistilledModel, stories: Sequence[Story]
-) -> Iterator[Analysis]:
-    """Tag the stories in batches. There is no disk cache, which would be slower than tagging."""
-    known = _word_list(pipeline, distilled)
-    for start in range(0, len(stories), _STORIES_AT_ONCE):
-        yield from _parse_batch(known, stories[start : start + _STORIES_AT_ONCE])
+# Kept here, because each change to the lexicon replaces the analyser.
+_word_lists: dict[tuple[str, DistilledModel], WordList] = {}
+_MODELS_KEPT = 8
 
 
-@functools.lru_cache(maxsize=8)
-def _word_list(pipeline: str, distilled: DistilledModel) -> WordList:
-    """The model's word list, kept here because each lexicon change replaces the analyser."""
-    return WordList(shared_tokenizer(pipeline), distilled)
+def parse_fast(pipeline: str, distilled: DistilledModel, stories: Sequence[Story]) -> Batch:
+    """Tag the stories together. There is no disk cache, which would be slower than tagging."""
+    # Out of the cache while it is in use, so that no other thread has it, and a failure drops it.
+    known = _word_lists.pop(key := (pipeline, distilled), None)
+    known = known or WordList(shared_tokenizer(pipeline), distilled)
+    tokens = known.read(text for story in stories for text in (story.title, story.body))
+    if not known.is_full():
+        _word_lists[key] = known
+        for oldest in list(_word_lists)[:-_MODELS_KEPT]:
+            _word_lists.pop(oldest, None)
+    return Batch(_analyses(known, tokens), known.forms, tokens.forms)
 
 
-def _parse_batch(known: WordList, stories: Sequence[Story]) -> Iterator[Analysis]:
-    texts: list[str] = []
-    outlines = []
-    for story in stories:
-        first = len(texts)
-        texts += passages(story.title)
-        body = len(texts)
-        texts += passages(story.body)
-        outlines.append((first, body, len(texts)))
-    starts, (words, spaces, lemmas, pos) = known.read(texts)
-    for first, body, last in outlines:
+def _analyses(known: WordList, tokens: Tokens) -> Iterator[Analysis]:
+    """One for every two texts: a title and a body."""
+    words, lemmas, pos = known.spell(tokens)
+    starts, texts = tokens.passages.tolist(), tokens.texts.tolist()
+    heads = list(range(np.diff(tokens.passages[tokens.texts[::2]]).max(initial=0)))
+    for first, body, last in zip(texts[::2], texts[1::2], texts[2::2], strict=False):
         start, end = starts[first], starts[last]
         # A copy is not validated, which would go through every token again.
         yield NOTHING.model_copy(
             update={
-                "words": words[start:end],
-                "spaces": spaces[start:end],
-                "lemmas": lemmas[start:end],
-                "pos": pos[start:end],
-                "heads": list(range(end - start)),
+                "words": words[start:end].tolist(),
+                "spaces": tokens.spaces[start:end].tolist(),
+                "lemmas": lemmas[start:end].tolist(),
+                "pos": pos[start:end].tolist(),
+                "heads": heads[: end - start],
                 "deps": [""] * (end - start),
                 "breaks": [at - start for at in starts[first + 1 : last]],
                 "headline_length": starts[body] - start,

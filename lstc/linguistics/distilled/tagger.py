@@ -6,7 +6,7 @@ rounding can make a tag depend on its batch.
 """
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from lstc.util.arrays import Sparse
+from lstc.linguistics.distilled.fitting import fit_svm
+from lstc.util.arrays import Integers, Sparse
 from lstc.util.memo import Memo
 
 Votes = NDArray[np.int16]
@@ -24,10 +25,10 @@ GAP = ""
 """The word that stands REACH times around each passage, so that none sees into another."""
 
 _WINDOW = 2 * REACH + 1
-_MAX_FEATURES = 7
-_LARGEST_WEIGHT = np.iinfo(np.int16).max // (_WINDOW * _MAX_FEATURES)  # So no sum overflows.
-_NO_FEATURES = [""] * _MAX_FEATURES
-_COST = 0.1
+_ENDINGS = range(1, 5)
+_FEATURE_KINDS = ["word", "shape", "start", *("end" for _ in _ENDINGS)]
+_LARGEST_WEIGHT = np.iinfo(np.int16).max // (_WINDOW * len(_FEATURE_KINDS))  # So no sum overflows.
+_COST, _TOLERANCE = 0.1, 0.5
 
 
 class PosTagger:
@@ -39,7 +40,11 @@ class PosTagger:
             raise ValueError("its tagger's weights are not 16-bit whole numbers")
         self.tags, self._features = tags, features
         self._weights = np.pad(weights, [(0, 1), (0, 0), (0, 0)])  # Row −1: an unknown feature.
-        self._rows = {feature: row for row, feature in enumerate(features)}
+        rows: dict[str, dict[str | None, int]] = defaultdict(dict)
+        for row, feature in enumerate(features):
+            kind, _, text = feature.partition(":")
+            rows[kind][text] = row
+        self._rows = [rows[kind] for kind in _FEATURE_KINDS]
 
     @classmethod
     def learn(cls, passages: Sequence[Sequence[str]], tags: Sequence[str]) -> "PosTagger":
@@ -47,25 +52,28 @@ class PosTagger:
         gap = [GAP] * REACH
         features, inputs = _windows(gap + [word for it in passages for word in (*it, *gap)])
         names, answers = np.unique(tags, return_inverse=True)
-        weights = _fit(inputs, answers).reshape(len(names), _WINDOW, len(features)).T
+        fitted = fit_svm(inputs, answers, len(names), _COST, _TOLERANCE)
+        weights = fitted.reshape(_WINDOW, len(features), len(names)).swapaxes(0, 1)
         scale = _LARGEST_WEIGHT / (np.abs(weights).max() or 1)
         return cls(names.tolist(), features, np.rint(weights * scale).astype(np.int16, order="C"))
 
     def votes(self, words: Sequence[str]) -> Votes:
         """Each word's score for each tag, at each position in the window."""
-        padded = ((it + _NO_FEATURES)[:_MAX_FEATURES] for it in map(_features_of, words))
-        found = map(self._rows.get, itertools.chain.from_iterable(padded), itertools.repeat(-1))
-        rows = np.fromiter(found, np.intp).reshape(len(words), _MAX_FEATURES)
-        return np.asarray(self._weights[rows].sum(axis=1, dtype=np.int16))
+        votes = np.zeros((len(words), *self._weights.shape[1:]), np.int16)
+        for rows, texts in zip(self._rows, _features_of(words), strict=True):
+            found = np.fromiter(map(rows.get, texts, itertools.repeat(-1)), np.intp, len(words))
+            votes += self._weights.take(found, axis=0)
+        return votes
 
     @staticmethod
-    def best(votes: Votes, places: NDArray[np.intp]) -> NDArray[np.intp]:
-        """The index of the best tag at each of `places`, given the `votes` of the text's words."""
-        inner = max(len(votes) - 2 * REACH, 0)
-        scores = votes[:inner, 0].copy()
-        for at in range(1, _WINDOW):
-            scores += votes[at : at + inner, at]
-        return np.asarray(scores.argmax(axis=1)[places - REACH])
+    def best(votes: Votes, words: Integers, passages: Integers) -> Integers:
+        """The index of each token's best tag. `words` are rows of `votes`; row 0 is the gap's.
+
+        `passages` has the first token of each, and the end of the last. None is empty.
+        """
+        from lstc.linguistics.distilled.loops import best_tags
+
+        return best_tags(votes, words, passages)
 
     def to_parts(self) -> dict[str, Any]:
         return {"tags": self.tags, "features": self._features, "weights": self._weights[:-1]}
@@ -76,16 +84,16 @@ class PosTagger:
         return cls(texts(parts["tags"]), texts(parts["features"]), parts["weights"])
 
 
-def _features_of(word: str) -> list[str]:
-    """A word's features. Every word has a shape, so the shapes serve as the intercept.
+def _features_of(words: Sequence[str]) -> list[Sequence[str | None]]:
+    """Each kind of feature, for all words. Every word has a shape, so those serve as the intercept.
 
-    >>> _features_of("B-52s")
-    ['word:b-52s', 'shape:X-9x', 'start:b-5', 'end:s', 'end:2s', 'end:52s', 'end:-52s']
+    >>> [kind[0] for kind in _features_of(["B-52"])]
+    ['b-52', 'X-9', 'b-5', '2', '52', '-52', None]
     """
-    lower = word.lower()
-    shape = "".join([kind for kind, _ in itertools.groupby(word.translate(_KINDS))])
-    endings = [f"end:{lower[-length:]}" for length in range(1, min(len(lower), 5))]
-    return [f"word:{lower}", f"shape:{shape}", f"start:{lower[:3]}", *endings]
+    lowers = list(map(str.lower, words))
+    shapes = [_shapes[word.translate(_KINDS)] for word in words]
+    endings = [[it[-size:] if len(it) > size else None for it in lowers] for size in _ENDINGS]
+    return [lowers, shapes, [it[:3] for it in lowers], *endings]
 
 
 def _kind_of(code: int) -> str:
@@ -93,7 +101,12 @@ def _kind_of(code: int) -> str:
     return "X" if sign.isupper() else "x" if sign.isalpha() else "9" if sign.isdigit() else sign
 
 
+def _without_repeats(kinds: str) -> str:
+    return "".join(kind for kind, _ in itertools.groupby(kinds))
+
+
 _KINDS = Memo(_kind_of, limit=10_000)
+_shapes = Memo(_without_repeats, limit=10_000)
 
 
 def _windows(words: list[str]) -> tuple[list[str], Sparse]:
@@ -101,7 +114,10 @@ def _windows(words: list[str]) -> tuple[list[str], Sparse]:
     from scipy import sparse
 
     counts = Counter(words)
-    described = list(map(_features_of, counts))
+    described = [
+        [f"{kind}:{it}" for kind, it in zip(_FEATURE_KINDS, texts, strict=True) if it is not None]
+        for texts in zip(*_features_of(list(counts)), strict=True)
+    ]
     seen: Counter[str] = Counter()
     for features, count in zip(described, counts.values(), strict=True):
         seen.update(dict.fromkeys(features, count))
@@ -116,17 +132,3 @@ def _windows(words: list[str]) -> tuple[list[str], Sparse]:
     places = np.flatnonzero(tokens != numbers[GAP])
     shifted = [by_word[tokens[places + step]] for step in range(-REACH, REACH + 1)]
     return list(columns), sparse.hstack(shifted, format="csr")
-
-
-def _fit(inputs: Sparse, answers: NDArray[np.intp]) -> NDArray[np.float64]:
-    """Fit a multiclass SVM, and return its weights as tags by input columns."""
-    from sklearn.svm import LinearSVC
-
-    if not answers.any():  # A pipeline with no tagger gives every word the same empty tag.
-        return np.zeros((1, inputs.shape[1]))
-    machine = LinearSVC(
-        C=_COST, multi_class="crammer_singer", tol=0.5, fit_intercept=False, random_state=0
-    )
-    weights = machine.fit(inputs, answers).coef_
-    # Of two classes, scikit-learn gives only the second one's lead.
-    return np.vstack([-weights, weights]) if len(weights) == 1 else np.asarray(weights)

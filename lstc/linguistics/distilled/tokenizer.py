@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import re
+import string
 import threading
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -15,9 +16,13 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 _FIGURE = re.compile(r"[0-9\W]+")
-_WORD = re.compile(r"""([(<"“«]?)([^\W\d_]{3,})([)>"”».,;:!?]*)""")
+_OPENERS, _CLOSERS = '(<"“«', ')>"”».,;:!?'
 _LETTERS = re.compile(r"[^\W\d_]+")
 _ROMAN = re.compile("[IVXLCDM]+|[ivxlcdm]+")  # Some languages keep an ordinal's full stop.
+# Not before a last apostrophe, which Danish keeps only after s, x and z.
+_ASCII_WORD = re.compile(r"\b[A-Za-z]{3,}\b(?!'(?!\w))")
+_AFFIX_SEARCHES = "prefix_search", "suffix_search", "infix_finditer"
+_ZEDS = str.maketrans(string.ascii_letters, "z" * 26 + "Z" * 26)
 _NINES = str.maketrans("012345678", "9" * 9)
 _CACHED_SHAPES = 10_000
 
@@ -43,15 +48,33 @@ class Tokenizer:
         """A stand-in that is tokenised the same way, if there is one: "9,999" for "1,234"."""
         if not self._has_rules:
             return None
-        if found := _WORD.fullmatch(run):
-            before, word, after = found.groups()
+        if len(word := run.lstrip(_OPENERS).rstrip(_CLOSERS)) > 2 and word.isalpha():
             letter = "z" if word[-1].islower() else "Z" if word.isupper() else None
             if letter and word not in self._special_words and not _ROMAN.fullmatch(word):
-                return before + letter * len(word) + after
-        if not _FIGURE.fullmatch(run):
-            return None
-        shape = run.translate(_NINES)
-        return None if self._special_figures.search(f"{run} {shape}") else shape
+                return run.replace(word, letter * len(word))
+        elif _FIGURE.fullmatch(run):
+            shape = run.translate(_NINES)
+            is_special = self._special_figures and self._special_figures.search(f"{run} {shape}")
+            return None if is_special else shape
+        return None if self._matches_whole_tokens else _ASCII_WORD.sub(self._stand_in, run)
+
+    def _stand_in(self, found: re.Match[str]) -> str:
+        """For a word inside a run such as "Bonn-based", unless the tokenizer has a rule for it."""
+        word = found[0]
+        is_special = word in self._special_words or word.lower() in self._words_in_patterns
+        return word if is_special or _ROMAN.fullmatch(word) else word.translate(_ZEDS)
+
+    @functools.cached_property
+    def _matches_whole_tokens(self) -> bool:
+        """Whether it keeps some compounds whole by patterns of their words, as for French."""
+        return getattr(self._nlp.tokenizer, "token_match", None) is not None
+
+    @functools.cached_property
+    def _words_in_patterns(self) -> set[str]:
+        """Such as the units after a number, and Catalan's clitics."""
+        searches = (getattr(self._nlp.tokenizer, name) for name in _AFFIX_SEARCHES)
+        patterns = " ".join(it.__self__.pattern for it in searches if it)
+        return set(_LETTERS.findall(patterns.lower()))
 
     @functools.cached_property
     def _has_rules(self) -> bool:
@@ -65,11 +88,11 @@ class Tokenizer:
         return getattr(self._nlp.tokenizer, "rules", None) or ()
 
     @functools.cached_property
-    def _special_figures(self) -> re.Pattern[str]:
+    def _special_figures(self) -> re.Pattern[str] | None:
         """A pattern for the numbers among the tokenizer's exceptions, such as Danish "31."."""
         exceptions = filter(_FIGURE.fullmatch, self._exceptions)
         figures = [re.escape(it) for it in exceptions if any(map(str.isdigit, it))]
-        return re.compile("|".join(figures) or "(?!)")
+        return re.compile("|".join(figures)) if figures else None
 
     @functools.cached_property
     def _special_words(self) -> set[str]:

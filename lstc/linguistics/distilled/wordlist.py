@@ -1,101 +1,118 @@
-"""Integer ids for the words seen so far, so that tokens can be handled as arrays."""
+"""Text to arrays of integers: the id of each token's word, its tag, and the id of its form."""
 
-from array import array
-from typing import Any
+import itertools
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lstc.linguistics.batch import Forms
 from lstc.linguistics.distilled.model import DistilledModel
-from lstc.linguistics.distilled.tagger import GAP, REACH
+from lstc.linguistics.distilled.runs import RunTable
+from lstc.linguistics.distilled.tagger import GAP
 from lstc.linguistics.distilled.tokenizer import Tokenizer
-from lstc.linguistics.passages import lowered
-from lstc.util.memo import Memo
-
-Numbers = NDArray[np.int32]
+from lstc.linguistics.passages import MAX_RUN, lowered, paragraphs, tidied
+from lstc.util.arrays import Flags, Integers
+from lstc.util.numbering import Numbering, with_room
 
 MAX_WORDS = 100_000
-_MAX_RUNS = 200_000
-_BETWEEN_PASSAGES = array("i", [0] * REACH).tobytes()
+
+
+class Tokens(NamedTuple):
+    """The tokens of several texts in a row. The ids are those of one `WordList`."""
+
+    words: Integers
+    spaces: Flags
+    tags: Integers
+    forms: Integers
+    passages: Integers
+    """The first token of each passage, and the end of the last."""
+    texts: Integers
+    """The first passage of each text, and the end of the last."""
 
 
 class WordList:
-    """A cache of each word's id, tag scores and lemmas. Its contents never change a result.
+    """A cache of each word's id, tag scores and forms. Its contents never change a result.
 
-    A token is twice its word's number, plus one if a space follows. Word 0 is the gap.
+    It only grows, so whoever keeps it replaces it when it `is_full`, or has failed.
+    Word 0 is the gap.
     """
 
     def __init__(self, tokenizer: Tokenizer, distilled: DistilledModel) -> None:
         self._tokenizer, self._distilled = tokenizer, distilled
-        self._tag_names = np.array(distilled.tagger.tags, object)
-        self._forget()
-
-    def _forget(self) -> None:
-        self._runs = Memo[str, bytes](lambda run: self._cut(run, run), _MAX_RUNS)
-        self._runs_in_capitals = Memo[str, bytes](
-            lambda run: self._cut(run, lowered(run)), _MAX_RUNS
-        )
-        self._numbers = {(GAP, GAP): 0}
-        self._words = [(GAP, GAP)]
+        self.words = Numbering([(GAP, GAP)])
         """Each as it is written, and as the tagger reads it."""
+        self.forms = Forms()
+        self._runs = RunTable()
         self._described = 0
+        self._votes = distilled.tagger.votes([])
+        self._form_ids = np.empty((0, len(distilled.tagger.tags)), np.int32)
+        """By word and tag, or −1."""
         self._written = np.empty(0, object)
-        self._votes = self._distilled.tagger.votes([])
-        self._lemmas = np.empty((0, len(self._tag_names)), object)
-        self._has_lemma = np.empty(self._lemmas.shape, bool)
+        self._lemmas = np.empty(0, object)
+        self._tag_names = np.array(distilled.tagger.tags, object)
 
-    def read(self, passages: list[str]) -> tuple[list[int], tuple[list[Any], ...]]:
-        """Tag the passages. Return their boundaries, and the words, spaces, lemmas and POS."""
+    def is_full(self) -> bool:
+        return len(self.words) > MAX_WORDS or self.forms.is_full() or self._runs.is_full()
+
+    def read(self, texts: Iterable[str]) -> Tokens:
+        """Cut the texts into passages and tokens, and tag those."""
+        by_text = list(map(paragraphs, texts))
+        tokens, starts = self._runs.read(list(itertools.chain(*by_text)), self._cut)
+        self._describe_new_words()
+        words, spaces = tokens >> 1, (tokens & 1) == 1
+        passages = starts[np.append(starts[:-1] < starts[1:], True)]  # Without the empty ones.
+        firsts = passages.searchsorted(starts[np.cumsum([0, *map(len, by_text)])])
+        tags = self._distilled.tagger.best(self._votes, words, passages)
+        return Tokens(words, spaces, tags, self._forms_of(words, tags), passages, firsts)
+
+    def spell(self, tokens: Tokens) -> list[NDArray[np.object_]]:
+        """The tokens' words, lemmas and parts of speech, as strings."""
+        return [
+            self._written.take(tokens.words),
+            self._lemmas.take(tokens.forms),
+            self._tag_names.take(tokens.tags),
+        ]
+
+    def _cut(self, runs: list[str], capitals: list[int]) -> tuple[Integers, Integers]:
+        """A token is twice its word's id, plus one if a space follows."""
+        cuts, words, spaced, ends = self._tokenizer.cuts, [], [], []
         with self._tokenizer.in_use():
-            if len(self._words) > MAX_WORDS:
-                self._forget()
-            encoded = list(map(self._encode, passages))
-            tokens = np.frombuffer(_BETWEEN_PASSAGES.join([b"", *encoded, b""]), np.int32)
-            self._describe_new_words()
-            places = np.flatnonzero(tokens)
-            tags = self._distilled.tagger.best(self._votes.take(tokens >> 1, axis=0), places)
-            words, spaces = np.divmod(tokens[places], 2)
-            lemmas = self._lemmas_of(words, tags)
-            columns = self._written[words], spaces == 1, lemmas, self._tag_names[tags]
-        starts = np.cumsum([0, *map(len, encoded)]) // tokens.itemsize
-        return starts.tolist(), tuple(column.tolist() for column in columns)
-
-    def _encode(self, passage: str) -> bytes:
-        runs = self._runs_in_capitals if passage.isupper() else self._runs
-        return b"".join(map(runs.__getitem__, passage.split(" ")))
-
-    def _cut(self, run: str, seen: str) -> bytes:
-        tokens = [2 * self._number((run[at], seen[at])) for at in self._tokenizer.cuts(seen)]
-        if tokens:
-            tokens[-1] += 1
-        return array("i", tokens).tobytes()
-
-    def _number(self, word: tuple[str, str]) -> int:
-        if word not in self._numbers:
-            self._numbers[word] = len(self._words)
-            self._words.append(word)
-        return self._numbers[word]
+            for run, in_capitals in zip(runs, capitals, strict=True):
+                is_tidy = len(run) <= MAX_RUN and run.isprintable()
+                for part in (run,) if is_tidy else tidied(run).split():
+                    seen = lowered(part) if in_capitals else part
+                    if found := cuts(seen):
+                        for at in found:
+                            words.append((part[at], seen[at]))
+                        spaced.append(len(words) - 1)
+                ends.append(len(words))
+        tokens = 2 * self.words.numbers(words)
+        tokens[spaced] += 1
+        return tokens, np.array(ends)
 
     def _describe_new_words(self) -> None:
-        new = slice(self._described, len(self._words))
-        if new.stop > len(self._written):
-            tables = self._written, self._votes, self._lemmas, self._has_lemma
-            grown = (_grown(table, new.stop * 3 // 2) for table in tables)
-            self._written, self._votes, self._lemmas, self._has_lemma = grown
-        if words := self._words[new]:
+        new = slice(self._described, len(self.words))
+        if words := self.words.listed[new]:
+            self._written = with_room(self._written, new.stop)
+            self._votes = with_room(self._votes, new.stop)
+            self._form_ids = with_room(self._form_ids, new.stop, -1)
             self._written[new], seen = zip(*words, strict=True)
             self._votes[new] = self._distilled.tagger.votes(seen)
-        self._described = new.stop
+            self._described = new.stop
 
-    def _lemmas_of(self, words: Numbers, tags: NDArray[np.intp]) -> NDArray[np.object_]:
-        new = ~self._has_lemma[words, tags]
-        for word, tag in set(zip(words[new].tolist(), tags[new].tolist(), strict=True)):
-            lemma = self._distilled.lemmatiser.lemma(self._words[word][1], self._tag_names[tag])
-            self._lemmas[word, tag], self._has_lemma[word, tag] = lemma, True
-        return self._lemmas[words, tags]
-
-
-def _grown(table: NDArray[Any], rows: int) -> NDArray[Any]:
-    grown = np.zeros((rows, *table.shape[1:]), table.dtype)
-    grown[: len(table)] = table
-    return grown
+    def _forms_of(self, words: Integers, tags: Integers) -> Integers:
+        table, names = self._form_ids.reshape(-1), self._distilled.tagger.tags
+        cells = words * len(names) + tags
+        if new := list(set(cells[table.take(cells) < 0].tolist())):
+            lemma, forms = self._distilled.lemmatiser.lemma, []
+            for cell in new:
+                word, tag = divmod(cell, len(names))
+                written, seen = self.words.listed[word]
+                forms.append((written, lemma(seen, names[tag]), names[tag]))
+            ids = self.forms.ids.numbers(forms)
+            self._lemmas = with_room(self._lemmas, len(self.forms.ids))
+            self._lemmas[ids] = [form[1] for form in forms]
+            table[new] = ids
+        return table.take(cells).astype(np.int64)

@@ -2,9 +2,10 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
-from lstc.data.analysis import Analysis, Name, tokens_of
+from lstc.data.analysis import Analysis, Mention, Name, tokens_of
 from lstc.data.lexicon import Entry
 from lstc.data.spelling import (
     ARTICLES,
@@ -13,7 +14,8 @@ from lstc.data.spelling import (
     unaccented,
     with_initials_joined,
 )
-from lstc.linguistics.lookup.phrases import Phrases
+from lstc.linguistics.batch import Batch
+from lstc.linguistics.lookup.phrases import Match, Phrases
 from lstc.linguistics.lookup.splitting import split_tokens
 
 _HYPHEN = re.compile(r"(?<=[\w.])(-)(?=\w)")
@@ -33,22 +35,30 @@ class NameCatalogue:
             for form in {with_initials_joined(spelling), spelling.replace(".", ". ")}:
                 self._spellings.add(form, (spelling, entry))
 
-    def with_names_apart(self, parse: Analysis) -> Analysis:
+    def with_names_apart(self, batch: Batch) -> Batch:
         """Split hyphenated tokens, such as "U.S.-China", so that each known name is a token."""
-        cuts = {}
-        for at, word in enumerate(parse.words if self else ()):
-            if "-" in word and len(parts := _HYPHEN.split(word)) > 1:
-                known = [part in self._spellings for part in parts[::2]]
-                # "Guiné-Bissau" is no mention of "Guiné", but an abbreviation ends at its stop.
-                if (all(known) or (any(known) and ".-" in word)) and word not in self._spellings:
-                    cuts[at] = parts
-        return split_tokens(parse, cuts)
+        cuts: dict[int, dict[int, list[str]]] = defaultdict(dict)
+        for story, at in batch.flagged(batch.look_up(self, self._joins_names)) if self else ():
+            cuts[story][at] = _HYPHEN.split(batch[story].words[at])
+        return batch.with_analyses({it: split_tokens(batch[it], cuts[it]) for it in cuts})
 
-    def find(self, parse: Analysis) -> Iterator[Name]:
-        """Yield every mention of a catalogued name, including overlapping ones."""
+    def _joins_names(self, word: str, *_: str) -> bool:
+        if "-" not in word or len(parts := _HYPHEN.split(word)) == 1:
+            return False
+        known = [part in self._spellings for part in parts[::2]]
+        # "Guiné-Bissau" is no mention of "Guiné", but an abbreviation ends at its stop.
+        return (all(known) or (any(known) and ".-" in word)) and word not in self._spellings
+
+    def find(self, batch: Batch) -> dict[int, list[Name]]:
+        """Every mention of a catalogued name, including overlapping ones, by story."""
+        found = self._spellings.find(batch)
+        return {story: list(self._mentions(batch[story], found[story])) for story in found}
+
+    @staticmethod
+    def _mentions(parse: Analysis, matches: list[Match[tuple[str, Entry]]]) -> Iterator[Name]:
         found = [
             (_mention(parse, start, end, entry), spelling)
-            for start, end, (spelling, entry) in self._spellings.find(parse)
+            for start, end, (spelling, entry) in matches
             if _has_capitals_of(parse.text(start, end), spelling)
             and _is_unbroken(parse, start, end, spelling)
         ]
@@ -77,9 +87,9 @@ class NameCatalogue:
 
 
 def outside_longer_names(
-    catalogued: list[Name], guessed: list[Name], parse: Analysis
+    catalogued: list[Name], guessed: Iterable[Name | Mention], parse: Analysis
 ) -> list[Name]:
-    """Drop catalogued names that are only part of a longer name that the pipeline found.
+    """Drop catalogued names that are only part of a longer name that a recogniser found.
 
     "Japan" is dropped from "Bank of Japan", but "Cargill" is kept in "the Cargill Inc".
     """
@@ -89,6 +99,8 @@ def outside_longer_names(
     finite, swallowed = set(parse.finite), set[int]()
     for guess in guessed:
         tokens = range(guess.start, guess.end)
+        if owners.keys().isdisjoint(tokens):
+            continue
         inner = tokens_of(owners[at] for at in tokens if at in owners)
         rest = [parse.words[at] for at in tokens if at not in inner]
         # A guess that cuts a known name, or takes in a headline's verb, has the wrong edges.

@@ -2,114 +2,119 @@
 
 import bisect
 import functools
-import itertools
 import re
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
+import numpy as np
+
 from lstc.data.analysis import Analysis
+from lstc.linguistics.batch import Batch
 from lstc.linguistics.lookup.plurals import singulars
 from lstc.util.memo import Memo
 
-K = TypeVar("K")
 T = TypeVar("T")
-Forms = tuple[str, ...]
-"""The keys that one token may stand for."""
+Match = tuple[int, int, T]
+"""The start, the end and the value of a phrase in a story."""
+Cut = Callable[[str], list[str]]
 
 # Hyphens are no pieces, so that "joint-venture" is "joint venture".
 _PIECE = re.compile(r"\w+|[^\w\s-]")
-_CACHED_WORDS = 100_000
+_CACHED_WORDS = 20_000
+
+# A set of pieces is a mask, in which many pieces share a bit. Every token has the lowest one.
+_BITS = 31
+_ANY, _ALL = 1, (1 << _BITS) - 1
 
 
 def pieces(text: str) -> list[str]:
-    return _PIECE.findall(text.replace("’", "'"))
-
-
-@functools.cache
-def _written(cut: Callable[[str], list[str]]) -> Memo[str, Forms]:
-    def forms(word: str) -> Forms:
-        return (" ".join(found) + " ",) if (found := cut(word.casefold())) else ()
-
-    return Memo(forms, _CACHED_WORDS)
-
-
-@functools.cache
-def _uninflected(cut: Callable[[str], list[str]], language: str) -> Memo[tuple[str, str], Forms]:
-    def forms(token: tuple[str, str]) -> Forms:
-        word, lemma = token
-        spellings = word, lemma, *singulars(word.lower(), language)
-        return tuple(dict.fromkeys(key for it in spellings for key in _written(cut)[it]))
-
-    return Memo(forms, _CACHED_WORDS)
+    return [text] if text.isalnum() else _PIECE.findall(text.replace("’", "'"))
 
 
 class Phrases(Generic[T]):
-    """A case-insensitive matcher of phrases, each with its values. `cut` splits a phrase."""
+    """A case-insensitive matcher of phrases, each with its values. Add them all before a search.
 
-    def __init__(self, cut: Callable[[str], list[str]] = pieces) -> None:
+    `cut` splits a phrase. Given a language, a token also matches by its lemma and its singular.
+    """
+
+    def __init__(self, cut: Cut = pieces, inflected_in: str | None = None) -> None:
         self._cut = cut
+        # No bound method: that cycle would keep a replaced catalogue until a full collection.
+        self._keys_of = functools.partial(_keys_of, cut, inflected_in)
+        self._keys = Memo(self._keys_of, _CACHED_WORDS)
         # Every beginning of a phrase is a key too, so a search stops at the first wrong word.
         self._values: dict[str, tuple[T, ...]] = {}
-        # No bound method: that cycle would keep a replaced catalogue until a full collection.
-        self._begins = Memo(functools.partial(_may_begin, self._values, cut), _CACHED_WORDS)
+        self._followers: dict[str, int] = {}
+        """The mask of the pieces that come next, by each key that is only a beginning."""
+        self._bits: dict[str, int] = {}
 
     def __bool__(self) -> bool:
         return bool(self._values)
 
     def __contains__(self, phrase: str) -> bool:
-        return any(map(self._values.get, _written(self._cut)[phrase]))
+        return any(map(self._values.get, self._keys[phrase, phrase]))
 
     def add(self, phrase: str, value: T) -> None:
-        self._begins.clear()
         key = ""
         for piece in self._cut(phrase.casefold()):
+            if key:
+                bit = self._bits.setdefault(piece, 2 << len(self._bits) % (_BITS - 1))
+                self._followers[key] = self._followers.get(key, 0) | bit
             key += f"{piece} "
             self._values.setdefault(key, ())
         if key:
             self._values[key] = (value, *self._values[key])
 
-    def find(self, analysis: Analysis) -> Iterator[tuple[int, int, T]]:
-        """Yield (start, end, value) for every match. No match crosses a passage's end."""
-        words, forms, values = analysis.words if self else [], _written(self._cut), self._values
+    def find(self, batch: Batch) -> dict[int, list[Match[T]]]:
+        """All the matches, by story, in those that have any. No match crosses a passage's end."""
+        if not self:
+            return {}
+        # Nearly every token is ruled out here, by the masks of two neighbours.
+        masks = batch.look_up(self, self._masks)
+        starts = (masks >> _BITS) & np.append(masks[1:], _ANY)
+        found = defaultdict(list)
+        for story, start in batch.flagged(starts):
+            for match in self._matches_from(batch[story], start):
+                found[story].append(match)
+        return dict(found)
 
-        def goes_on(at: int) -> bool:
-            """Whether a phrase may start here. A look at the next word rules out most cheaply."""
-            first = forms[words[at]][0]
-            following = forms[words[at + 1]] if at + 1 < len(words) else ()
-            return not following or first + following[0] in values or bool(values[first])
+    def _masks(self, word: str, lemma: str, _: str) -> int:
+        """What may follow the token if a phrase starts with it; and below that, its first piece."""
+        keys = self._keys_of((word, lemma))
+        followers, own = 0, _ANY if keys else _ALL
+        for key in keys:
+            own |= self._bits.get(key.partition(" ")[0], 0)
+            if key in self._values:
+                followers |= _ANY if self._values[key] else self._followers[key]
+        return followers << _BITS | own
 
-        starts = itertools.compress(itertools.count(), map(self._begins.__getitem__, words))
-        return self._find(analysis, filter(goes_on, starts), words, forms)
-
-    def find_inflected(self, analysis: Analysis, language: str) -> Iterator[tuple[int, int, T]]:
-        """Like `find`, but a token also matches by its lemma and its singular."""
-        tokens = list(zip(analysis.words, analysis.lemmas, strict=True)) if self else []
-        forms, begins_none = _uninflected(self._cut, language), self._values.keys().isdisjoint
-        starts = (at for at, token in enumerate(tokens) if not begins_none(forms[token]))
-        return self._find(analysis, starts, tokens, forms)
-
-    def _find(
-        self, analysis: Analysis, starts: Iterable[int], tokens: list[K], forms_of: Memo[K, Forms]
-    ) -> Iterator[tuple[int, int, T]]:
-        values, stops = self._values, [*analysis.breaks, len(tokens)]
-        for start in starts:
-            beginnings = [""]
-            for at in range(start, stops[bisect.bisect(stops, start)]):
-                if not (forms := forms_of[tokens[at]]) and not _is_dash(analysis, at):
-                    continue
-                longer = []
-                for beginning in beginnings:
-                    for form in forms:
-                        if (key := beginning + form) in values and key not in longer:
-                            longer.append(key)
-                            for value in values[key]:
-                                yield start, at + 1, value
-                if not (beginnings := longer):
-                    break
+    def _matches_from(self, analysis: Analysis, start: int) -> Iterator[Match[T]]:
+        words, lemmas, breaks = analysis.words, analysis.lemmas, analysis.breaks
+        passage, values, beginnings = bisect.bisect(breaks, start), self._values, [""]
+        for at in range(start, breaks[passage] if passage < len(breaks) else len(words)):
+            if not (keys := self._keys[words[at], lemmas[at]]) and not _is_dash(analysis, at):
+                continue
+            longer = []
+            for beginning in beginnings:
+                for own in keys:
+                    if (key := beginning + own) in values and key not in longer:
+                        longer.append(key)
+                        for value in values[key]:
+                            yield start, at + 1, value
+            if not (beginnings := longer):
+                break
 
 
-def _may_begin(keys: Container[str], cut: Callable[[str], list[str]], word: str) -> bool:
-    return any(form in keys for form in _written(cut)[word])
+def _keys_of(cut: Cut, language: str | None, token: tuple[str, str]) -> list[str]:
+    """The keys that a word, with its lemma, may stand for."""
+    word, lemma = token
+    spellings = (word, lemma, *singulars(word.lower(), language)) if language else (word,)
+    keys = []
+    for spelling in spellings:
+        if (found := cut(spelling.casefold())) and (key := " ".join(found) + " ") not in keys:
+            keys.append(key)
+    return keys
 
 
 def _is_dash(analysis: Analysis, at: int) -> bool:

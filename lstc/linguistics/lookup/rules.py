@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from lstc.data.analysis import Analysis, Rule
 from lstc.data.lexicon import Entry
 from lstc.data.spelling import name_pieces, with_initials_joined, without_legal_form
+from lstc.linguistics.batch import Batch
 from lstc.linguistics.lookup.names import NameCatalogue
 from lstc.linguistics.lookup.phrases import Phrases
 
@@ -18,8 +19,7 @@ class RuleFinder:
         for entry in entries:
             rule = Rule.model_validate(entry.to_record())
             self._rules[rule.text].append(rule)
-        self._language = language
-        self._terms: Phrases[str] = Phrases()
+        self._terms: Phrases[str] = Phrases(inflected_in=language)
         self._names = NameCatalogue()
         self._by_words: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for text in self._rules:
@@ -30,16 +30,19 @@ class RuleFinder:
             else:
                 self._names.add(Entry(kind="name", text=text, type="RULE"))
 
-    def find(self, analysis: Analysis) -> list[Rule]:
+    def find(self, batch: Batch) -> dict[int, list[Rule]]:
+        """The rules of each story that matches any."""
         if not self._rules:
-            return []
-        texts = {*self._written(analysis), *self._catalogued(analysis)}
-        return [rule for text in sorted(texts) for rule in self._rules.get(text, ())]
-
-    def _written(self, analysis: Analysis) -> Iterator[str]:
-        yield from (text for _, _, text in self._terms.find_inflected(analysis, self._language))
-        for name in self._names.find(self._names.with_names_apart(analysis)):
-            yield name.name or name.text
+            return {}
+        texts = [set(self._catalogued(analysis)) for analysis in batch]
+        for story, matches in self._terms.find(batch).items():
+            texts[story].update(text for _, _, text in matches)
+        for story, names in self._names.find(self._names.with_names_apart(batch)).items():
+            texts[story].update(name.name or name.text for name in names)
+        found = (
+            [rule for text in sorted(it) for rule in self._rules.get(text, ())] for it in texts
+        )
+        return {story: rules for story, rules in enumerate(found) if rules}
 
     def _catalogued(self, analysis: Analysis) -> Iterator[str]:
         """The ids of the story's catalogued names, and the rule texts that match their aliases."""

@@ -8,8 +8,6 @@ from lstc.data.analysis import Analysis, Name
 
 def split_tokens(parse: Analysis, cuts: Mapping[int, list[str]]) -> Analysis:
     """Replace each token in `cuts` by its parts. The last part takes its place in the syntax."""
-    if not cuts:
-        return parse
     parts = [cuts.get(at, [word]) for at, word in enumerate(parse.words)]
     starts = list(itertools.accumulate(map(len, parts), initial=0))
 

@@ -2,10 +2,12 @@
 
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from lstc.data.analysis import Analysis, Name, Span, Term, claim, tokens_of
+from lstc.data.analysis import Analysis, Name, Span, Term, claim, clear_of, cutting_none, tokens_of
 from lstc.data.lexicon import Entry
+from lstc.linguistics.batch import Batch
 from lstc.linguistics.lookup.names import NameCatalogue, outside_longer_names
 from lstc.linguistics.lookup.phrases import Phrases, pieces
 from lstc.linguistics.lookup.plurals import singulars
@@ -16,7 +18,7 @@ class UnitFinder:
         self._language = language
         self._catalogue = NameCatalogue()
         self._patterns: list[tuple[re.Pattern[str], str]] = []
-        self._terms: Phrases[Entry] = Phrases()
+        self._terms: Phrases[Entry] = Phrases(inflected_in=language)
         self._functions: Phrases[Entry] = Phrases()
         for entry in entries:
             if entry.kind == "name":
@@ -26,39 +28,26 @@ class UnitFinder:
             else:
                 (self._terms if entry.kind == "term" else self._functions).add(entry.text, entry)
 
-    def mark(self, parse: Analysis) -> Analysis:
-        """Add the names, terms and functional expressions to a parse.
+    def mark(self, batch: Batch) -> Batch:
+        """Add the names, terms and functional expressions to parses.
 
         Where they overlap, the catalogue wins; then patterns, phrases and the pipeline's names.
         """
-        parse = self._catalogue.with_names_apart(parse)
-        names = self._known_names(parse)
-        found = list(self._phrases(parse))
-        if not (names or found or parse.names):
-            return parse
-        taken = tokens_of(names)
-        guessed = _clear_of(taken, parse.names)
-        # A phrase replaces a guessed name only whole: "Reserve Bank of India" stays a name.
-        inside = {at for name in guessed for at in range(name.start + 1, name.end)}
-        whole = [it for it in found if inside.isdisjoint((it.start, it.end))]
-        phrases = sorted(claim(whole, taken), key=_position)
-        names += claim(guessed, taken)
-        kept = set(phrases)
-        return parse.model_copy(
-            update={
-                "names": sorted(names, key=_position),
-                "terms": [phrase for phrase in phrases if isinstance(phrase, Term)],
-                "hidden_terms": [it for it in whole if isinstance(it, Term) and it not in kept],
-                "functions": [phrase for phrase in phrases if not isinstance(phrase, Term)],
-            }
-        )
+        batch = self._catalogue.with_names_apart(batch)
+        catalogued, phrases = self._catalogue.find(batch), self._phrases(batch)
+        marked = {}
+        for story, parse in enumerate(batch):
+            if story in catalogued or story in phrases or self._patterns:
+                names = self._known_names(parse, catalogued.get(story, []))
+                marked[story] = _with_units(parse, names, phrases.get(story, []))
+        return batch.with_analyses(marked)
 
-    def _known_names(self, parse: Analysis) -> list[Name]:
-        if not (self._catalogue or self._patterns):
+    def _known_names(self, parse: Analysis, catalogued: list[Name]) -> list[Name]:
+        if not (catalogued or self._patterns):
             return []
         patterned = list(self._patterned(parse))
-        standing = _clear_of(tokens_of(patterned), parse.names)
-        names = outside_longer_names(claim(self._catalogue.find(parse), set()), standing, parse)
+        standing = clear_of(tokens_of(patterned), parse.names)
+        names = outside_longer_names(claim(catalogued, set()), standing, parse)
         return names + claim(patterned, tokens_of(names))
 
     def _patterned(self, parse: Analysis) -> Iterator[Name]:
@@ -76,12 +65,18 @@ class UnitFinder:
                             start=start, end=end, text=found[0], type=name_type, by_pattern=True
                         )
 
-    def _phrases(self, parse: Analysis) -> Iterator[Span]:
-        for start, end, entry in self._terms.find_inflected(parse, self._language):
-            if entry.pos == "VERB" or not self._conjugates(entry.text, parse, range(start, end)):
-                yield Term(start=start, end=end, text=entry.text, pos=entry.pos or "NOUN")
-        for start, end, entry in self._functions.find(parse):
-            yield Span(start=start, end=end, text=entry.text)
+    def _phrases(self, batch: Batch) -> dict[int, list[Span]]:
+        found: dict[int, list[Span]] = defaultdict(list)
+        for story, matches in self._terms.find(batch).items():
+            found[story] += (
+                Term(start=start, end=end, text=it.text, pos=it.pos or "NOUN")
+                for start, end, it in matches
+                if it.pos == "VERB"
+                or not self._conjugates(it.text, batch[story], range(start, end))
+            )
+        for story, matches in self._functions.find(batch).items():
+            found[story] += (Span(start=start, end=end, text=it.text) for start, end, it in matches)
+        return found
 
     def _conjugates(self, term: str, parse: Analysis, tokens: range) -> bool:
         """Whether a word matched only as a verb: "bond issued" is no form of "bond issue"."""
@@ -96,8 +91,22 @@ class UnitFinder:
         return False
 
 
-def _clear_of(taken: set[int], names: Iterable[Name]) -> list[Name]:
-    return [name for name in names if taken.isdisjoint(range(name.start, name.end))]
+def _with_units(parse: Analysis, names: list[Name], found: list[Span]) -> Analysis:
+    """Settle the overlaps of the lexicon's names, its phrases and the pipeline's names."""
+    taken = tokens_of(names)
+    guessed = clear_of(taken, parse.names)
+    # A phrase replaces a guessed name only whole: "Reserve Bank of India" stays a name.
+    whole = cutting_none(found, guessed)
+    phrases = sorted(claim(whole, taken), key=_position)
+    kept = set(terms := [it for it in phrases if type(it) is Term])
+    return parse.model_copy(
+        update={
+            "names": sorted(names + claim(guessed, taken), key=_position),
+            "terms": terms,
+            "hidden_terms": [it for it in whole if type(it) is Term and it not in kept],
+            "functions": [it for it in phrases if type(it) is Span],
+        }
+    )
 
 
 def _position(span: Span) -> int:

@@ -6,10 +6,10 @@ Evidence is counted in votes. One vote is one mention that the pipeline gave tha
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from lstc.data.analysis import Analysis, Name
+from lstc.data.analysis import Analysis
 from lstc.data.spelling import LEGAL_SUFFIXES
 from lstc.linguistics.names.cues import Cues
-from lstc.linguistics.names.spans import UNTYPED, plain
+from lstc.linguistics.names.spans import UNTYPED, Found, plain
 from lstc.linguistics.places.gazetteer import place_kind, population
 
 PERSON, ORGANISATION, PLACE, NATIONALITY = "PERSON", "ORG", "GPE", "NORP"
@@ -22,7 +22,7 @@ _MODIFIERS = {"compound", "amod", "poss"}
 _LEAST_VOTES = 0.5
 _LARGE_CITY = 100_000
 
-Votes = defaultdict[str, float]
+Votes = dict[str, float]
 Vote = tuple[str, float]
 
 
@@ -32,21 +32,30 @@ def family(name_type: str) -> str:
 
 
 def summed(all_votes: Iterable[Votes]) -> Votes:
-    total = Votes(float)
+    total: Votes = {}
     for votes in all_votes:
         for kind, count in votes.items():
-            total[kind] += count
+            total[kind] = total.get(kind, 0) + count
     return total
 
 
 def winner(votes: Votes) -> str:
     kind = max(votes, key=votes.__getitem__, default=UNTYPED)
-    return kind if votes[kind] >= _LEAST_VOTES else UNTYPED
+    return kind if votes.get(kind, 0) >= _LEAST_VOTES else UNTYPED
+
+
+def is_located(name: Found, analysis: Analysis, cues: Cues) -> bool:
+    """Whether it stands where a place does: "in Washington"."""
+    return (
+        name.start > 0
+        and plain(analysis.words[name.start - 1]) in cues.locative
+        and analysis.deps[name.end - 1] not in _MODIFIERS
+    )
 
 
 class Evidence:
     def __init__(
-        self, analysis: Analysis, mentions: Sequence[Name], cues: Cues, language: str
+        self, analysis: Analysis, mentions: Sequence[Found], cues: Cues, language: str
     ) -> None:
         self._analysis, self._cues, self._language = analysis, cues, language
         self._alone = {it.text.casefold() for it in mentions}
@@ -56,9 +65,9 @@ class Evidence:
             if dep == "appos"
         }
 
-    def votes(self, mentions: Sequence[Name]) -> Votes:
+    def votes(self, mentions: Sequence[Found]) -> Votes:
         """For the mentions of one spelling."""
-        votes = Votes(float)
+        votes: Votes = defaultdict(float)
         weight = 1 if self._analysis.recognised is None else _TRANSFORMER_VOTES
         for mention in mentions:
             if mention.type:
@@ -71,7 +80,7 @@ class Evidence:
             votes[kind] += count * len(mentions) ** 0.5
         return votes
 
-    def _within(self, name: Name) -> Iterator[Vote]:
+    def _within(self, name: Found) -> Iterator[Vote]:
         words = self._analysis.words[name.start : name.end]
         place = place_kind(name.text, self._language)
         if place in ("country", "demonym"):
@@ -88,7 +97,7 @@ class Evidence:
         elif self._has_surname(name):
             yield PERSON, _STRONG
 
-    def _has_surname(self, name: Name) -> bool:
+    def _has_surname(self, name: Found) -> bool:
         """People are called by their last word, and firms by their first."""
         *given, last = name.text.split()
         return (
@@ -102,14 +111,6 @@ class Evidence:
         place = place_kind(text, self._language)
         return bool(place) and (place != "city" or population(text, self._language) > _LARGE_CITY)
 
-    def is_located(self, name: Name) -> bool:
-        """Whether it stands where a place does: "in Washington"."""
-        return (
-            name.start > 0
-            and plain(self._analysis.words[name.start - 1]) in self._cues.locative
-            and self._analysis.deps[name.end - 1] not in _MODIFIERS
-        )
-
     def _head(self, words: list[str]) -> str:
         """The noun that says what the name is of: "bank" in "Reserve Bank of India"."""
         if not self._cues.head_is_last:
@@ -119,7 +120,7 @@ class Evidence:
         is_led = self._cues.heads.get(words[0]) == "LOC"  # "Lake Chad"
         return words[0] if is_led and last not in self._cues.heads else last
 
-    def _described_as(self, name: Name) -> Iterator[Vote]:
+    def _described_as(self, name: Found) -> Iterator[Vote]:
         """By a noun before it, or in apposition: "coach Ana Silva", "Yukos, an oil firm"."""
         analysis, cues, last = self._analysis, self._cues, name.end - 1
         nouns = {self._apposed.get(last, "")}
@@ -130,7 +131,7 @@ class Evidence:
         if nouns & cues.bodies:
             yield ORGANISATION, _STRONG
 
-    def _around(self, name: Name) -> Iterator[Vote]:
+    def _around(self, name: Found) -> Iterator[Vote]:
         analysis, cues, last = self._analysis, self._cues, name.end - 1
         before = plain(analysis.words[name.start - 1]) if name.start else ""
         after = analysis.words[name.end : name.end + 3]
@@ -154,7 +155,7 @@ class Evidence:
         if self._is_neuter(last):
             yield PERSON, -_STRONG
             yield ORGANISATION, _WEAK * 2
-        if self.is_located(name):
+        if is_located(name, analysis, cues):
             yield PLACE, _WEAK * 2
         if before == "of" and cues.heads.get(plain(analysis.words[name.start - 2])) == "LOC":
             yield PLACE, _STRONG
@@ -172,7 +173,7 @@ class Evidence:
         is_empty = "be" in after or "been" in after  # "Merkel said it would be hard."
         return not (is_empty or self._cues.neuter.isdisjoint([*after[:1], "_".join(after[:2])]))
 
-    def _is_dateline(self, name: Name) -> bool:
+    def _is_dateline(self, name: Found) -> bool:
         opens = name.start == self._analysis.headline_length and name.text.isupper()
         return opens and not {"-", "--", "–", "—"}.isdisjoint(
             self._analysis.words[name.end : name.end + 9]

@@ -1,12 +1,14 @@
 """Which of a story's names it is about."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from lstc.data.analysis import Analysis, Name
+from lstc.data.analysis import Analysis
 from lstc.data.spelling import without_legal_form
 from lstc.linguistics.names.evidence import NATIONALITY, PERSON, PLACE, family
-from lstc.linguistics.names.variants import words_of
+from lstc.linguistics.names.spans import Found
+from lstc.linguistics.names.spellings import Words, words_in
 
 MAX_MAIN = 5
 # Rounded from a logistic regression. docs/names.md gives the method.
@@ -16,30 +18,45 @@ _MANY_MENTIONS = 3
 """So that the commonest name of a short story is not main for that alone."""
 
 
-def main_names(names: Sequence[Sequence[Name]], analysis: Analysis) -> set[int]:
-    """The indexes of the main names. Each name is given as its mentions, in all its variants."""
+@dataclass(slots=True)
+class Named:
+    """One person, place or thing that a story names."""
+
+    variants: list[Words]
+    mentions: list[Found]
+    type: str
+
+
+def main_names(names: Sequence[Named], analysis: Analysis) -> list[int]:
+    """The indexes of the main names."""
     body = analysis.headline_length
-    headline = f" {' '.join(words_of(analysis.text(0, body)))} "
-    places = [[it.start - body for it in mentions if it.start >= body] for mentions in names]
+    words = words_in(analysis.text(0, body))
+    headline, headline_words = f" {' '.join(words)} ", set(words)
+    places = [[it.start - body for it in name.mentions if it.start >= body] for name in names]
     most = max([_MANY_MENTIONS, *map(len, places)])
-    scores = [
-        _SHARE * len(in_body) / most
-        + math.log1p(len(in_body))
-        + _IN_HEADLINE * any(f" {form} " in headline for form in _headline_forms(mentions))
-        - _LATENESS * math.log1p(min(in_body, default=0))
-        - _HANDICAPS.get(family(mentions[0].type), 0)
-        for mentions, in_body in zip(names, places, strict=True)
-    ]
-    best = sorted(range(len(names)), key=lambda at: -scores[at])[:MAX_MAIN]
-    return {at for at in best if scores[at] >= _THRESHOLD}
+    scores = {}
+    for at, name in enumerate(names):
+        in_body, kind, is_headlined = places[at], family(name.type), False
+        for variant in name.variants:
+            if not (is_headlined or headline_words.isdisjoint(variant)):
+                is_headlined = _is_in(headline, variant, kind)
+        score = (
+            _SHARE * len(in_body) / most
+            + math.log1p(len(in_body))
+            + _IN_HEADLINE * is_headlined
+            - _LATENESS * math.log1p(min(in_body) if in_body else 0)
+            - _HANDICAPS.get(kind, 0)
+        )
+        if score >= _THRESHOLD:
+            scores[at] = -score
+    return sorted(scores, key=scores.__getitem__)[:MAX_MAIN]
 
 
-def _headline_forms(mentions: Sequence[Name]) -> Iterator[str]:
+def _is_in(headline: str, words: Words, kind: str) -> bool:
     """A headline shortens names, and the pipeline misses most of them there."""
-    for text, kind in {(it.text, it.type) for it in mentions}:
-        words = words_of(text)
-        yield " ".join(bare := without_legal_form(words))
-        if family(kind) == PERSON:
-            yield words[-1]
-        elif len(bare) < len(words):
-            yield bare[0]
+    bare = without_legal_form(words)
+    if f" {' '.join(bare)} " in headline:
+        return True
+    if kind == PERSON:
+        return f" {words[-1]} " in headline
+    return len(bare) < len(words) and f" {bare[0]} " in headline

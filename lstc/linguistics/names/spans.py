@@ -1,12 +1,16 @@
 """Mend the edges of the names that a pipeline found, and add those that it passed over."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
-from lstc.data.analysis import Analysis, Name, claim, tokens_of
+from lstc.data.analysis import Analysis, Mention, Name, claim, clear_of, cutting_none, tokens_of
 from lstc.data.spelling import LEGAL_SUFFIXES
+from lstc.linguistics.lookup.names import outside_longer_names
 from lstc.linguistics.names.credits import credit_lines
 from lstc.linguistics.names.cues import Cues
+
+Found = Name | Mention
 
 UNTYPED = ""
 _NEVER_AN_EDGE = {"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"}
@@ -14,9 +18,26 @@ _LONGEST_RUN = 12
 _BRACKETS = frozenset('()[]<>:;|“”"')
 
 
-def is_listed(name: Name) -> bool:
+def is_listed(name: Found) -> bool:
     """Whether it comes from the lexicon, whose edges and type stand."""
-    return bool(name.name or name.by_pattern)
+    return type(name) is Name and bool(name.name or name.by_pattern)
+
+
+def with_listed(found: Sequence[Found], analysis: Analysis) -> list[Found]:
+    """A tagger's or transformer's names give way to the lexicon's units as a pipeline's do.
+
+    So "Bank of Japan" outlasts a catalogued "Japan", and "European Central Bank" a term in it.
+    """
+    catalogued = [it for it in analysis.names if it.name]
+    patterned = [it for it in analysis.names if it.by_pattern]
+    standing = clear_of(tokens_of(patterned), found)
+    # A headline's capitals mislead, so only the body's names hide a catalogued one.
+    in_body = {it.text.casefold() for it in standing if it.start >= analysis.headline_length}
+    sure = [it for it in standing if it.text.casefold() in in_body]
+    listed = outside_longer_names(catalogued, sure, analysis) + patterned
+    standing = clear_of(tokens_of(listed), standing)
+    standing = clear_of(tokens_of(cutting_none(analysis.terms, standing)), standing)
+    return sorted([*listed, *standing], key=attrgetter("start"))
 
 
 @functools.lru_cache(maxsize=20_000)
@@ -30,14 +51,15 @@ class Spans:
         self._words, self._pos = analysis.words, analysis.pos
         self._written = set(analysis.words)
 
-    def mentions(self) -> list[Name]:
+    def mentions(self) -> Sequence[Found]:
         """In order. Those that no recogniser found are `UNTYPED`."""
         analysis = self._analysis
         names = [name for name in analysis.names if is_listed(name)]
-        taken = tokens_of([*names, *analysis.terms]) | credit_lines(analysis, self._cues)
+        credits = credit_lines(analysis, self._cues)
         if analysis.recognised is not None:
             guessed = [part for name in analysis.recognised for part in self._trimmed(name)]
-            return sorted(names + claim(guessed, taken), key=lambda it: it.start)
+            return with_listed(claim(guessed, credits), analysis)
+        taken = tokens_of([*names, *analysis.terms]) | credits
         guessed = [
             part for name in analysis.names if not is_listed(name) for part in self._trimmed(name)
         ]

@@ -1,11 +1,20 @@
-"""What the words around a name tell of whether it is a place."""
+"""What the words around a name tell of whether it is a place, for many names at once."""
 
-from collections.abc import Container
+from collections.abc import Sequence
+from typing import Any
 
-from lstc.data.analysis import Analysis, Name
-from lstc.linguistics.places.place import FAMOUS, Place, key_of
-from lstc.linguistics.places.wordlists import listed, word_lists
-from lstc.util.memo import Memo
+import numpy as np
+from numpy.typing import NDArray
+
+from lstc.data.analysis import Analysis, Mention, Name
+from lstc.linguistics.places import words
+from lstc.linguistics.places.readings import Likeliest
+from lstc.linguistics.places.words import Text, Words
+from lstc.util.arrays import Flags, Floats, Integers
+from lstc.util.groups import among
+
+Names = Sequence[Sequence[Name | Mention]]
+"""Each story's, in order. No two overlap."""
 
 # Evidence is in powers of ten of prominence: with 1 more, a town counts as one ten times its size.
 DATELINE = 2.0
@@ -18,136 +27,127 @@ _CASE_TELLS_NOTHING = -0.7
 _COMMON_WORD = -2.5
 
 _DATELINE_PASSAGES = 3  # A byline or a summary may come first.
-_PLACE_TYPES = {"GPE", "LOC"}
-_NO_PLACE_TYPES = {"PERSON", "PER"}
-_GRAMMAR = {"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"}
-_DASHES = {"-", "--", "–", "—", "(", ":", "_"}
-_NATIONAL = ("country", "demonym")
+_PLACE, _PERSON = 1, 2
+_TYPES = {"GPE": _PLACE, "LOC": _PLACE, "PERSON": _PERSON, "PER": _PERSON}
 
 
 class Context:
-    """A language's tests on a name, which runs from the token `start` up to `end`."""
+    """Tests on names, each from one of the tokens `starts` up to one of `ends`."""
 
-    def __init__(self, language: str) -> None:
-        def keys(name: str, language: str = language) -> set[str]:
-            return set(map(key_of, listed(word_lists(language).get("words", {}).get(name, ""))))
+    def __init__(
+        self, text: Text, starts: Integers, ends: Integers, place: Likeliest, names: Names
+    ) -> None:
+        self._text, self._starts, self._place = text, starts, place
+        stories = text.batch.stories[starts]
+        self._before, self._first, self._after, self._further = (
+            text.words(at, stories) for at in (starts - 1, starts, ends, ends + 1)
+        )
+        self._is_one_word = ends == starts + 1
+        self._into_body = starts - text.bodies[stories]
+        self._opens_passage = among(starts, text.batch.breaks)
+        self.is_located = self._before.are(words.BEFORE_PLACE)
 
-        # ISO 3166 has regions called "Central" and "West", and leaves most of them untranslated.
-        self.never_alone = keys("never_alone") | keys("compass") | keys("compass", "en")
-        self._before_place = keys("before_place") | keys("compass")
-        self._may_precede_place = self._before_place | keys("may_precede_place")
-        self._after_place = keys("after_place")
-        self._before_language = keys("before_language")
-        self._after_person = keys("after_person")
-        self._streets = keys("streets")
-        self._personal = keys("personal") | keys("personal", "en")
-        self._ordinary = keys("ordinary")
-        self.keys = Memo(key_of, 30_000)
+        name_starts, name_ends, types = _covering(text, starts, names)
+        self._typed_as_place: Flags = types == _PLACE
+        self._typed_as_person: Flags = types == _PERSON
+        self._ends_name = name_ends == ends
+        self._is_whole_name = self._ends_name & (name_starts == starts)
 
-    def _word(self, analysis: Analysis, at: int) -> str:
-        words = analysis.words
-        return self.keys[words[at]] if 0 <= at < len(words) else ""
+        opens = self._opens_passage | (self._into_body == 0)
+        self._is_dateline: Flags = opens & self._after.are(words.COMMA | words.DASH)
+        for at in np.flatnonzero(self._is_dateline).tolist():
+            analysis, offset = text.batch[stories[at]], text.batch.starts[stories[at]]
+            self._is_dateline[at] = _is_dateline(analysis, starts[at] - offset, ends[at] - offset)
 
-    def is_ambiguous(self, key: str) -> bool:
-        return key in self._personal or key in self._ordinary
-
-    def is_located(self, analysis: Analysis, start: int) -> bool:
-        return self._word(analysis, start - 1) in self._before_place
-
-    def has_cue(self, analysis: Analysis, at: int, name: Name | None) -> bool:
-        """Whether anything at all suggests that this one word is a place."""
-        after = self._word(analysis, at + 1)
+    def has_cue(self) -> Flags:
+        """Whether anything at all suggests that a name of one word is a place."""
         return (
-            after in self._after_place
-            or self._word(analysis, at - 1) in self._may_precede_place
-            or (name is not None and name.type in _PLACE_TYPES)
-            or (after == "," and "".join(analysis.words[at + 2 : at + 3])[:1].isupper())
-            or _is_dateline(analysis, at, at + 1)
+            self._after.are(words.AFTER_PLACE)
+            | self._before.are(words.MAY_PRECEDE_PLACE)
+            | self._typed_as_place
+            | (self._after.are(words.LIKE_A_COMMA) & self._further.are(words.CAPITALISED))
+            | self._is_dateline
         )
 
-    def is_person(
-        self, analysis: Analysis, key: str, start: int, end: int, place: Place, name: Name | None
-    ) -> bool:
-        personal = key in self._personal
-        if not personal and (place.kind in _NATIONAL or place.is_abbreviation):
-            return False  # Taggers take many a country for a person.
-        if name:
-            is_whole = (name.start, name.end) == (start, end)
-            if name.type in _NO_PLACE_TYPES:
-                return personal or not is_whole or place.prominence < FAMOUS
-            if is_whole and name.type in _PLACE_TYPES:
-                return False
-        if start < analysis.headline_length or not (personal or place.kind == "city"):
-            return False
-        if self.is_located(analysis, start) or self._word(analysis, end) in self._after_place:
-            return False
-        if place.prominence < FAMOUS and self._word(analysis, end) in self._after_person:
-            return self._word(analysis, start - 1) not in self._may_precede_place
-        if _is_proper(analysis, start - 1) and not analysis.opens_passage(start):
-            return personal or (place.prominence < FAMOUS and not _is_proper(analysis, end))
-        return personal and "".join(analysis.words[end : end + 1]).istitle()
+    def is_person(self) -> Flags:
+        before, after, place = self._before, self._after, self._place
+        personal, obscure = place.is_personal, ~place.is_famous
+        return _first_that_holds(
+            (~personal & place.is_plain, False),  # Taggers take many a country for a person.
+            (self._typed_as_person, personal | ~self._is_whole_name | obscure),
+            (self._typed_as_place & self._is_whole_name, False),
+            ((self._into_body < 0) | ~(personal | place.is_city), False),
+            (self.is_located | after.are(words.AFTER_PLACE), False),
+            (obscure & after.are(words.AFTER_PERSON), ~before.are(words.MAY_PRECEDE_PLACE)),
+            (_is_proper(before) & ~self._opens_passage, personal | (obscure & ~_is_proper(after))),
+            otherwise=personal & after.are(words.TITLE),
+        )
 
-    def is_other_thing(
-        self, analysis: Analysis, written: Container[str], start: int, end: int, place: Place
-    ) -> bool:
+    def is_other_thing(self) -> Flags:
         """Whether it is a street, a language, or a common word with a capital."""
-        words, after = analysis.words, self._word(analysis, end)
-        if after in self._streets and words[end].istitle():
-            return True
-        if place.kind == "demonym":
-            return self._word(analysis, start - 1) in self._before_language and not (
-                after and analysis.pos[end] in ("NOUN", "PROPN", "ADJ", "CCONJ")
-            )
-        if end > start + 1 or place.is_abbreviation:
-            return False
-        if place.kind != "country" and analysis.pos[start] in _GRAMMAR:
-            return True
+        before, first, after, place = self._before, self._first, self._after, self._place
+        is_modifier = after.are(words.WORDLIKE) & after.are(words.NOMINAL)
         # "TURKEY PRICES RISE" is about the bird, if the body writes "turkey".
-        has_to_be_capital = (
-            start <= analysis.headline_length
-            or words[start - 1] == "."
-            or analysis.opens_passage(start)
+        has_to_be_capital = (self._into_body <= 0) | before.are(words.STOP) | self._opens_passage
+        in_lower_case = self._text.spellings(self._text.all.are(words.LOWER))
+        is_common = among(self._text.spellings(self._starts), in_lower_case)
+        return _first_that_holds(
+            (after.are(words.STREET) & after.are(words.TITLE), True),
+            (place.is_demonym, before.are(words.BEFORE_LANGUAGE) & ~is_modifier),
+            (~self._is_one_word | place.is_abbreviation, False),
+            (~place.is_country & first.are(words.GRAMMAR), True),
+            otherwise=has_to_be_capital & first.are(words.LONG) & is_common,
         )
-        word = words[start]
-        return has_to_be_capital and len(self.keys[word]) > 3 and word.lower() in written
 
-    def evidence(
-        self, analysis: Analysis, key: str, start: int, end: int, place: Place, name: Name | None
-    ) -> float:
-        if _is_dateline(analysis, start, end):
-            return DATELINE
-        evidence = _COMMON_WORD * (key in self._ordinary)
-        if place.kind in _NATIONAL or place.is_abbreviation:
-            return evidence
-        if name and name.type in _PLACE_TYPES and name.end == end:
-            evidence += _TYPED_AS_PLACE
-        if self._word(analysis, end) in self._after_place:
-            evidence += _PLACE_WORD
-        elif start >= analysis.headline_length and _is_proper(analysis, end):
-            is_area = place.kind == "region" and (end > start + 1 or place.prominence >= FAMOUS)
-            evidence += 0 if is_area else _INSIDE_A_NAME
-        elif self.is_located(analysis, start):
-            evidence += _PLACE_WORD
-        elif key in self._personal:
-            evidence += _ALSO_A_PERSON
-        if end > start + 1:
-            evidence += _SEVERAL_WORDS
-        if start < analysis.headline_length or analysis.words[start].isupper():
-            evidence += _CASE_TELLS_NOTHING
-        elif end == start + 1 and analysis.pos[start] != "PROPN" and place.prominence < FAMOUS:
-            evidence += _COMMON_WORD
-        return evidence
+    def evidence(self) -> Floats:
+        first, after, place = self._first, self._after, self._place
+        in_body, is_long = self._into_body >= 0, ~self._is_one_word
+        is_area = place.is_region & (is_long | place.is_famous)
+        own = _COMMON_WORD * place.is_ordinary
+        evidence = own + _TYPED_AS_PLACE * (self._typed_as_place & self._ends_name)
+        evidence += _first_that_holds(
+            (after.are(words.AFTER_PLACE), _PLACE_WORD),
+            (in_body & _is_proper(after), _INSIDE_A_NAME * ~is_area),
+            (self.is_located, _PLACE_WORD),
+            otherwise=_ALSO_A_PERSON * place.is_personal,
+        )
+        evidence += _SEVERAL_WORDS * is_long
+        evidence += _first_that_holds(
+            (~in_body | first.are(words.UPPER), _CASE_TELLS_NOTHING),
+            otherwise=_COMMON_WORD * ~(is_long | first.are(words.PROPER) | place.is_famous),
+        )
+        return _first_that_holds(
+            (self._is_dateline, DATELINE), (place.is_plain, own), otherwise=evidence
+        )
 
 
-def _is_proper(analysis: Analysis, at: int) -> bool:
-    words = analysis.words
-    return 0 <= at < len(words) and analysis.pos[at] == "PROPN" and words[at].istitle()
+def _first_that_holds(*cases: tuple[Flags, Any], otherwise: NDArray[Any]) -> NDArray[Any]:
+    """An `if` with its `elif`s and `else`, for each row. It costs half of `np.select`."""
+    for condition, answer in reversed(cases):
+        otherwise = np.where(condition, answer, otherwise)
+    return otherwise
+
+
+def _covering(text: Text, tokens: Integers, names: Names) -> Integers:
+    """The starts, ends and types of the places and persons that the tokens are in, or else −1."""
+    numbers = [-1] * 3
+    for offset, some in zip(text.batch.starts.tolist(), names, strict=False):
+        for it in some:
+            if it.type in _TYPES:
+                numbers += offset + it.start, offset + it.end, _TYPES[it.type]
+    table = np.array(numbers).reshape(-1, 3).T
+    last = table[0].searchsorted(tokens, "right") - 1
+    return np.asarray(table[:, last * (tokens < table[1][last])])
+
+
+def _is_proper(some: Words) -> Flags:
+    return some.are(words.PROPER) & some.are(words.TITLE)
 
 
 def _is_dateline(analysis: Analysis, start: int, end: int) -> bool:
+    """For a name before a comma or a dash."""
     if start != analysis.headline_length and start not in analysis.breaks[:_DATELINE_PASSAGES]:
         return False
-    after = "".join(analysis.words[end : end + 1])
-    if after == ",":
+    if analysis.words[end] == ",":
         return analysis.words[start].isupper()
-    return after in _DASHES and analysis.spaces[end - 1]
+    return analysis.spaces[end - 1]

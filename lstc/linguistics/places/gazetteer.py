@@ -21,13 +21,18 @@ _log = logging.getLogger(__name__)
 
 
 class Gazetteer:
-    def __init__(self, table: dict[str, bytes], demonyms: list[str]) -> None:
+    def __init__(
+        self, table: dict[str, bytes], demonyms: list[str], openings: list[str], later: list[str]
+    ) -> None:
+        self.openings, self.later_words = set(openings), set(later)
+        """The keys that begin a longer one, and the words that stand in a key after its first."""
         self.demonyms = set(demonyms)
         """The first word of each demonym's key."""
         self.table = table
         """Each key's packed places. The first words of a longer name are a key too."""
         self.places = Memo(self._unpack, 10_000)
         """A key's readings, the most prominent first."""
+        self.likeliest = Memo(self.most_prominent, 20_000)
 
     def _unpack(self, key: str) -> tuple[Place, ...]:
         packed = self.table.get(key)
@@ -35,20 +40,23 @@ class Gazetteer:
 
     def most_prominent(self, text: str) -> Place | None:
         key = key_of(text)
-        places = self.places[key] or self.places[key.removeprefix("the ")]
-        place = next((it for it in places if not it.is_abbreviation or "." in text), None)
-        return None if place == NO_PLACE else place
+        if not (self.table.get(key) or self.table.get(key := key.removeprefix("the "))):
+            return None
+        for place in self.places[key]:
+            if not place.is_abbreviation or "." in text:
+                return None if place == NO_PLACE else place
+        return None
 
 
 def place_kind(text: str, language: str) -> Kind | None:
     """What a name's most prominent reading is. Continents and seas count as regions."""
-    place = gazetteer(language).most_prominent(text)
+    place = gazetteer(language).likeliest[text]
     return place.kind if place else None
 
 
 def population(text: str, language: str) -> int:
     """The population of a name's most prominent reading, or 0. A region's is a rough guess."""
-    place = gazetteer(language).most_prominent(text)
+    place = gazetteer(language).likeliest[text]
     return place.population if place else 0
 
 
@@ -93,7 +101,7 @@ def _build(language: str) -> bytes:
     for name, place in all_places(language):
         if place.prominence and (key := key_of(name)):
             readings[key].append(place)
-    table, demonyms = {}, set()
+    table, demonyms, openings, later_words = {}, set(), set(), set()
     for key, places in readings.items():
         kept: dict[tuple[str, str, bool], Place] = {}
         for place in sorted(places, key=_rank, reverse=True):
@@ -101,6 +109,8 @@ def _build(language: str) -> bytes:
         table[key] = msgpack.packb(list(kept.values()))
         if any(place.kind == "demonym" for place in places):
             demonyms.add(key.split()[0])
+        later_words.update(key.split()[1:])
         while key := key.rpartition(" ")[0]:
+            openings.add(key)
             table.setdefault(key, b"")
-    return bytes(msgpack.packb([table, sorted(demonyms)]))
+    return bytes(msgpack.packb([table, *map(sorted, (demonyms, openings, later_words))]))

@@ -1,22 +1,22 @@
-"""spaCy's convolutional tok2vec, for prediction alone, in a few NumPy calls a layer."""
+"""spaCy's convolutional tok2vec, for prediction alone, in one compiled loop a layer."""
 
 import itertools
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model, NumpyOps
 
+from lstc.linguistics.spacy_speedups.layers import Floats, Maxout
 from lstc.linguistics.spacy_speedups.memo import BatchMemo, token_keys
 
-Floats = NDArray[np.float32]
 Layer = Model[Any, Any]
 
 # What the tokenizer alone decides.
-_LEXICAL = {"ORTH", "LOWER", "NORM", "PREFIX", "SUFFIX", "SHAPE", "SPACY", "IS_SPACE"}
+LEXICAL = {"ORTH", "LOWER", "NORM", "PREFIX", "SUFFIX", "SHAPE", "SPACY", "IS_SPACE"}
+_TRAINED = {"tok2vec", "tagger", "morphologizer", "trainable_lemmatizer", "parser", "ner"}
 # BLIS, spaCy's choice, falls back on a slow generic kernel on processors newer than itself.
 _OPS = NumpyOps(use_blis=False)
 
@@ -47,8 +47,18 @@ def has_known_network(nlp: Language, name: str) -> bool:
             },
             "encode": {"@architectures": "spacy.MaxoutWindowEncoder.v2", "window_size": 1},
         }:
-            return _LEXICAL.issuperset(attributes)
+            return LEXICAL.issuperset(attributes)
     return False
+
+
+def reads_only_lexical(nlp: Language, name: str) -> bool:
+    """Whether it is one of spaCy's trained components, on a known network or a shared one."""
+    if nlp.get_pipe_meta(name).factory not in _TRAINED:
+        return False
+    match nlp.get_pipe_config(name):
+        case {"model": {"tok2vec": {"@architectures": "spacy.Tok2VecListener.v1"}}}:
+            return True
+    return has_known_network(nlp, name)
 
 
 class Tok2Vec:
@@ -57,7 +67,7 @@ class Tok2Vec:
     def __init__(self, network: Layer) -> None:
         self._embedding = Embedding(network.get_ref("embed"))
         encoder = network.get_ref("encode")
-        self._layers = [Maxout(block) for block in encoder.layers[0].layers]
+        self._layers = [_maxout(block) for block in encoder.layers[0].layers]
         self._gap: int = encoder.attrs["pad"]
 
     def forward(self, _: Layer, docs: list[Doc], is_train: bool) -> tuple[list[Floats], Any]:
@@ -69,9 +79,8 @@ class Tok2Vec:
         for place, vectors in zip(places, embedded, strict=True):
             state[place] = vectors
         for layer in self._layers:
-            windows = np.concatenate([state[:-2], state[1:-1], state[2:]], axis=1)
             # The rows at the two ends are too far from any word to matter.
-            state[1:-1] += layer.activate(windows @ layer.weights)
+            state[1:-1] += layer(state)
         return [state[place] for place in places], None
 
 
@@ -83,7 +92,7 @@ class Embedding:
         self._attributes = list(extractor.attrs["columns"])
         tables = sorted(_named(embed, "hashembed"), key=lambda table: table.attrs["column"])
         self._tables = [(table.get_param("E"), table.attrs["seed"]) for table in tables]
-        self._mixer = Maxout(embed)
+        self._mixer = _maxout(embed)
         self._vectors: BatchMemo[bytes, bytes] = BatchMemo()
         self.width = self._mixer.width
 
@@ -101,32 +110,13 @@ class Embedding:
             _OPS.gather_add(table, _OPS.hash(column, seed) % len(table))
             for column, (table, seed) in zip(columns, self._tables, strict=True)
         ]
-        # One product a word: in a shared one, its rounding would depend on what else was new.
-        products = np.hstack(parts)[:, np.newaxis] @ self._mixer.weights[:, np.newaxis]
-        return self._mixer.activate(products[:, :, 0])
+        return self._mixer(np.hstack(parts))
 
 
-class Maxout:
-    """A maxout layer, and the layer normalisation that follows it."""
-
-    def __init__(self, block: Layer) -> None:
-        (maxout,), (norm,) = _named(block, "maxout"), _named(block, "layernorm")
-        self.width = maxout.get_dim("nO")
-        # A matrix a piece, where thinc interleaves them, so that the maximum is of whole blocks.
-        self.weights: Floats = np.asarray(maxout.get_param("W")).transpose(1, 2, 0).copy()
-        self._bias = np.asarray(maxout.get_param("b")).T[:, np.newaxis].copy()
-        self._scale, self._shift = np.asarray(norm.get_param("G")), np.asarray(norm.get_param("b"))
-
-    def activate(self, products: Floats) -> Floats:
-        """Finish the layer, given its inputs times `weights`."""
-        products += self._bias
-        best: Floats = products.max(axis=0)
-        best -= np.einsum("ij->i", best)[:, np.newaxis] / self.width
-        variance = np.einsum("ij,ij->i", best, best)[:, np.newaxis] / self.width
-        best /= np.sqrt(variance + 1e-8)
-        best *= self._scale
-        best += self._shift
-        return best
+def _maxout(block: Layer) -> Maxout:
+    (maxout,), (norm,) = _named(block, "maxout"), _named(block, "layernorm")
+    parameters = [(maxout, "W"), (maxout, "b"), (norm, "G"), (norm, "b")]
+    return Maxout(*(np.asarray(layer.get_param(name)) for layer, name in parameters))
 
 
 def _named(model: Layer, name: str) -> list[Layer]:

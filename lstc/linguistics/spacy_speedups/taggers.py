@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from spacy.pipeline import EditTreeLemmatizer, Tagger
 from spacy.tokens import Doc
 
+from lstc.linguistics.spacy_speedups.layers import Linear
 from lstc.linguistics.spacy_speedups.memo import BatchMemo
 
 
 class TokenTagger:
     def __init__(self, tagger: Any) -> None:
-        self._tagger = tagger
+        self._tagger, self._best = tagger, _BestLabels(tagger)
         self._tags = np.array([tagger.vocab.strings.add(tag) for tag in tagger.labels], np.uint64)
 
     @staticmethod
@@ -23,7 +24,7 @@ class TokenTagger:
     def __call__(self, docs: list[Doc]) -> list[Doc]:
         if any(doc.has_annotation("TAG") for doc in docs):
             return list(self._tagger.pipe(docs))  # It knows which of them to keep.
-        for doc, best in _best(self._tagger, docs):
+        for doc, best in self._best(docs):
             _write(doc, "TAG", self._tags[best])
         return docs
 
@@ -32,7 +33,7 @@ class EditTrees:
     """The trainable lemmatizer, whose labels are ways to edit a word into its lemma."""
 
     def __init__(self, lemmatizer: Any) -> None:
-        self._lemmatizer = lemmatizer
+        self._lemmatizer, self._best = lemmatizer, _BestLabels(lemmatizer)
         self._lemmas: BatchMemo[tuple[int, int], str] = BatchMemo()
 
     @staticmethod
@@ -47,7 +48,7 @@ class EditTrees:
         if any(doc.has_annotation("LEMMA") for doc in docs):
             return list(self._lemmatizer.pipe(docs))  # It knows which of them to keep.
         self._lemmas.make_room()
-        for doc, best in _best(self._lemmatizer, docs):
+        for doc, best in self._best(docs):
             keys = zip(doc.to_array(["ORTH"]).tolist(), best.tolist(), strict=True)
             lemmas = [self._lemmas.get(key) or self._edit(*key) for key in keys]
             # Added each time, since a memory zone may have taken the string away.
@@ -69,13 +70,17 @@ def _is_softmax(component: Any) -> bool:
     return [layer.name for layer in component.model.layers[1:]] == ["with_array(softmax)"]
 
 
-def _best(component: Any, docs: list[Doc]) -> Iterator[tuple[Doc, NDArray[np.intp]]]:
+class _BestLabels:
     """The index of each token's best label. The softmax is skipped, as it keeps the order."""
-    tok2vec, output = component.model.layers
-    (softmax,) = output.layers
-    scores = np.concatenate(tok2vec.predict(docs)) @ softmax.get_param("W").T
-    scores += softmax.get_param("b")
-    best, start = scores.argmax(axis=1), 0
-    for doc in docs:
-        yield doc, best[start : start + len(doc)]
-        start += len(doc)
+
+    def __init__(self, component: Any) -> None:
+        self._tok2vec, output = component.model.layers
+        (softmax,) = output.layers
+        self._output = Linear(softmax.get_param("W"), softmax.get_param("b"))
+
+    def __call__(self, docs: list[Doc]) -> Iterator[tuple[Doc, NDArray[np.intp]]]:
+        scores = self._output(np.concatenate(self._tok2vec.predict(docs)))
+        best, start = scores[:, : self._output.width].argmax(axis=1), 0
+        for doc in docs:
+            yield doc, best[start : start + len(doc)]
+            start += len(doc)

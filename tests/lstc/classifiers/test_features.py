@@ -4,6 +4,7 @@ from lstc.classifiers.profile.config import ProfileConfig
 from lstc.classifiers.profile.features import bag_of
 from lstc.data.analysis import Name, Span, Term
 from lstc.data.lexicon import Entry
+from lstc.linguistics.batch import Batch
 from lstc.linguistics.lookup.units import UnitFinder
 from tests.support import parsed
 
@@ -46,7 +47,9 @@ def test_unknown_term_does_not_hide_a_known_one(new):
     parse = parsed("\n".join(f"{word} {word} NOUN 0 dep" for word in words))
 
     def marked(*terms):
-        return UnitFinder(Entry(kind="term", text=text) for text in terms).mark(parse)
+        return UnitFinder(Entry(kind="term", text=text) for text in terms).mark(Batch.of([parse]))[
+            0
+        ]
 
     trained = bag_of(marked("bond issue"), ProfileConfig())
     assert bag_of(marked("bond issue", new), ProfileConfig(), known=trained) == trained

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from lstc.classifiers.evidence import largest_products, linear_evidence
-from lstc.classifiers.vocabulary import Vocabulary
+from lstc.classifiers.evidence import largest_products
 from lstc.util.arrays import Sparse
+from tests import plain
 
 
 @pytest.mark.parametrize("density", [0, 0.05, 0.5, 1])
@@ -14,8 +14,8 @@ def test_one_pass_finds_what_each_pair_alone_does(density):
         for shape in [(6, 30), (30, 4)]
     )
     pairs = list(map(tuple, chance.integers(0, [6, 4], (20, 2)).tolist()))
-    alone = linear_evidence(vectors, weights, Vocabulary(f"word:{at}" for at in range(30)), pairs)
+    alone = [plain.largest(vectors.toarray()[at] * weights.toarray()[:, it]) for at, it in pairs]
     assert largest_products(vectors, weights, pairs) == [
-        [(int(it.text), pytest.approx(it.weight, abs=2e-4)) for it in own] for own in alone
+        [(column, pytest.approx(share, abs=1e-4)) for column, share in own] for own in alone
     ]
     assert largest_products(vectors, weights, []) == []

@@ -14,10 +14,12 @@ import lstc
 from lstc import Story
 from lstc.classifiers.decision import cut_for
 from lstc.classifiers.svm.config import SvmConstants
+from lstc.classifiers.svm.features import FeatureFinder
 from lstc.classifiers.svm.relevance import RelevanceMachines, relevances
 from lstc.classifiers.svm.stacking import signals, stack
-from lstc.classifiers.svm.vectorizer import Vectorizer, features_in
+from lstc.classifiers.svm.vectorizer import Vectorizer
 from lstc.linguistics.analyser import Analyser
+from lstc.linguistics.batch import Batch
 from lstc.util.arrays import Sparse
 from tests.conftest import VOCABULARY
 from tests.support import GRAIN, OIL, parsed
@@ -57,7 +59,8 @@ def test_features_are_named_by_their_kind():
         "Prices price NOUN 2 nsubj\nrise rise VERB 0 ROOT\nin in ADP 2 prep\nRome Rome PROPN 3 pobj"
     )
     name = {"start": 3, "end": 4, "text": "Rome", "type": "GPE"}
-    assert set(features_in(parsed(text, headline_length=1, names=[name]), SvmConstants())) == {
+    batch = Batch.of([parsed(text, headline_length=1, names=[name])])
+    assert set(*FeatureFinder(SvmConstants()).bags(batch)) == {
         *(f"{kind}:{word}" for kind in ("lemma", "lead") for word in ("price", "rise", "rome")),
         *("headline:price", "pair:price rise", "name:rome"),
     }
@@ -69,9 +72,9 @@ def test_vector_is_as_worked_out_by_hand_and_unknown_words_shorten_it():
     a, b, whole = 1 + math.log(2), 1 + math.log(3 / 2), math.hypot(1, 0.3)
     expected = np.array([a / math.hypot(a, b), b / math.hypot(a, b), 0.3]) / whole
     assert vectors.toarray()[0] == pytest.approx(expected)
-    assert vectorizer.vectors(bags).toarray() == pytest.approx(vectors.toarray())
-    strange = vectorizer.vectors([Counter({"lemma:a": 1, "lemma:new": 1})])
-    assert strange.sum() == pytest.approx(1 / math.hypot(1, 1 + math.log(3)))
+    strange = vectorizer.vectors([parsed("a a NOUN 0 ROOT\nnew new NOUN 1 dep")])
+    lemma, spaces = 1 / math.hypot(1, 1 + math.log(3)), math.hypot(1, 0.8, 0.5)  # Pair and lead.
+    assert strange.sum() == pytest.approx(lemma / spaces)
 
 
 def test_two_sparse_products_give_what_reweighing_for_each_topic_would():
@@ -111,15 +114,12 @@ def test_higher_score_never_lowers_a_topics_odds_however_misleading_the_folds(se
 def test_evidence_is_each_words_exact_share(svm):
     analysis = Analyser.for_pipeline("en_core_web_sm", None).analyse(Story(body="wheat, the corn"))
     classifier, column = svm.classifier, svm.card.topics.index("grain")
-    vectors = classifier.vectorizer.vectors([features_in(analysis, classifier.constants)])
+    vectors = classifier.vectorizer.vectors([analysis])
     lengths = classifier.machines.lengths(vectors)
 
     def odds(word):
         kept = Sparse(
-            vectors
-            * np.array(
-                [it.endswith(f":{word}") for it in classifier.vectorizer.vocabulary.features]
-            )
+            vectors * np.array([it.endswith(f":{word}") for it in classifier.vectorizer.features])
         )
         views = (
             (kept @ classifier.machines.weights).toarray() / lengths,

@@ -80,6 +80,8 @@ def test_lone_surrogate_is_replaced():
         ({"title": "A", "blob": b"x"}, "type bytes"),
         ({"title": "A", "meta": json.loads('{"a":' * 40 + "1" + "}" * 40)}, "nested"),
         ({"body": "é" * (MAX_STORY_BYTES // 2)}, "over the limit of 500,000"),
+        ({"body": "A", "notes": "a" * MAX_STORY_BYTES}, "over the limit"),
+        ({"body": "A", "topics": [f"{at:0900}" for at in range(600)]}, "over the limit"),
     ],
 )
 def test_bad_record_is_refused_with_its_cause(record, cause):

@@ -12,8 +12,9 @@ from lstc.data.value import pack, unpack
 from lstc.linguistics.distilled import wordlist
 from lstc.linguistics.distilled.lemmatiser import Lemmatiser
 from lstc.linguistics.distilled.model import distillation_sample
-from lstc.linguistics.distilled.tagger import GAP, REACH, PosTagger
-from lstc.linguistics.distilled.tokenizer import Tokenizer, shared_tokenizer
+from lstc.linguistics.distilled.parsing import parse_fast
+from lstc.linguistics.distilled.tagger import GAP, PosTagger
+from lstc.linguistics.distilled.tokenizer import Tokenizer
 from lstc.linguistics.pipeline import shared_pipeline
 from lstc.models.analyser import analyser_for
 from lstc.training.retrain import Retrainer
@@ -131,8 +132,9 @@ class CutAfterOil(spacy.util.DummyTokenizer):
 @pytest.mark.parametrize(
     ("language", "settings", "runs"),
     [
-        ("da", {}, ["31.", "32.", "0.", "(3.)"]),
-        ("tr", {}, ["IMF.", "XIV.", "petrol."]),
+        ("da", {}, ["31.", "32.", "0.", "(3.)", "Lars'", "Anne'"]),
+        ("ca", {}, ["porta-los", "porta-veu", "portes-hi"]),
+        ("tr", {}, ["IMF.", "XIV.", "petrol.", "Ankara'da", "XIV.-dönem"]),
         ("en", {"nlp": {"tokenizer": {"@tokenizers": "cut_after_oil"}}}, ["oilfield"]),
     ],
 )
@@ -152,10 +154,11 @@ def test_story_reads_the_same_alone_in_a_batch_and_after_the_cache_empties(fast,
 
 def test_word_list_is_bounded(models, monkeypatch):
     monkeypatch.setattr(wordlist, "MAX_WORDS", 10)
-    known = wordlist.WordList(shared_tokenizer("en_core_web_sm"), models["fast"].file.distilled)
     for number in range(100):
-        known.read([f"word{number}"])
-    assert len(known._words) <= 11
+        batch = parse_fast(
+            "en_core_web_sm", models["fast"].file.distilled, [Story(title=f"w{number}")]
+        )
+        assert len(batch.forms.ids) <= 11
 
 
 def test_memo_is_bounded():
@@ -174,8 +177,10 @@ def test_memo_is_bounded():
 )
 def test_tagger_tells_a_word_by_its_neighbours(tags, expected):
     tagger = PosTagger.learn([["the", "rise"], ["they", "rise"]] * 5, tags * 5)
-    votes = tagger.votes([GAP] * REACH + ["they", "rise"] + [GAP] * REACH)
-    assert [tagger.tags[at] for at in tagger.best(votes, np.arange(2) + REACH)] == expected
+    votes = tagger.votes([GAP, "they", "rise"])
+    assert [
+        tagger.tags[at] for at in tagger.best(votes, np.array([1, 2]), np.array([0, 2]))
+    ] == expected
 
 
 def test_lemmatiser_extends_endings_to_new_words_and_remembers_exceptions():

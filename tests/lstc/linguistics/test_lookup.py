@@ -6,6 +6,7 @@ from lstc import Story
 from lstc.data.analysis import Name, tokens_of
 from lstc.data.lexicon import Entry, Lexicon
 from lstc.linguistics.analyser import Analyser
+from lstc.linguistics.batch import Batch
 from lstc.linguistics.lookup.units import UnitFinder
 from lstc.linguistics.pipeline import shared_pipeline
 from lstc.linguistics.terminology import suggest_terms
@@ -24,10 +25,14 @@ def pattern(text):
     return Entry(kind="pattern", text=text, type="CODE")
 
 
+def marked(parse, entries):
+    return UnitFinder(entries).mark(Batch.of([parse]))[0]
+
+
 def units(body, *entries, title="", guessed=()):
     parse = shared_pipeline("en_core_web_sm").parse(Story(title=title, body=body))
     names = [Name(start=a, end=b, text=parse.text(a, b), type="GUESS") for a, b in guessed]
-    found = UnitFinder(entries).mark(parse.model_copy(update={"names": names})).units()
+    found = marked(parse.model_copy(update={"names": names}), entries).units()
     return [(parse.text(it.start, it.end), getattr(it, "type", None)) for it in found]
 
 
@@ -178,7 +183,7 @@ PHRASE = st.lists(st.sampled_from("abc"), min_size=1, max_size=3).map(" ".join)
 
 @given(st.lists(st.sampled_from("abc"), min_size=1), st.lists(PHRASE.map(term) | PHRASE.map(name)))
 def test_units_never_overlap_and_spell_their_entries(words, entries):
-    analysis = UnitFinder(entries).mark(parsed("\n".join(f"{w} {w} X 0 dep" for w in words)))
+    analysis = marked(parsed("\n".join(f"{w} {w} X 0 dep" for w in words)), entries)
     found = analysis.units()
     assert len(tokens_of(found)) == sum(it.end - it.start for it in found)
     assert all(analysis.text(it.start, it.end) == it.text for it in found)

@@ -16,7 +16,7 @@ from lstc.query import QueryError, StoryDocument, filter_query, parse_query
 from trevi.cli.tables import result_table
 from trevi.connectors.outputs.ninjs import to_ninjs
 from trevi.connectors.outputs.rendering import render
-from trevi.servers.delivery.tags import Tags
+from trevi.servers.tags import Tags
 
 SUMMIT = lstc.Story(
     title="Merkel defends the euro",

@@ -23,8 +23,12 @@ CODES = {country.alpha_2 for country in pycountry.countries} | {"XK"}
 def countries(request):
     analyser = Analyser.for_pipeline(DEFAULT_PIPELINE, None, request.param)
     return lambda body, title="": benchmark.countries(
-        analyser.analyse(Story(title=title, body=body))
-    )
+        [analyser.analyse(Story(title=title, body=body))]
+    )[0]
+
+
+def countries_of(analysis, *names, language="en"):
+    return countries_in([analysis], [names], language)[0]
 
 
 def from_words(words, **fields):
@@ -123,13 +127,13 @@ def test_a_name_typed_as_a_person_is_no_place():
     analysis = from_words(["then", "Chad", "won"])
     for kind, expected in [("PER", []), ("PERSON", []), ("GPE", ["TD"])]:
         name = Name(start=1, end=2, text="Chad", type=kind)
-        assert countries_in(analysis, [name], "en") == expected
+        assert countries_of(analysis, name) == expected
 
 
 def test_portuguese_names_and_inflected_demonyms():
     words = "as empresas alemãs e os bancos franceses trocam Londres por São Paulo e pelos EUA"
-    assert countries_in(from_words(words.split()), [], "pt") == ["DE", "FR", "GB", "BR", "US"]
-    assert countries_in(from_words(["comeu", "peru", "no", "Natal"]), [], "pt") == []
+    assert countries_of(from_words(words.split()), language="pt") == ["DE", "FR", "GB", "BR", "US"]
+    assert countries_of(from_words(["comeu", "peru", "no", "Natal"]), language="pt") == []
 
 
 @pytest.mark.parametrize("language", sorted(file.stem for file in FOLDER.glob("*.toml")))
@@ -147,22 +151,22 @@ def test_the_listed_cities_are_in_geonames(language):
             assert gazetteer(language).most_prominent(name).country == code, name
 
 
-def test_any_words_give_distinct_iso_codes():
+def test_any_words_give_distinct_iso_codes_whatever_their_batch():
     chance = random.Random(1)
     known = [key.title() for key in gazetteer("en").table]
     pieces = [",", ",", ".", "-", "--", "", "in", "US", "Ga", "Tex.", "Georgia", "Paris", "İ", "'"]
-    seen = set()
+    analyses = [NOTHING]
     for _ in range(500):
         parts = [
             chance.choice(chance.choice([known, pieces])) for _ in range(chance.randint(1, 12))
         ]
         words = " ".join(parts).split(" ")
-        analysis = from_words(words, headline_length=chance.randint(0, len(words)))
-        found = countries_in(analysis, [], "en")
-        assert len(set(found)) == len(found)
-        seen.update(found)
-    assert {"US", "FR"} < seen <= CODES
-    assert countries_in(NOTHING, [], "en") == []
+        analyses.append(from_words(words, headline_length=chance.randint(0, len(words))))
+    together = countries_in(analyses, [], "en")
+    assert together == list(map(countries_of, analyses))
+    assert all(len(set(found)) == len(found) for found in together)
+    assert {"US", "FR"} < set().union(*together) <= CODES
+    assert together[0] == countries_in([], [], "en") == []
 
 
 def test_another_process_reads_the_cache_without_the_sources_or_spacy():
@@ -189,4 +193,4 @@ def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, monkeypatch, c
 def test_countries_on_lgl(data, level):
     stories, wanted = benchmark.read_lgl(data, "odd")
     analyses = Analyser.for_pipeline(DEFAULT_PIPELINE, None, level).analyse_corpus(stories)
-    assert benchmark.score(map(benchmark.countries, analyses), wanted).f1 >= 0.85
+    assert benchmark.score(benchmark.countries(list(analyses)), wanted).f1 >= 0.85

@@ -1,4 +1,5 @@
 import itertools
+import random
 
 import pytest
 import spacy
@@ -15,7 +16,7 @@ from lstc.linguistics.spacy_speedups import memo
 from lstc.linguistics.spacy_speedups.labels import Labeller
 from lstc.linguistics.spacy_speedups.network import speed_up_networks
 from lstc.linguistics.spacy_speedups.reader import FastReader
-from lstc.linguistics.spacy_speedups.transitions import Transitions
+from lstc.linguistics.spacy_speedups.transitions import NameFinder, Parser
 
 ENGLISH = "en_core_web_sm"
 # With the words that the attribute ruler's longer patterns look for.
@@ -95,12 +96,21 @@ def test_both_levels_agree_with_stock_spacy_on_news(data, corpus_name):
     assert agreement(shared_pipeline(name, "tags"), stories, expected) >= 0.98
 
 
+def test_shuffled_words_are_parsed_as_by_stock_spacy(stock):
+    """Nonsense brings out the rare moves: going back for a head, and replacing one."""
+    words = STORY.body.split()
+    chance = random.Random(0)
+    for _ in range(15):
+        story = Story(body=" ".join(chance.choices(words, k=chance.randint(1, 60))))
+        assert annotations(shared_pipeline(ENGLISH).parse(story)) == stock_annotations(stock, story)
+
+
 def test_english_pipeline_takes_every_speedup():
     nlp = load()
     assert Labeller(nlp).replaced == ["lemmatizer", "attribute_ruler"]
     speed_up_networks(nlp)
-    assert Transitions.knows(nlp.get_pipe("parser"))
-    assert Transitions.knows(nlp.get_pipe("ner"))
+    assert Parser.knows(nlp.get_pipe("parser"))
+    assert NameFinder.knows(nlp.get_pipe("ner"))
     for name in ("tok2vec", "ner"):
         assert "speedup" in [node.name for node in nlp.get_pipe(name).model.walk()]
 
@@ -134,6 +144,10 @@ def add_reader_of_lemmas(nlp):
     nlp.add_pipe("shout_nouns")
 
 
+def add_reader_of_other_attributes(nlp):
+    nlp.get_pipe("attribute_ruler").add([[{"IS_TITLE": True}]], {"LEMMA": "someone"})
+
+
 def add_rule_with_an_operator(nlp):
     pattern = [{"LOWER": "bought"}, {"OP": "?"}, {"LOWER": "from"}]
     nlp.get_pipe("attribute_ruler").add([pattern], {"LEMMA": "whence"}, index=-1)
@@ -148,10 +162,16 @@ def add_names_of_a_new_type(nlp):
     nlp.add_pipe("entity_ruler", before="ner").add_patterns([{"label": "CROP", "pattern": "wheat"}])
 
 
+def add_sentence_ends_before_the_parser(nlp):
+    nlp.add_pipe("sentencizer", first=True, config={"punct_chars": ["from", ","]})
+
+
 @pytest.mark.parametrize(
     "change",
     [
+        add_sentence_ends_before_the_parser,
         add_reader_of_lemmas,
+        add_reader_of_other_attributes,
         add_rule_with_an_operator,
         add_rule_for_a_middle_word,
         add_names_of_a_new_type,
@@ -213,7 +233,6 @@ def test_caches_level_off_with_ever_new_words_and_change_nothing(monkeypatch):
     assert pipeline.parse(STORY) == pipeline.parse(STORY) == shared_pipeline(ENGLISH).parse(STORY)
 
 
-def test_benchmark_prints_a_row_for_stock_and_each_level(corpus, capsys):
-    main([str(corpus), ENGLISH, "--stories", "3", "--warm", "1"])
-    rows = capsys.readouterr().out.splitlines()[2:]
-    assert [row.split()[1] for row in rows] == ["stock", "full", "tags"]
+def test_benchmark_prints_a_line_for_each_level(corpus, capsys):
+    main([str(corpus), ENGLISH, "--stories", "3"])
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["full", "tags"]

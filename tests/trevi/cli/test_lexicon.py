@@ -50,6 +50,7 @@ def test_suggested_terms_and_senses_show_in_a_parse(own_cluster, tmp_path):
     assert (parse["tokens"][2]["lemma"], parse["relations"][0]["object"]) == ("buy", "crude oil")
 
 
+@pytest.mark.acceptance
 def test_one_alias_is_removed(own_cluster):
     name = "name", "Acme Corp"
     own_cluster.run("lexicon", "add", *name, "--type", "ORG", "--alias", "Acme", "--alias", "ACM")
@@ -65,6 +66,7 @@ def test_built_in_expression_is_said_to_stay(own_cluster):
     assert "is built in" in own_cluster.mistake("lexicon", "remove", *expression)
 
 
+@pytest.mark.acceptance
 def test_rules_are_kept_by_topic_and_apply_offline(own_cluster, model_file):
     def topics():
         done = own_cluster.run("classify", "--model", model_file, "-", input=lines([GRAIN]))

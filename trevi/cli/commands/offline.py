@@ -1,5 +1,6 @@
 """The commands that read, tag and measure with no servers."""
 
+import gc
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -118,8 +119,11 @@ def classify(
 
     def here(stories: Iterator[Story]) -> Iterator[Result]:
         tagger = Tagger(main, lexicon, names, beside)
-        for batch in [list(stories)] if whole_batch else ready_batches(stories, STORIES_AT_ONCE):
+        batches = [list(stories)] if whole_batch else ready_batches(stories, STORIES_AT_ONCE)
+        for number, batch in enumerate(batches):
             yield from tagger.classify(batch, whole_batch)
+            if number == 0:
+                gc.freeze()  # All is loaded now, and the garbage collector need not walk it again.
 
     write = result_writer(as_json)
     with dask_runner(dask, whole_batch) as runner, stories_in(files, layout) as stories:

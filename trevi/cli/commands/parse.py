@@ -1,11 +1,12 @@
 """The command that shows a whole analysis."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from lstc.data.analysis import Analysis, Name, Span, Term
+from lstc.data.analysis import Analysis, Mention, Name, Span, Term
 from lstc.data.config import DEFAULT_PIPELINE
 from lstc.data.story import is_readable
 from lstc.errors import TreviError
@@ -83,7 +84,10 @@ def _tokens(analysis: Analysis) -> dict[str, Any]:
     tokens = [dict(zip(keys, token, strict=True)) for token in zip(*columns, strict=True)]
     found = {"headline_length", "names", "terms", "functions", "relations", "senses", "rules"}
     found.add("recognised")
-    return {"tokens": tokens, **analysis.model_dump(include=found, exclude_none=True)}
+    record = {"tokens": tokens, **analysis.model_dump(include=found, exclude_none=True)}
+    if analysis.tagged_names is not None:
+        record["tagged_names"] = [it._asdict() for it in analysis.tagged_names]
+    return record
 
 
 def _trees(analysis: Analysis) -> dict[str, Any]:
@@ -133,12 +137,14 @@ def _show(analysis: Analysis, analyser: "Analyser") -> None:
         rows.append((start, analysis.text(start, tokens.stop), lemma, pos, depends, note))
         start = tokens.stop
     show_table(["Token", "Text", "Lemma", "POS", "Dependency", "Unit or sense"], rows)
-    if analysis.recognised:
-        print()
-        show_table(
-            ["Token", "The transformer's name", "Type"],
-            [(it.start, it.text, it.type) for it in analysis.recognised],
-        )
+    others: dict[str, Sequence[Name | Mention] | None] = {
+        "The tagger's name": analysis.tagged_names,
+        "The transformer's name": analysis.recognised,
+    }
+    for heading, names in others.items():
+        if names:
+            print()
+            show_table(["Token", heading, "Type"], [(it.start, it.text, it.type) for it in names])
     if analysis.relations:
         print()
         show_table(

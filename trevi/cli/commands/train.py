@@ -50,9 +50,18 @@ def train(
         AnalysisLevel,
         typer.Option(
             help="tags is quicker, and finds no relations or uncatalogued names. "
-            "fast is quickest: the same, from a small tagger learnt from these stories."
+            "fast is quickest, and finds names but no relations, with taggers learnt from these "
+            "stories."
         ),
     ] = "full",
+    names: Annotated[
+        str | None,
+        typer.Option(
+            metavar="[LANG=]MODEL",
+            help="At fast, learn names from this transformer, a folder or a Hub name. "
+            "Only training is slower.",
+        ),
+    ] = None,
     taxonomy: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="IPTC's JSON, SKOS, or a topic,parent table."),
@@ -137,6 +146,7 @@ def train(
             taxonomy=taxonomy,
             separator=separator,
             lexicon=named_lexicon(home),
+            names_from=names,
             progress=analysing,
             **{name: choice for name, choice in choices.items() if choice is not None},
         )

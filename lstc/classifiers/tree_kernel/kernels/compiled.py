@@ -1,16 +1,13 @@
 """The inner loops of the subset-tree kernel, which Numba compiles."""
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from lstc.util.arrays import Floats, Integers
-
-F = TypeVar("F", bound=Callable[..., object])
+from lstc.util.compiled import compiled
 
 # Past this scale Δ could overflow, so it is kept as a logarithm, which is slower.
 _VAST = 100.0
@@ -39,11 +36,7 @@ class QueryTree(NamedTuple):
     match_ends: Integers
 
 
-def _compiled(function: F) -> F:
-    return cast(F, numba.njit(nogil=True, cache=True)(function))
-
-
-@_compiled
+@compiled
 def own_log_deltas(branch_starts: Integers, branches: Integers, log_decay: float) -> Floats:
     """log Δ(n, n) for each subtree, which no Δ(n, m) exceeds."""
     own = np.full(len(branch_starts) - 1, log_decay)
@@ -53,7 +46,7 @@ def own_log_deltas(branch_starts: Integers, branches: Integers, log_decay: float
     return own
 
 
-@_compiled
+@compiled
 def add_remainders(
     rows: Floats,
     first: int,
