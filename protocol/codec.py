@@ -7,7 +7,7 @@ from typing import Any
 import msgpack
 from pydantic import ValidationError
 
-from lstc.data.value import Int64
+from lstc.data.value import Int64, pack_record
 from trevi.protocol.errors import RefusedError, first_fault
 from trevi.protocol.hosts import HostName
 from trevi.protocol.message import Packed, Reply, Request, Value, packed_up_to
@@ -129,7 +129,7 @@ def encode_reply(
 
 
 def _frame(number: int, **content: object) -> bytes:
-    frame: bytes = msgpack.packb({"v": VERSION, "id": number, **content})
+    frame = pack_record({"v": VERSION, "id": number, **content})
     # ZeroMQ drops an oversized frame without a word, so a retry would never end.
     check_size(len(frame))
     return frame

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from lstc.data.correction import Correction, Undo
-from lstc.data.limits import check_admitted
+from lstc.data.limits import MAX_NAME_LENGTH, check_admitted
 from lstc.data.result import Result
 from lstc.data.signature import Signature
-from lstc.data.story import Instant
+from lstc.data.story import Instant, Story
 from trevi.protocol.backup import BackUp
 from trevi.protocol.message import Done, LongPoll, Request, Value
 
@@ -43,6 +43,33 @@ class Stamped(Value, frozen=True):
 class Deliver(Request[Done], frozen=True):
     server, method, roles = "delivery", "deliver", ("worker",)
     results: list[Stamped]
+
+
+class PackedResult(Story, frozen=True):
+    """A result in the forms that delivery stores. Its own fields are only those that rules read."""
+
+    version: str | None = Field(default=None, max_length=MAX_NAME_LENGTH)
+    digest: str
+    content: bytes
+    """Sealed, without the fields that delivery sets."""
+    tags: bytes
+    """Sealed."""
+
+
+class Arrival(Value, frozen=True):
+    """Like `Stamped`."""
+
+    stamp: int = Field(ge=0, lt=2**63)
+    result: PackedResult
+    overtaken: list[Header] = []
+    signature: Signature | None = None
+
+
+class DeliverPacked(Request[Done], frozen=True):
+    """Like `Deliver`, but the worker has done the packing, since workers can be added."""
+
+    server, method, roles = "delivery", "deliver_packed", ("worker",)
+    results: list[Arrival]
 
 
 class Filter(Value, frozen=True, extra="forbid"):
@@ -336,6 +363,7 @@ class BackUpDelivery(BackUp, frozen=True):
 
 REQUESTS = (
     Deliver,
+    DeliverPacked,
     Subscribe,
     Pull,
     Ack,

@@ -64,7 +64,7 @@ class Worker(ABC):
         return {}
 
     def reconnected(self, catalogue: Catalogue) -> None:  # noqa: B027
-        """Drop what an outage may have made wrong."""
+        """At the start and after an outage: drop or check what that may have changed."""
 
     def use_transformers(self, names: dict[str, str]) -> None:  # noqa: B027
         """Take note, before `prepare`, of the transformer that each language is to have."""

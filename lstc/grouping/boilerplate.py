@@ -1,74 +1,77 @@
-"""Tell a site's boilerplate from news, by the flags of a body's words: one byte for each."""
+"""Tell a site's boilerplate from news, by the flags of a body's words."""
 
-import re
+import numpy as np
+from numpy.typing import NDArray
 
 from lstc.grouping.word_flags import BOILERPLATE, BREAK, CAPITAL, FIGURE, FUNCTION, REPORTING, STOP
+from lstc.util.compiled import compiled
+
+Numbers = NDArray[np.int64]
 
 _SENTENCES_AT_AN_END, _LONGEST_SENTENCE = 5, 25
+# A sentence is a row of these: where it starts, and how many words it has of each kind.
+_START, _WORDS, _TYPICAL, _REPORTING, _FIGURES, _PLAIN = range(6)
 
 
-def _with(flags: int) -> bytes:
-    return bytes(it for it in range(STOP) if it & flags)
+@compiled
+def find_boilerplate(body: Numbers, is_kept: NDArray[np.bool_]) -> int:
+    """Clear `is_kept` for what surely is, and count the words at the two ends that may be."""
+    sentences = _sentences(body, unwrap=False)
+    plain = joints = sure = 0
+    for sentence in sentences:
+        plain += sentence[_PLAIN]
+        sure += _is_sure(sentence)
+    for sentence in sentences:
+        if _is_sure(sentence) and sure < len(sentences):  # Something must be left.
+            for at in range(sentence[_WORDS]):
+                is_kept[sentence[_START] + at] = False
+
+    for at in range(len(body)):
+        joints += _is_joint(body, at)
+    sentences, is_english = _sentences(body, unwrap=joints > 2), plain > len(body) / 6
+    return _doubtful(sentences, is_english) + _doubtful(sentences[::-1], is_english)
 
 
-_WITH = {it: _with(it) for it in (BOILERPLATE, FIGURE, FUNCTION | FIGURE, REPORTING)}
-_STOP, _BREAK = bytes([STOP]), bytes([BREAK])
-_MID_SENTENCE_BREAK = re.compile(
-    b"%c(?:(?<=[%s]%c)|(?![%s]))"
-    % (BREAK, re.escape(_with(FUNCTION)), BREAK, re.escape(_with(CAPITAL)))
-)
-"""One after a function word, or before no capital. Wires with lines of fixed width have many."""
+@compiled
+def _sentences(body: Numbers, unwrap: bool) -> Numbers:
+    sentences, count = np.zeros((len(body) + 1, _PLAIN + 1), np.int64), 0
+    for at, flags in enumerate(body):
+        if not flags & (STOP | BREAK):
+            if not sentences[count, _WORDS]:
+                sentences[count, _START] = at
+            sentences[count, _WORDS] += 1
+            sentences[count, _TYPICAL] += flags & BOILERPLATE != 0
+            sentences[count, _REPORTING] += flags & REPORTING != 0
+            sentences[count, _FIGURES] += flags & FIGURE != 0
+            sentences[count, _PLAIN] += flags & (FUNCTION | FIGURE) != 0
+        elif sentences[count, _WORDS] and not (unwrap and _is_joint(body, at)):
+            count += 1
+    return sentences[: count + (sentences[count, _WORDS] > 0)]
 
 
-def find_boilerplate(body: bytes) -> tuple[list[tuple[int, int]], int]:
-    """The spans that surely are, and how many more words at the body's two ends may be."""
-    spans = _sure_spans(_split(body)) if _count(body, BOILERPLATE) > 1 else []
-    unwrapped, joints = _MID_SENTENCE_BREAK.subn(b"", body)
-    sentences = list(filter(None, _split(unwrapped if joints > 2 else body)))
-    is_english = _count(body, FUNCTION | FIGURE) > len(body) / 6
-    return spans, _doubtful(sentences, is_english) + _doubtful(sentences[::-1], is_english)
+@compiled
+def _is_joint(body: Numbers, at: int) -> bool:
+    """A line break after a function word, or before no capital, as on wires of fixed width."""
+    before, after = body[at - 1] if at else 0, body[at + 1] if at + 1 < len(body) else 0
+    return bool(body[at] == BREAK and (before & FUNCTION != 0 or after & CAPITAL == 0))
 
 
-def _split(body: bytes) -> list[bytes]:
-    return body.replace(_BREAK, _STOP).split(_STOP)
+@compiled
+def _is_sure(sentence: Numbers) -> bool:
+    return bool(sentence[_TYPICAL] >= max(2, sentence[_WORDS] / 5) and not sentence[_REPORTING])
 
 
-def _sure_spans(sentences: list[bytes]) -> list[tuple[int, int]]:
-    """None, if that would leave nothing."""
-    spans, start, has_news = [], 0, False
-    for words in sentences:
-        if _is_sure(words):
-            spans.append((start, start + len(words)))
-        elif words:
-            has_news = True
-        start += len(words) + 1
-    return spans if has_news else []
-
-
-def _is_sure(words: bytes) -> bool:
-    return _count(words, BOILERPLATE) >= max(2, len(words) / 5) and not _count(words, REPORTING)
-
-
-def _doubtful(sentences: list[bytes], is_english: bool) -> int:
+@compiled
+def _doubtful(sentences: Numbers, is_english: bool) -> int:
     """The words from one end to the last sign of boilerplate, with nothing like news between."""
     passed = doubtful = 0
-    for words in sentences[:_SENTENCES_AT_AN_END]:
-        is_typical = _count(words, BOILERPLATE) > 0
-        if not (is_typical and _is_sure(words)):
-            if _is_like_news(words):
+    for sentence in sentences[:_SENTENCES_AT_AN_END]:
+        words = sentence[_WORDS]
+        if not _is_sure(sentence):
+            if words > _LONGEST_SENTENCE or sentence[_REPORTING] or sentence[_FIGURES] > 3:
                 break
-            passed += len(words)
+            passed += words
         # With few function words or figures, it is a menu or a byline, or in another language.
-        if is_typical or (is_english and _count(words, FUNCTION | FIGURE) < len(words) / 7):
+        if sentence[_TYPICAL] or (is_english and sentence[_PLAIN] < words / 7):
             doubtful = passed
     return doubtful
-
-
-def _is_like_news(words: bytes) -> bool:
-    return (
-        len(words) > _LONGEST_SENTENCE or _count(words, REPORTING) > 0 or _count(words, FIGURE) > 3
-    )
-
-
-def _count(words: bytes, flags: int) -> int:
-    return len(words) - len(words.translate(None, _WITH[flags]))

@@ -5,15 +5,16 @@ import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import msgpack
+import msgspec
 
-from lstc.grouping.tokens import word_hash
+from lstc.grouping.word_flags import word_hash
 
 SKETCH_BITS = 2048
+LEAST_KEPT = 0.35
+"""The share of a story's pairs of words that a copy must have."""
 
 _EXACT_BELOW, _NOTICE_BELOW = 25, 40
 """In words. A story under the first may not be edited, and one under the second not retitled."""
-_LEAST_KEPT = 0.35
 _EDITED_SHARE = 0.2
 _WRAPPING_WORDS, _WRAPPING_SHARE = 45, 0.37
 _DOUBTFUL_WORDS = 60
@@ -41,18 +42,19 @@ class Wording(NamedTuple):
     """The headline's words, the first names, and the lead's words."""
 
     def pack(self) -> bytes:
-        packed: bytes = msgpack.packb(self)
-        return packed
+        return msgspec.msgpack.encode(self)
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Wording | None":
         """None if it is missing or damaged."""
         try:
-            wording = cls(*msgpack.unpackb(packed))
-        except (ValueError, TypeError):
+            wording = _DECODER.decode(packed)
+        except ValueError:
             return None
-        is_typed = list(map(type, wording)) == [int, int, int, *[bytes] * 5]
-        return wording if is_typed and len(wording.sketch) == SKETCH_BITS // 8 else None
+        return wording if len(wording.sketch) == SKETCH_BITS // 8 else None
+
+
+_DECODER = msgspec.msgpack.Decoder(Wording)
 
 
 def is_copy(story: Wording, earlier: Wording) -> bool:
@@ -78,7 +80,7 @@ def _has_same_text(story: Wording, earlier: Wording) -> bool:
     if story.unread > earlier.unread:
         return False
     shared, added, dropped = _compare_pairs(story, earlier)
-    if shared < _LEAST_KEPT * (shared + dropped):
+    if shared < LEAST_KEPT * (shared + dropped):
         return False
     if min(story.length, earlier.length) < _EXACT_BELOW:
         return added == 0 and (dropped == 0 or earlier.length >= _EXACT_BELOW)

@@ -1,40 +1,44 @@
 """A text as an array of hashed words, without a site's boilerplate."""
 
 import re
-import string
 import struct
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
-from zlib import crc32
+from typing import NamedTuple
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from lstc.data.words import UNSPACED_WORD, WORD, folded_words
-from lstc.grouping.boilerplate import find_boilerplate
-from lstc.grouping.word_flags import BREAK, CAPITAL, FIGURE, LISTED, SHORT, STOP
+from lstc.grouping.boilerplate import Numbers, find_boilerplate
+from lstc.grouping.scanning import known_words, scan
+from lstc.grouping.word_flags import (
+    BREAK,
+    CAPITAL,
+    FIGURE,
+    LISTED,
+    SHORT,
+    STEM_LETTERS,
+    STOP,
+    word_hash,
+)
 from lstc.grouping.word_lists import SPELLINGS
 from lstc.util.memo import Memo
 
-Hashes: TypeAlias = NDArray[np.uint32]
-
-_STEM_LETTERS = 6
 _LONGEST_REMEMBERED = 40
 _FIGURE = r"\d+(?:[.,/]\d+)+"
 _TOKEN = regex.compile(rf"(?V1){_FIGURE}|{WORD.pattern.removeprefix('(?V1)')}|©")
 _ASCII_TOKEN = re.compile(rf"{_FIGURE}|[A-Za-z0-9]+")
 _SENTENCE_END = re.compile(r"[.!?|。！？।።؟]\W*$")  # noqa: RUF001
 _INITIALS = re.compile(r"\b(?:[A-Z]\.)+[A-Z]\b\.?")
-_ROW, _FLAGS_AT = struct.Struct("<3I"), 8
-_ENDS = bytes([STOP, BREAK])
+_ROW = struct.Struct("=3I")
+_STOP, _BREAK = _ROW.pack(0, 0, STOP), _ROW.pack(0, 0, BREAK)
 _LINE_END = "\0"
 
 
 class Tokens(NamedTuple):
-    words: Hashes
-    stems: Hashes
-    flags: Hashes
+    words: Numbers
+    stems: Numbers
+    flags: Numbers
     headline: int
     """How many of them are the headline's."""
     doubtful: int
@@ -44,43 +48,47 @@ class Tokens(NamedTuple):
 def tokenise(title: str, body: str) -> Tokens:
     headline = _rows(title)
     rows = _rows(f" {_LINE_END} ".join(body.splitlines()))
-    dropped, doubtful = find_boilerplate(rows[_FLAGS_AT :: _ROW.size])
-    for start, end in reversed(dropped):
-        rows = rows[: start * _ROW.size] + rows[end * _ROW.size :]
-    table = np.frombuffer(headline + rows, "<u4").reshape(-1, 3)
-    words, stems, flags = table.compress(table[:, 2] & (STOP | BREAK) == 0, axis=0).T.copy()
-    in_headline = len(headline[_FLAGS_AT :: _ROW.size].translate(None, _ENDS))
-    return Tokens(words, stems, flags, in_headline, doubtful)
+    columns = np.frombuffer(headline + rows, np.uint32).reshape(-1, 3).T.astype(np.int64, "C")
+    is_kept, start = columns[2] & (STOP | BREAK) == 0, len(headline) // _ROW.size
+    doubtful = find_boilerplate(columns[2, start:], is_kept[start:])
+    kept = columns.compress(is_kept, axis=1)
+    return Tokens(kept[0], kept[1], kept[2], int(np.count_nonzero(is_kept[:start])), doubtful)
 
 
 def _rows(text: str) -> bytes:
+    codes = np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32)
+    scanned, left = scan(codes[1:], _KNOWN)  # Without the byte order mark.
+    rows, done = scanned.tobytes(), 0
+    pieces: list[bytes] = []
+    for row, start, end in left.tolist():
+        pieces += rows[done * _ROW.size : row * _ROW.size], _rows_by_chunk(text[start:end])
+        done = row
+    return b"".join([*pieces, rows[done * _ROW.size :]])
+
+
+def _rows_by_chunk(text: str) -> bytes:
     return b"".join(map(_remembered.__getitem__, text.split()))
 
 
 def _pack(chunk: str) -> bytes:
     """The rows for a run of characters between spaces."""
     if chunk == _LINE_END:
-        return _ROW.pack(0, 0, BREAK)
-    bare = chunk.strip(string.punctuation)
-    if bare.isascii() and bare.isalpha():
-        rows = [_row(bare)]  # The same answer, sooner.
-    elif _INITIALS.search(chunk):  # "U.S." is "US", and ends no sentence.
+        return _BREAK
+    if _INITIALS.search(chunk):  # "U.S." is "US", and ends no sentence.
         return _pack(_INITIALS.sub(lambda it: it[0].replace(".", ""), chunk))
-    elif chunk.isascii():
-        rows = list(map(_row, _ASCII_TOKEN.findall(chunk)))
+    if chunk.isascii():
+        rows = b"".join(map(_row, _ASCII_TOKEN.findall(chunk)))
     else:
-        rows = list(_rows_of_any_script(chunk))
-    if not chunk[-1].isalnum() and _SENTENCE_END.search(chunk[-4:]):
-        rows.append([0, 0, STOP])
-    return b"".join([_ROW.pack(*row) for row in rows])
+        rows = b"".join(_rows_of_any_script(chunk))
+    return rows + _STOP if not chunk[-1].isalnum() and _SENTENCE_END.search(chunk[-4:]) else rows
 
 
-def _rows_of_any_script(chunk: str) -> Iterator[list[int]]:
+def _rows_of_any_script(chunk: str) -> Iterator[bytes]:
     before = ""
     for token in _TOKEN.findall(chunk):
         if UNSPACED_WORD.match(token):
             # Where each character is a word, pairs of them come nearer to terms.
-            yield [word_hash(token), word_hash(before + token), 0 if before else SHORT]
+            yield _ROW.pack(word_hash(token), word_hash(before + token), 0 if before else SHORT)
             before = token
         else:
             yield _row(
@@ -89,21 +97,14 @@ def _rows_of_any_script(chunk: str) -> Iterator[list[int]]:
             before = ""
 
 
-def _row(token: str, written: str = "") -> list[int]:
+def _row(token: str, written: str = "") -> bytes:
     word = SPELLINGS.get(word := token.lower(), word)
     if word[0].isdigit():
         hashed = word_hash(word.replace(",", ""))
-        return [hashed, hashed, FIGURE]
+        return _ROW.pack(hashed, hashed, FIGURE)
     flags = (written or token)[0].isupper() * CAPITAL | (len(word) < 4) * SHORT
-    return [word_hash(word), word_hash(_stem(word)), flags | LISTED.get(word, 0)]
-
-
-def _stem(word: str) -> str:
-    return (word.removesuffix("s") if len(word) > 3 else word)[:_STEM_LETTERS]
-
-
-def word_hash(word: str) -> int:
-    return crc32(word.encode()) * 0x9E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
+    stem = (word.removesuffix("s") if len(word) > 3 else word)[:STEM_LETTERS]
+    return _ROW.pack(word_hash(word), word_hash(stem), flags | LISTED.get(word, 0))
 
 
 class _ShortChunks(Memo[str, bytes]):
@@ -112,3 +113,4 @@ class _ShortChunks(Memo[str, bytes]):
 
 
 _remembered = _ShortChunks(_pack, limit=100_000)
+_KNOWN = known_words({it: _ROW.unpack(_row(it)) for it in {*LISTED, *SPELLINGS} if it.isascii()})

@@ -9,10 +9,10 @@ from lstc.data.correction import TopicEdits, Undo
 from lstc.data.result import Result
 from lstc.data.signature import Signature
 from lstc.data.story import Story, digest, identity, story_fields
-from trevi.protocol.delivery import Stamped
+from trevi.protocol.delivery import Arrival, PackedResult
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.steps import Steps
-from trevi.servers.checksums import DamagedRowError, is_sound, seal, unseal
+from trevi.servers.checksums import DamagedRowError, is_sealed, is_sound, seal, unseal
 from trevi.servers.delivery.correctable import check_undoable, correctable, the_one_meant
 from trevi.servers.delivery.correction_store import CorrectionStore
 from trevi.servers.delivery.damage import DamageReports
@@ -22,14 +22,15 @@ from trevi.servers.delivery.grouper import Grouper, WindowSize
 from trevi.servers.delivery.latest import LatestVersions
 from trevi.servers.delivery.log_writer import LogWriter
 from trevi.servers.delivery.new_event import NewEvent
-from trevi.servers.delivery.paging import rows_after
 from trevi.servers.delivery.references import References
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.delivery.routing.log_reader import LogReader
 from trevi.servers.delivery.routing.router import Router
 from trevi.servers.delivery.rules import ReleaseDecision, Standing, judge, release, without_text
 from trevi.servers.delivery.standings import Ruling, Standings
-from trevi.servers.storage.database import MAX_KEY_BYTES, Database, execute_batch
+from trevi.servers.packing import packed, unpacked
+from trevi.servers.storage.database import MAX_KEY_BYTES, Database, can_index_ids, execute_batch
+from trevi.servers.storage.paging import rows_after
 from trevi.servers.tracing import trace
 
 _log = logging.getLogger(__name__)
@@ -65,10 +66,10 @@ class Archive:
     def count_held(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM held").fetchone()[0])
 
-    def file(self, arrivals: Sequence[Stamped], now: float, surely: float) -> None:
+    def file(self, arrivals: Sequence[Arrival], now: float, surely: float) -> None:
         """Commit the results together, leaving out repeats. Embargoes go by the time `surely`."""
         for arrival in arrivals:
-            self._check_ids(arrival.result)
+            self._check(arrival.result)
         outcomes: dict[str, list[str]] = defaultdict(list)
         with self.grouper.transaction():
             for run in References(self._db).resolved(arrivals):
@@ -94,7 +95,7 @@ class Archive:
             held = list(self._sound_held(sorted(rows, key=lambda row: numbers.index(row[0]))))
             known = self._standings.get([identity(result) for result, _ in held])
             rulings = [
-                Ruling(story, release(standing, result), result, signature)
+                Ruling(story, release(standing), packed(result), signature)
                 for (story, standing), (result, signature) in zip(known, held, strict=True)
             ]
             self._carry_out(rulings, now)
@@ -198,9 +199,13 @@ class Archive:
     def shrink(self) -> bool:
         return self._db.shrink()
 
-    def _check_ids(self, result: Result) -> None:
-        source, shared_id = identity(result)
-        if not (self._db.can_index(source, shared_id) and self._db.can_index(source, result.id)):
+    def _check(self, result: PackedResult) -> None:
+        if not (is_sealed(result.content) and is_sealed(result.tags)):
+            raise RefusedError(
+                "malformed",
+                f"The result {result.id!r:.60} is not sealed; send it by `deliver`.",
+            )
+        if not can_index_ids(self._db, result):
             raise RefusedError(
                 "invalid",
                 f"The id {result.id!r:.60} and its source take over {MAX_KEY_BYTES:,} bytes; "
@@ -210,9 +215,9 @@ class Archive:
     def _retag(self, story: int, latest: Result, wanted: Result, now: float) -> Result:
         if wanted == latest:
             return latest
-        retag = wanted.model_copy(update={"event": "retag", "seq": 0})
-        self.writer.append([NewEvent(story, seq := self.writer.next_seq(), retag)], now)
-        return retag.model_copy(update={"seq": seq})
+        event = NewEvent(story, self.writer.next_seq(), "retag", packed(wanted))
+        self.writer.append([event], now)
+        return wanted.model_copy(update={"event": event.kind, "seq": event.seq})
 
     def _sound_held(
         self, rows: list[tuple[int, bytes, bytes | None]]
@@ -224,17 +229,16 @@ class Archive:
                     unseal(Signature, signature) if is_sound(Signature, signature) else None,
                 )
 
-    def _file(self, batch: list[Stamped], now: float, surely: float) -> list[tuple[Stamped, str]]:
+    def _file(self, batch: list[Arrival], now: float, surely: float) -> list[tuple[Arrival, str]]:
         """Say what became of each."""
-        digests = [digest(it.result) for it in batch]
-        new = self._standings.remember(digests)
+        new = self._standings.remember(it.result.digest for it in batch)
         known = self._standings.get([identity(it.result) for it in batch])
         rulings, outcomes = [], []
-        for arrival, its_digest, (story, standing) in zip(batch, digests, known, strict=True):
+        for arrival, (story, standing) in zip(batch, known, strict=True):
             result = arrival.result
-            if its_digest in new:
+            if result.digest in new:
                 decision = judge(standing, arrival, surely)
-                latest = its_digest if decision.supersedes else None
+                latest = result.digest if decision.supersedes else None
                 rulings.append(Ruling(story, decision, result, arrival.signature, latest))
                 outcomes.append((arrival, _outcome(decision)))
                 continue
@@ -254,25 +258,32 @@ class Archive:
         corrections = self.corrections.decisions(it.story for it in rulings if it.story)
         held, events, seqs = [], [], count(self.writer.next_seq())
         for story, ruling in zip(self._standings.put(rulings), rulings, strict=True):
-            decision, signature = ruling.decision, ruling.signature
+            decision, result, signature = ruling.decision, ruling.result, ruling.signature
             if decision.hold:
-                sealed = seal(decision.hold), signature and seal(signature)
+                sealed = result.content, signature and seal(signature)
                 held.append((story, decision.standing.embargo, *sealed))
-            if event := decision.release:
-                if event.status == "canceled":
-                    event = self.eraser.condemn(story, event)
-                if story in corrections:
-                    event = self.corrections.follow(story, corrections[story], event)
-                events.append(NewEvent(story, next(seqs), event, signature))
+            if decision.release:
+                if result.status != "usable" or story in corrections:
+                    result = packed(self._edited(story, ruling, corrections.get(story)))
+                events.append(NewEvent(story, next(seqs), decision.release, result, signature))
         execute_batch(self._db, "INSERT INTO held VALUES {rows}", held)
         # A notice may go out without its text, and come back.
-        self._standings.remember(digest(it.result) for it in events if it.result.status != "usable")
+        self._standings.remember(it.result.digest for it in events if it.result.status != "usable")
         self.writer.append(events, now)
 
+    def _edited(self, story: int, ruling: Ruling, correction: TopicEdits | None) -> Result:
+        """A notice or a corrected story, as it goes out."""
+        result = unpacked(ruling.result).model_copy(update={"event": ruling.decision.release})
+        if ruling.decision.is_secret:
+            result = without_text(result)
+        if result.status == "canceled":
+            result = self.eraser.condemn(story, result)
+        return result if correction is None else self.corrections.follow(story, correction, result)
 
-def _one_of_each_story(arrivals: Iterable[Stamped]) -> Iterator[list[Stamped]]:
+
+def _one_of_each_story(arrivals: Iterable[Arrival]) -> Iterator[list[Arrival]]:
     """Batches, in order. A story's next version is judged by what its last one has stored."""
-    batch: dict[Identity, Stamped] = {}
+    batch: dict[Identity, Arrival] = {}
     for arrival in arrivals:
         if (story := identity(arrival.result)) in batch:
             yield list(batch.values())

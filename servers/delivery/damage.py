@@ -10,11 +10,11 @@ from lstc.data.value import V, Value
 from trevi.protocol.delivery import Refused
 from trevi.servers.checksums import DamagedRowError, is_sound, unseal
 from trevi.servers.delivery.erasure import delete_result
-from trevi.servers.delivery.paging import rows_after
 from trevi.servers.delivery.routing.subscription_store import damaged_subscriptions
 from trevi.servers.delivery.routing.subscriptions import DAMAGED
-from trevi.servers.delivery.tags import Tags
 from trevi.servers.storage.database import Database, execute_batch
+from trevi.servers.storage.paging import rows_after
+from trevi.servers.tags import Tags
 
 _log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from lstc.data.result import Result
 from trevi.servers.checksums import DamagedRowError, seal, unseal
-from trevi.servers.delivery.tags import Tags
 from trevi.servers.kills import without_quotes
 from trevi.servers.storage.database import Database
+from trevi.servers.tags import Tags
 
 _SLICE_S = 0.01
 _A_SLICE = 200
@@ -45,9 +45,11 @@ class Eraser:
         condemned = self._db.execute(query, (_A_SLICE,)).fetchall()
         end = time.monotonic() + _SLICE_S
         with self._db:
-            while condemned and time.monotonic() < end:
-                self._erase(*condemned.pop())
+            for (seq,) in condemned:
+                self._erase(seq)
                 self._wal_has_killed_text = True
+                if time.monotonic() > end:
+                    break
         if self._db.execute(query, (1,)).fetchone():
             return True
         if self._wal_has_killed_text:

@@ -2,18 +2,21 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lstc.data.result import Original
 from lstc.data.signature import Signature
 from lstc.data.story import identity
-from lstc.grouping.window import DAYS, MAX_STORIES, Placement, Window, after_new_version
+from lstc.grouping.placement import DAYS, MAX_STORIES, Placement, after_new_version
 from trevi.protocol.dispatch import Coverage
 from trevi.protocol.steps import Steps, run_to_end
 from trevi.servers.checksums import DamagedRowError, seal, unseal
 from trevi.servers.delivery.loading import Loading
 from trevi.servers.delivery.new_event import NewEvent
 from trevi.servers.storage.database import Database, execute_batch
+
+if TYPE_CHECKING:
+    from lstc.grouping.window import Window
 
 _ROWS_A_STEP = 500
 _SOURCES_NAMED = 10
@@ -42,7 +45,8 @@ class Grouper:
     """It commits nothing: call `group` within `transaction`."""
 
     def __init__(self, database: Database, size: WindowSize) -> None:
-        self._db, self._size, self._window = database, size, Window(*size)
+        self._db, self._size = database, size
+        self._window: Window
         self.loading = Loading(self._load)
 
     @contextlib.contextmanager
@@ -60,7 +64,7 @@ class Grouper:
         earlier = self._latest(it.story for it in events if not it.is_first)
         groups: dict[int, _Group] = {}
         signed, withdrawn = [], []
-        for story, seq, result, signature in events:
+        for story, seq, _, result, signature, _ in events:
             before = earlier.get(story)
             if result.status == "usable" and signature:
                 it = groups[seq] = self._place(signature, now, seq, before)
@@ -121,15 +125,15 @@ class Grouper:
         labelled, rows = [], []
         for event in events:
             if group := groups.get(event.seq):
-                original = None
+                labels: dict[str, Any] = {"storyline": f"s{group.storyline}"}
                 if group.original:
                     family, source, story_id = originals[group.original]
                     original = Original(source=source or None, id=story_id)
+                    labels["duplicate_of"] = original.to_record()
                     group = group._replace(family=family) if group.number == event.seq else group
                 originals[event.seq] = group.family, *identity(event.result)
                 rows.append((event.seq, event.story, *group))
-                labels = {"storyline": f"s{group.storyline}", "duplicate_of": original}
-                event = event._replace(result=event.result.model_copy(update=labels))
+                event = event._replace(labels=labels)
             labelled.append(event)
         execute_batch(self._db, "INSERT INTO grouped VALUES {rows}", rows)
         return labelled
@@ -144,6 +148,8 @@ class Grouper:
         return {row[0]: _Group(*row[1:]) for row in execute_batch(self._db, query, zip(stories))}
 
     def _load(self) -> Steps[None]:
+        from lstc.grouping.window import Window  # Commands that only read the store need no Numba.
+
         self._window = Window(*self._size)
         query = "SELECT number FROM signatures ORDER BY number DESC LIMIT 1 OFFSET ?"
         (after,) = self._db.execute(query, (self._size.stories,)).fetchone() or (0,)

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from trevi.servers.checksums import seal
 from trevi.servers.delivery.grouper import Grouper
 from trevi.servers.delivery.new_event import NewEvent
 from trevi.servers.delivery.routing.dead_letters import DeadLetters
 from trevi.servers.delivery.routing.log_reader import LogReader
 from trevi.servers.delivery.routing.router import Router
-from trevi.servers.delivery.tags import Tags
 from trevi.servers.storage.database import Database, execute_batch
 
 
@@ -23,7 +21,7 @@ class LogWriter:
         """It rises whenever a waiting pull should look again."""
 
     def next_seq(self) -> int:
-        return int(self._db.execute("SELECT coalesce(max(seq), 0) + 1 FROM events").fetchone()[0])
+        return self._reader.read_tail() + 1  # Not the cached one, which a transaction may pass.
 
     def append(self, events: Sequence[NewEvent], now: float) -> None:
         if not events:
@@ -33,9 +31,7 @@ class LogWriter:
         events = self._grouper.group(events, now)
         self._router.route(events)
         DeadLetters(self._db).superseded(it.story for it in events if not it.is_first)
-        rows = (
-            (it.seq, it.story, now, it.result.status, seal(Tags.of(it.result))) for it in events
-        )
+        rows = ((it.seq, it.story, now, it.result.status, it.sealed_tags()) for it in events)
         execute_batch(self._db, "INSERT INTO events VALUES {rows}", rows)
         sealed = {it.seq: it.sealed() for it in events}
         execute_batch(self._db, "INSERT INTO results VALUES {rows}", sealed.items())

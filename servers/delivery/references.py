@@ -5,8 +5,9 @@ import logging
 from collections.abc import Iterator, Sequence
 
 from lstc.data.result import Result
-from lstc.data.story import UNNAMED_NITF_SOURCE, identity, rules_of
-from trevi.protocol.delivery import Stamped
+from lstc.data.story import UNNAMED_NITF_SOURCE, Story, identity, rules_of
+from trevi.protocol.delivery import Arrival
+from trevi.servers.packing import packed, unpacked
 from trevi.servers.storage.database import Database, execute_batch
 
 _log = logging.getLogger(__name__)
@@ -18,7 +19,7 @@ class References:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def resolved(self, arrivals: Sequence[Stamped]) -> Iterator[list[Stamped]]:
+    def resolved(self, arrivals: Sequence[Arrival]) -> Iterator[list[Arrival]]:
         """What to file for them, in order. Each run must be filed before the next is drawn.
 
         A notice may come before its story, and then waits.
@@ -29,7 +30,7 @@ class References:
             else:
                 yield list(self._after_their_notices(list(run)))
 
-    def _after_their_notices(self, arrivals: list[Stamped]) -> Iterator[Stamped]:
+    def _after_their_notices(self, arrivals: list[Arrival]) -> Iterator[Arrival]:
         ids = {it for arrival in arrivals for it in (arrival.result.id, arrival.result.shared_id)}
         query = "SELECT id FROM awaited WHERE id IN ({rows})"
         awaited = {it for (it,) in execute_batch(self._db, query, zip(ids - {None}))}
@@ -38,7 +39,7 @@ class References:
                 yield from self._awaiting(arrival)
             yield arrival
 
-    def _address(self, arrival: Stamped) -> Stamped:
+    def _address(self, arrival: Arrival) -> Arrival:
         result = arrival.result
         stories = self._meant(result)
         if len(stories) == 1:
@@ -55,7 +56,7 @@ class References:
             self._db.execute("INSERT INTO awaited VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", row)
         return arrival
 
-    def _meant(self, notice: Result) -> list[tuple[str, str]]:
+    def _meant(self, notice: Story) -> list[tuple[str, str]]:
         """Those of its own source, or else of any where one of the two names none."""
         found: list[tuple[str, str]] = self._db.execute(
             "SELECT source, id FROM stories AS it WHERE story IN ("
@@ -70,7 +71,7 @@ class References:
         own = [it for it in found if it[0] == notice.source]
         return own[:1] or [it for it in found if UNNAMED_NITF_SOURCE in (it[0], notice.source)]
 
-    def _awaiting(self, arrival: Stamped) -> list[Stamped]:
+    def _awaiting(self, arrival: Arrival) -> list[Arrival]:
         story = arrival.result
         rows = self._db.execute(
             "DELETE FROM awaited WHERE id IN (?1, ?2) "
@@ -85,17 +86,18 @@ class References:
             ),
         ).fetchall()
         notices = (
-            Stamped(stamp=stamp, result=Result(id=named, status=status))
+            Arrival(stamp=stamp, result=packed(Result(id=named, status=status)))
             for named, _, status, stamp in sorted(rows)
         )
         return [_addressed(notice, *identity(story)) for notice in notices]
 
 
-def _is_reference(arrival: Stamped) -> bool:
+def _is_reference(arrival: Arrival) -> bool:
     return arrival.result.status != "usable" and bool(rules_of(arrival.result).by_reference)
 
 
-def _addressed(notice: Stamped, source: str, shared_id: str) -> Stamped:
+def _addressed(notice: Arrival, source: str, shared_id: str) -> Arrival:
     shared = None if shared_id == notice.result.id else shared_id
-    result = notice.result.model_copy(update={"source": source or None, "shared_id": shared})
+    address = {"source": source or None, "shared_id": shared}
+    result = packed(unpacked(notice.result).model_copy(update=address))
     return notice.model_copy(update={"result": result})

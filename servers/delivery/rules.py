@@ -4,9 +4,9 @@ import re
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from lstc.data.result import Result
+from lstc.data.result import Event, Result
 from lstc.data.story import Status, rules_of
-from trevi.protocol.delivery import Header, Stamped
+from trevi.protocol.delivery import Arrival, Header, Stamped
 
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 _LIFTED = 0.0
@@ -28,14 +28,17 @@ class Standing(NamedTuple):
 
 class ReleaseDecision(NamedTuple):
     standing: Standing
-    release: Result | None = None
-    hold: Result | None = None
-    """To be released when the embargo ends."""
+    release: Event | None = None
+    """What it goes out as, if it goes out now."""
+    hold: bool = False
+    """Whether it is to be released when the embargo ends."""
+    is_secret: bool = False
+    """Whether it goes without its text."""
     supersedes: bool = True
     """Whether an earlier version that is being held is now void."""
 
 
-def judge(standing: Standing, arrival: Stamped, now: float) -> ReleaseDecision:
+def judge(standing: Standing, arrival: Stamped | Arrival, now: float) -> ReleaseDecision:
     """Rule on a version that has not been seen before."""
     result, rules = arrival.result, rules_of(arrival.result)
     header = Header(
@@ -65,21 +68,16 @@ def judge(standing: Standing, arrival: Stamped, now: float) -> ReleaseDecision:
     )
     embargoed = latest.embargo is not None and latest.embargo > now
     if is_kill:
-        secret = embargoed or standing.status == "withheld"
-        return release(latest, without_text(result) if secret else result)
+        return release(latest, is_secret=embargoed or standing.status == "withheld")
     if result.status == "withheld":
-        return (
-            release(latest, without_text(result)) if standing.released else ReleaseDecision(latest)
-        )
-    return ReleaseDecision(latest, hold=result) if embargoed else release(latest, result)
+        return release(latest, is_secret=True) if standing.released else ReleaseDecision(latest)
+    return ReleaseDecision(latest, hold=True) if embargoed else release(latest)
 
 
-def release(standing: Standing, result: Result) -> ReleaseDecision:
-    later = "update" if standing.released else "story"
-    event = "kill" if result.status == "canceled" else later
-    if result.event != event:
-        result = result.model_copy(update={"event": event})
-    return ReleaseDecision(standing._replace(released=True), result)
+def release(standing: Standing, is_secret: bool = False) -> ReleaseDecision:
+    later: Event = "update" if standing.released else "story"
+    event: Event = "kill" if standing.status == "canceled" else later
+    return ReleaseDecision(standing._replace(released=True), event, is_secret=is_secret)
 
 
 def _noted(standing: Standing, header: Header) -> Standing:

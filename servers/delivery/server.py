@@ -28,6 +28,7 @@ from trevi.servers.delivery.routing.subscriptions import (
     connect,
     selection_for,
 )
+from trevi.servers.packing import arrivals
 from trevi.servers.server_loop import Caller, Server
 
 _RELEASED_A_SLICE = 100
@@ -61,6 +62,10 @@ class DeliveryServer(Server):
         self.handlers += [Management(archive, register, policy), self._dispatching]
 
     def deliver(self, request: messages.Deliver, caller: Caller) -> Steps[Done]:
+        packed = messages.DeliverPacked(results=arrivals(request.results))
+        return self.deliver_packed(packed, caller)
+
+    def deliver_packed(self, request: messages.DeliverPacked, caller: Caller) -> Steps[Done]:
         yield from self._archive.loading()
         now = self._clock.now()
         self._archive.file(request.results, now.likeliest, now.earliest)

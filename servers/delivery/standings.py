@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from lstc.data.result import Result
 from lstc.data.signature import Signature
 from lstc.data.story import identity
+from trevi.protocol.delivery import PackedResult
 from trevi.servers.delivery.embargo_check import Identity
 from trevi.servers.delivery.rules import ReleaseDecision, Standing
 from trevi.servers.storage.database import Database, execute_batch
@@ -24,13 +24,16 @@ class KnownStory(NamedTuple):
     standing: Standing = Standing()
 
 
+_UNKNOWN = KnownStory()
+
+
 class Ruling(NamedTuple):
     """A version, and what is to be done with it."""
 
     story: int
     """0 for one that has no number yet."""
     decision: ReleaseDecision
-    result: Result
+    result: PackedResult
     signature: Signature | None
     digest: str | None = None
     """If the version is now its story's latest."""
@@ -46,7 +49,7 @@ class Standings:
         query = f"SELECT source, id, story, {_STANDING} FROM stories WHERE id IN ({{rows}})"
         rows = execute_batch(self._db, query, zip({shared_id for _, shared_id in stories}))
         found = {row[:2]: KnownStory(row[2], Standing(*row[3:])) for row in rows}
-        return [found.get(story) or KnownStory() for story in stories]
+        return [found.get(story) or _UNKNOWN for story in stories]
 
     def put(self, rulings: Sequence[Ruling]) -> list[int]:
         """Return their stories' numbers."""

@@ -11,7 +11,7 @@ from trevi.servers.parser.queue import Loan, Ticket, WorkQueue
 
 # Analyses wait in memory, so analysis pauses while identifiers are this far behind. Those that are
 # lent do not count, or many identifiers would leave each other only small leases.
-MAX_ANALYSES = 1_000
+MAX_ANALYSES = 2_000
 _ALLOWED_BYTES_A_SECOND = 1_000
 # A frozen or cut-off worker closes no connection; it only stops asking.
 MAX_SILENCE_S = 10

@@ -17,13 +17,13 @@ from trevi.protocol.parser import ParkedStory
 from trevi.servers.checksums import DamagedRowError, is_sound, seal, unseal
 from trevi.servers.kills import without_quotes
 from trevi.servers.parser.queue import Ticket
-from trevi.servers.storage.database import MAX_KEY_BYTES, Database, execute_batch
+from trevi.servers.storage.database import MAX_KEY_BYTES, Database, can_index_ids, execute_batch
+from trevi.servers.storage.paging import rows_after
 
 DAMAGED = "its row in the journal is damaged; feed it again"
 _TICKET = "stamp, source, id, length(story), urgent"
 _Row = tuple[int, str, str, int, int]
 _PARKED_A_PAGE = 1_000
-_CHECKED_A_PAGE = 100
 _WAL_KEEPS_TEXT_S = 10
 _APPEND = f"""
     INSERT INTO journal (stamp, digest, source, id, version, embargo, urgent, story, received)
@@ -217,9 +217,8 @@ class Journal:
 
 
 def check_ids(story: Story, database: Database) -> None:
-    """Delivery indexes both of its ids, and one that did not fit would stop a whole batch there."""
-    source, shared_id = identity(story)
-    if not (database.can_index(source, shared_id) and database.can_index(source, story.id)):
+    """One that did not fit would stop a whole batch in delivery."""
+    if not can_index_ids(database, story):
         raise StoryError(
             f"its source and id together are over {MAX_KEY_BYTES:,} bytes, "
             "which PostgreSQL cannot index; shorten them"
@@ -229,11 +228,8 @@ def check_ids(story: Story, database: Database) -> None:
 def stored_stories(database: Database) -> Iterator[tuple[str, object]]:
     """The id and the sealed story of every row."""
     database.prepare_for_stories()
-    query = "SELECT stamp, id, story FROM journal WHERE stamp > ? ORDER BY stamp LIMIT ?"
-    stamp = -1
-    while rows := database.execute(query, (stamp, _CHECKED_A_PAGE)).fetchall():
-        yield from (row[1:] for row in rows)
-        stamp = rows[-1][0]
+    query = "SELECT stamp, id, story FROM journal WHERE stamp > ? ORDER BY stamp"
+    return (row[1:] for row in rows_after(database, query, -1))
 
 
 def damaged_rows(database: Database) -> Iterator[str]:

@@ -12,12 +12,15 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Protocol
 
+from lstc.data.story import Story, identity
 from trevi.protocol.message import ServerName
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 MAX_KEY_BYTES = 2_600
 """For the texts of one entry in a PostgreSQL index, which with its other columns takes 2,704."""
-_ROWS_A_STATEMENT = 256
+STATEMENTS_KEPT = 1_000
+"""Prepared, by a connection. A batch's statement comes in many sizes."""
+_ROWS_A_STATEMENT, _ANY_SIZE_UP_TO = 256, 32
 
 
 class Cursor(Protocol):
@@ -104,14 +107,21 @@ class Store(Protocol):
         """A check that raises once the open store is lost, and says if it is to be handed over."""
 
 
+def can_index_ids(database: Database, story: Story) -> bool:
+    """Delivery indexes both of a story's ids, each with its source."""
+    source, shared_id = identity(story)
+    return database.can_index(source, shared_id) and database.can_index(source, story.id)
+
+
 def execute_batch(database: Database, sql: str, rows: Iterable[Sequence[Any]]) -> list[Any]:
     """Run a statement with `{rows}` standing for `(?, ?), (?, ?), …`, and return what it gives.
 
-    Many rows take several statements, each of a power of two, so that few have to be prepared.
+    Many rows take several statements, of a few sizes, so that few have to be prepared.
     """
     left, found = list(rows), list[Any]()
     while left:
-        count = min(_ROWS_A_STATEMENT, 1 << len(left).bit_length() - 1)
+        power_of_two = min(_ROWS_A_STATEMENT, 1 << len(left).bit_length() - 1)
+        count = len(left) if len(left) <= _ANY_SIZE_UP_TO else power_of_two
         marks = ", ".join([f"({', '.join('?' * len(left[0]))})"] * count)
         values = list(itertools.chain.from_iterable(left[:count]))
         cursor = database.execute(sql.replace("{rows}", marks), values)

@@ -13,7 +13,7 @@ from psycopg.adapt import Loader
 from psycopg.types.string import StrDumperUnknown
 
 from trevi.protocol.postgres import Connection
-from trevi.servers.storage.database import MAX_KEY_BYTES, Cursor, Parameters
+from trevi.servers.storage.database import MAX_KEY_BYTES, STATEMENTS_KEPT, Cursor, Parameters
 
 _PLACEHOLDER = re.compile(r"'[^']*'|\?(\d*)|:([a-z_]+)")
 _WRITE = re.compile(r"\b(INSERT|UPDATE|DELETE)\b")
@@ -32,7 +32,7 @@ class _Statement(NamedTuple):
         return parameters
 
 
-@functools.lru_cache(maxsize=1_000)
+@functools.lru_cache(maxsize=STATEMENTS_KEPT)
 def _translate(sql: str) -> _Statement:
     numbers, names = itertools.count(1), dict[str, int]()
 
@@ -69,6 +69,7 @@ class PostgresDatabase:
     def __init__(self, connection: Connection, name: str, fence: str = "") -> None:
         """`fence` is a statement that opens every write transaction, and may fail it."""
         self.connection, self.name = connection, name
+        connection.prepared_max = STATEMENTS_KEPT
         self._begin = f"BEGIN; {fence}".encode()
         self._is_writing = False
 

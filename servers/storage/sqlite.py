@@ -8,6 +8,7 @@ from pathlib import Path
 
 from trevi.protocol.errors import TreviError
 from trevi.servers.ownership import owning
+from trevi.servers.storage.database import STATEMENTS_KEPT
 
 _log = logging.getLogger(__name__)
 _OLDEST_SQLITE = (3, 35)  # For RETURNING.
@@ -16,7 +17,6 @@ _WAL_KEPT_BYTES = 16 * 2**20  # It grows for as long as a backup reads.
 _SPARE_PAGES = 256
 _PAGES_A_SLICE = 1_000
 _MAX_SCRUBBED_BYTES = 200 * 10**6
-_STATEMENTS_KEPT = 512  # A batch's statement comes in several sizes.
 
 
 class SqliteDatabase(sqlite3.Connection):
@@ -26,7 +26,7 @@ class SqliteDatabase(sqlite3.Connection):
 
     def __init__(self, file: Path, *, read_only: bool = False) -> None:
         uri = f"{file.absolute().as_uri()}?mode={'ro' if read_only else 'rwc'}"
-        super().__init__(uri, uri=True, cached_statements=_STATEMENTS_KEPT)
+        super().__init__(uri, uri=True, cached_statements=STATEMENTS_KEPT)
         self.name = str(file)
         self.file: Path | None = file
 

@@ -280,8 +280,6 @@ class Fault:
     weight: int = 1
     """How often a soak deals it. The slow ones come less often."""
     target_s: float | None = None
-    is_long: bool = False
-    """pytest tries it only among the acceptance tests."""
 
     def why_impossible(self, rig):
         reason = self.inflict is fill_disk and rig.disk.why_not_mounted
@@ -300,17 +298,17 @@ FAULTS = (
     Fault("kill dispatcher", kill_dispatcher, 4, TARGET_S),
     Fault("kill everything", kill_everything),
     Fault("kill supervisord", kill_supervisord),
-    Fault("restart in any order", restart_in_any_order, is_long=True),
-    *(Fault(f"freeze {role}", partial(freeze_worker, role), is_long=True) for role in WORKERS),
+    Fault("restart in any order", restart_in_any_order),
+    *(Fault(f"freeze {role}", partial(freeze_worker, role)) for role in WORKERS),
     Fault("poison that kills", partial(poison, "kills")),
-    Fault("poison that hangs", partial(poison, "hangs"), is_long=True),
+    Fault("poison that hangs", partial(poison, "hangs")),
     Fault("full disk", fill_disk, 3),
     Fault("kill subscriber", kill_subscriber, 4),
     Fault("subscriber never reads", never_read, 3),
     Fault("kill feeder", kill_feeder, 3),
-    Fault("damaged store", damage_store, 3, is_long=True),
-    Fault("damaged row", damage_row, is_long=True),
-    Fault("clock jump", jump_clock, 2, is_long=True),
-    Fault("heavy replay", replay_heavily, 1, STALL_TARGET_S, is_long=True),
-    Fault("heavy batch", feed_heavily, 1, STALL_TARGET_S, is_long=True),
+    Fault("damaged store", damage_store, 3),
+    Fault("damaged row", damage_row),
+    Fault("clock jump", jump_clock, 2),
+    Fault("heavy replay", replay_heavily, 1, STALL_TARGET_S),
+    Fault("heavy batch", feed_heavily, 1, STALL_TARGET_S),
 )

@@ -7,6 +7,8 @@ import pytest
 from tests.faults.faults import FAULTS
 from tests.faults.rig import Rig
 
+pytestmark = pytest.mark.acceptance
+
 SEED = 1
 
 
@@ -16,12 +18,7 @@ def rig(tmp_path_factory):
         yield rig
 
 
-def case(fault):
-    marks = [pytest.mark.acceptance] if fault.is_long else []
-    return pytest.param(fault, id=fault.name.replace(" ", "-"), marks=marks)
-
-
-@pytest.mark.parametrize("fault", list(map(case, FAULTS)))
+@pytest.mark.parametrize("fault", FAULTS, ids=lambda it: it.name.replace(" ", "-"))
 def test_promises_hold(rig, fault):
     if reason := fault.why_impossible(rig):
         pytest.skip(reason)

@@ -1,11 +1,13 @@
 import contextlib
 import itertools
+import math
 
 import pytest
 
 from lstc.data.model_card import Card
 from lstc.data.result import Result, Topic
 from lstc.grouping.signing import sign
+from lstc.grouping.window import warm_up
 from tests.servers.stores import PostgresStores, SqliteStores
 from trevi.protocol import delivery as messages
 from trevi.protocol import parser as parser_messages
@@ -56,6 +58,7 @@ class Delivery:
     def __init__(self, stores, clock):
         self.stores, self.clock, self.stack = stores, clock, contextlib.ExitStack()
         self.stamps, self.policy = itertools.count(), SendingPolicy()
+        warm_up()
         self.restart()
 
     def restart(self, retention=None):
@@ -77,6 +80,10 @@ class Delivery:
         arrival = Stamped(stamp=stamp, result=result, overtaken=overtaken, signature=signature)
         self.server.call(messages.Deliver(results=[arrival]))
 
+    def do_chores(self):
+        while self.server.tick():
+            pass
+
     def ask(self, request, key="ours"):
         return self.server.answer(request, Caller(Peer(b"", key)))
 
@@ -92,7 +99,12 @@ class Delivery:
 
 
 @pytest.fixture
-def delivery(stores, clock):
+def delivery(stores, clock, monkeypatch):
+    """No outcome depends on the machine's speed: chores go a step at a time, and pages whole."""
+    monkeypatch.setattr("trevi.servers.delivery.loading._SLICE_S", -1)
+    monkeypatch.setattr("trevi.servers.delivery.erasure._SLICE_S", -1)
+    monkeypatch.setattr("trevi.servers.delivery.routing.log_reader._MAX_PAGE_S", math.inf)
+    monkeypatch.setattr("gc.freeze", lambda: None)
     delivery = Delivery(stores, clock)
     with delivery.stack:
         yield delivery

@@ -66,7 +66,7 @@ class Newsroom:
         self.last = message
 
     def pull(self):
-        self.delivery.server.tick()
+        self.delivery.do_chores()
         pulled = self.call(PullMany(after=self.after))
         for turn in pulled.turns:
             self.steps[turn.ticket.name] = TurnInHand(turn, InlineExchange(self), self).steps()
@@ -229,7 +229,7 @@ def test_gap_is_told_even_if_its_last_story_is_killed_since(room, delivery, cloc
     terms = delivery.subscribe(name="pulled")
     room.manager.add("hook", **HOOK), delivery.deliver("a"), delivery.deliver("b")
     clock.now = DAY_S
-    room.restart(Retention(seconds=60)), delivery.server.tick()
+    room.restart(Retention(seconds=60)), delivery.do_chores()
     delivery.deliver("b", status="canceled")
     assert room.dispatch() == [["gap gap-2"], ["kill b"]]
     assert delivery.pull(terms).events[0].event == "gap"

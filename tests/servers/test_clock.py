@@ -22,7 +22,7 @@ def tick(delivery):
     delivery.deliver("embargoed", embargo="1970-01-21T00:00:00Z")
 
     def tick():
-        delivery.server.tick()
+        delivery.do_chores()
         terms = delivery.subscribe(from_start=True)
         first = delivery.pull(terms)
         events = first.events + delivery.pull(terms, cursor=first.cursor).events

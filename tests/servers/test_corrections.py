@@ -91,7 +91,7 @@ def test_withheld_story_comes_back_corrected_once_its_embargo_ends(delivery, clo
         correct(delivery, add=["ship"])
     assert stored(delivery) == [("withheld", "", ["crude"])]
     clock.now = 100
-    delivery.server.tick()
+    delivery.do_chores()
     assert log(delivery)[-1] == ("update", "B", ["crude"])
     assert stored(delivery) == [("usable", "B", ["crude"])]
 
@@ -111,7 +111,7 @@ def test_corrected_text_outlives_retention(delivery, clock):
     delivery.deliver("1"), delivery.deliver("2")
     correct(delivery, "1", add=["crude"])
     clock.now = 11
-    delivery.server.tick()
+    delivery.do_chores()
     with pytest.raises(RefusedError, match="retention"):
         correct(delivery, "2", add=["crude"])
     correct(delivery, "1", add=["ship"])

@@ -83,7 +83,7 @@ def test_damaged_kill_still_kills_and_does_not_stop_retention(delivery, clock):
     assert delivery.replay("event", "id") == [("kill", "1"), ("story", "2")]
     delivery.restart(Retention(seconds=1))
     clock.now = 2
-    delivery.server.tick()
+    delivery.do_chores()
     assert (delivery.pull(delivery.subscribe()).horizon, parked(delivery)) == (2, [])
 
 
@@ -99,7 +99,7 @@ def test_damaged_embargoed_copy_holds_back_no_other(delivery, clock):
         delivery.deliver(story, body="Wheat", embargo="1970-01-01T00:01:00Z")
     damage(delivery, "held", "result", b"Wheat")
     clock.now = 60
-    delivery.server.tick()
+    delivery.do_chores()
     assert (delivery.replay("id"), parked(delivery)) == ([("2",)], ["1"])
     delivery.deliver("1", body="Wheat", embargo="1970-01-01T00:01:00Z")
     assert (delivery.replay("id"), parked(delivery)) == ([("2",), ("1",)], [])

@@ -147,10 +147,10 @@ def test_embargoed_copy_waits_unnumbered_and_only_its_last_version_goes(delivery
     delivery.deliver(id="free")
     delivery.restart()
     clock.now = 99.9
-    delivery.server.tick()
+    delivery.do_chores()
     assert delivery.replay("id") == [("free",)]
     clock.now = 100
-    delivery.server.tick()
+    delivery.do_chores()
     assert delivery.replay("seq", "event", "version")[1:] == [(2, "story", "2")]
 
 
@@ -158,7 +158,7 @@ def test_kill_of_embargoed_copy_gives_none_of_it_away(delivery, clock):
     delivery.deliver(title="secret", embargo=at(100))
     delivery.deliver(title="secret", status="canceled")
     clock.now = 100
-    delivery.server.tick()
+    delivery.do_chores()
     assert delivery.replay("event", "title") == [("kill", "")]
 
 
@@ -189,7 +189,7 @@ def test_notice_that_overtakes_a_version_acts_as_if_it_had_followed(
     delivery.deliver(title="secret", status=notice, version=version, stamp=3, overtaken=overtaken)
     delivery.deliver(title="secret", version="2", embargo=at(100), stamp=2)
     clock.now = 100
-    delivery.server.tick()
+    delivery.do_chores()
     assert delivery.replay("status", "title") == [(notice, "")]
 
 

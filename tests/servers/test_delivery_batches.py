@@ -3,22 +3,35 @@
 import random
 
 import msgpack
+import numpy as np
 import pytest
 
 from lstc.data.result import Result
 from lstc.data.story import WireRules
+from lstc.formats.intake import admit
 from lstc.grouping.signing import sign
 from tests.servers.conftest import Delivery
 from tests.servers.stores import SqliteStores, postgres_only, seeded
 from tests.servers.test_alerts import HOOK
 from tests.servers.test_grouping import CHESS, FERRY, MORE
 from trevi.protocol import codec
-from trevi.protocol.delivery import Correct, Deliver, GetDeliveryStatus, Pull, Stamped
+from trevi.protocol.delivery import (
+    Correct,
+    Deliver,
+    DeliverPacked,
+    FindStory,
+    GetDeliveryStatus,
+    Pull,
+    Stamped,
+)
 from trevi.protocol.dispatch import Fetch, Ticket, Wanted
+from trevi.protocol.errors import RefusedError
 from trevi.protocol.listener import Peer
 from trevi.protocol.steps import run_to_end
 from trevi.protocol.subscriptions import PutSubscriptions, SubscriptionRecord
 from trevi.servers.checksums import seal
+from trevi.servers.delivery.retention import Retention
+from trevi.servers.packing import arrivals
 from trevi.servers.server_loop import Caller
 
 TABLES = [
@@ -78,9 +91,44 @@ def test_batches_store_what_single_stories_store_in_sqlite(delivery, clock, tmp_
                 each.server.call(Deliver(results=arrivals[at : at + size]))
         clock.now = 60
         for each in (delivery, singly):
-            each.server.tick(), each.server._archive.eraser.finish()
+            each.do_chores()
         assert contents(delivery) == contents(singly)
         assert any(original for *_, original in contents(singly)["grouped"])
+
+
+@pytest.mark.parametrize("part", ["content", "tags"])
+@pytest.mark.parametrize("damage", [b"", bytes(4), msgpack.packb({"id": "2"})])
+def test_a_packed_result_that_is_not_sealed_is_refused_with_its_batch(delivery, part, damage):
+    sound, other = arrivals([stamped(0, id="1"), stamped(1, id="2")])
+    other = other.model_copy(update={"result": other.result.model_copy(update={part: damage})})
+    with pytest.raises(RefusedError, match="'2' is not sealed"):
+        delivery.server.call(DeliverPacked(results=[sound, other]))
+    assert delivery.replay("id") == []
+
+
+def test_delivery_alone_gives_a_result_its_number_kind_and_group(delivery):
+    own = {"seq": 9, "event": "retag", "storyline": "s7", "duplicate_of": {"id": "0"}}
+    delivery.server.call(Deliver(results=[stamped(0, id="1", **own)]))
+    assert delivery.replay(*own) == [(1, "story", "s1", None)]
+
+
+def test_a_corrected_story_keeps_its_kind_of_event_past_retention(delivery, clock):
+    delivery.restart(Retention(seconds=10))
+    delivery.deliver("1")
+    delivery.server.call(Correct(id="1", add={"crude": None}))
+    delivery.deliver("1", version="2")
+    clock.now = 11
+    delivery.do_chores()
+    assert delivery.server.call(FindStory(id="1")).result.event == "update"
+
+
+def test_meta_may_hold_subclasses_of_text_and_numbers(delivery):
+    meta = {"score": np.float64(0.5), "desk": np.str_("news"), "rank": type("Rank", (int,), {})(2)}
+    assert admit({"title": "A", "meta": meta}).meta == meta
+    request = Deliver(results=[stamped(0, id="1", meta=meta)])
+    sent = codec.decode(codec.encode_request(1, request)).request({"deliver": Deliver})
+    delivery.server.call(request)
+    assert delivery.replay("meta") == [(sent.results[0].result.meta,)] == [(meta,)]
 
 
 def test_statements_do_not_grow_with_a_batch(delivery, monkeypatch):

@@ -37,10 +37,10 @@ def test_stamps_and_times_keep_every_digit(delivery, clock):
     delivery.server.call(messages.ConfirmClock())
     delivery.deliver(title="New", stamp=2**62 + 1, embargo="2027-01-15T08:00:00.5Z")
     delivery.deliver(title="Old", stamp=2**62)
-    delivery.server.tick()
+    delivery.do_chores()
     assert delivery.replay("title") == []
     clock.now += 0.25
-    delivery.server.tick()
+    delivery.do_chores()
     page = delivery.pull(delivery.subscribe(from_start=True))
     assert ([it.title for it in page.events], page.released) == (["New"], [clock.now])
 

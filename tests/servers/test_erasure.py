@@ -55,8 +55,7 @@ def test_archive_and_index_keep_no_word_of_any_version(delivery, tmp_path, seed)
             page = delivery.pull(terms)
             indexer.take(page)
             terms = terms.model_copy(update={"cursor": page.cursor})
-        while delivery.server.tick():
-            pass
+        delivery.do_chores()
         indexer.purge()
         assert (found := marked_in(tmp_path))
         assert found & killed == set()
@@ -68,7 +67,7 @@ def test_kill_still_finds_who_asked_for_a_name_and_nobody_else(delivery, tmp_pat
         delivery.deliver(entities=[cargill])
         indexing.Indexer(database).take(page := delivery.pull(delivery.subscribe(from_start=True)))
         delivery.deliver(status="canceled")
-        delivery.server.tick()
+        delivery.do_chores()
         delivery.restart()
         indexing.Indexer(database).take(delivery.pull(delivery.subscribe(), cursor=page.cursor))
         for name, count in {"cargill": 1, "Big Grain": 1, "Q1": 1, "Grain": 0, "ADM": 0}.items():

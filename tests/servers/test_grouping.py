@@ -43,7 +43,7 @@ def test_copy_names_its_original_across_a_restart_and_within_the_window(delivery
     groups = [(a, b and b.to_record()) for a, b in delivery.replay("storyline", "duplicate_of")]
     copy = "s1", {"source": "ap", "id": "1"}
     assert groups == [("s1", None), ("s2", None), copy, copy, ("s5", None)]
-    delivery.server.tick()
+    delivery.do_chores()
     assert delivery.database.execute("SELECT number FROM signatures").fetchall() == [(5,)]
     assert pulled(delivery, delivery.subscribe(query="storyline:S2", from_start=True)) == [
         "story 2"
@@ -54,7 +54,7 @@ def test_embargoed_copy_is_in_no_group_until_it_is_out(delivery, clock):
     delivery.deliver("held", body=FERRY, embargo=datetime.fromtimestamp(100, UTC))
     delivery.deliver("leak", body=FERRY)
     clock.now = 100
-    delivery.restart(), delivery.server.tick()
+    delivery.restart(), delivery.do_chores()
     originals = [(it, copy and copy.id) for it, copy in delivery.replay("id", "duplicate_of")]
     assert originals == [("leak", None), ("held", "leak")]
 
@@ -94,7 +94,7 @@ def test_copy_is_sent_to_a_reader_who_came_too_late_for_the_original(delivery, c
     terms = delivery.subscribe(name="away", skip="duplicates")
     delivery.deliver("a", body=FERRY)
     clock.now = 86_400
-    delivery.restart(Retention(seconds=60)), delivery.server.tick()
+    delivery.restart(Retention(seconds=60)), delivery.do_chores()
     delivery.deliver("b", body=FERRY), delivery.deliver("c", body=FERRY)
     past_the_gap = terms.model_copy(update={"cursor": delivery.pull(terms).cursor})
     assert pulled(delivery, past_the_gap) == ["story b"]

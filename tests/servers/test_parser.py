@@ -13,7 +13,7 @@ from trevi.protocol import parser as messages
 from trevi.protocol.errors import RefusedError
 from trevi.protocol.listener import Peer
 from trevi.protocol.proxy import DEFAULT_TIMEOUT_S
-from trevi.servers.parser.dispatch import MAX_ANALYSES, MAX_SILENCE_S, Dispatcher
+from trevi.servers.parser.dispatch import MAX_SILENCE_S, Dispatcher
 from trevi.servers.parser.journal import Journal
 from trevi.servers.parser.meter import Meter
 from trevi.servers.parser.previews import MAX_DRAFTS
@@ -131,8 +131,9 @@ def test_silent_worker_is_forgotten_unless_it_has_work(parser, clock):
     ]
 
 
-def test_analysis_pauses_while_identifiers_are_behind(parser):
-    parser.feed(*range(MAX_ANALYSES))
+def test_analysis_pauses_while_identifiers_are_behind(parser, monkeypatch):
+    monkeypatch.setattr("trevi.servers.parser.dispatch.MAX_ANALYSES", 10)
+    parser.feed(*range(10))
     parser.work("analyse")
     parser.feed("next")
     assert parser.work("analyse") == []

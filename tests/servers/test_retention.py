@@ -27,7 +27,7 @@ def test_only_those_who_missed_something_are_told_of_a_gap(delivery, clock):
     clock.now = 50
     delivery.deliver("3")
     clock.now = 101
-    delivery.server.tick()
+    delivery.do_chores()
     delivery.restart()
     assert brief(follow(delivery, behind)) == [(2, "gap", ""), (3, "story", "A")]
     assert brief(follow(delivery, current)) == [(3, "story", "A")]
@@ -41,7 +41,7 @@ def test_kills_corrections_and_repeats_outlive_retention(delivery, clock):
     delivery.deliver("1", status="canceled", title="Libellous")
     delivery.deliver("4", ["grain"])
     clock.now = 101
-    delivery.server.tick()
+    delivery.do_chores()
     delivery.deliver("1", ["grain"], version="2")
     delivery.deliver("2", ["earn"], title="Corrected")
     delivery.deliver("3", ["grain"])
@@ -62,7 +62,7 @@ def test_size_limit_keeps_the_newest_and_gives_room_back(delivery):
         delivery.deliver(str(number), body="x" * 40_000)
     before = pages()
     delivery.restart(Retention(size=405_000))
-    delivery.server.tick()
+    delivery.do_chores()
     events = follow(delivery, delivery.subscribe(from_start=True))
     assert [it.id for it in events] == ["gap-90", *map(str, range(90, 100))]
     assert pages() <= before / 4  # PostgreSQL gives room back by itself.
@@ -72,7 +72,7 @@ def test_embargoed_copy_is_kept_until_its_time_has_run(delivery, clock):
     delivery.restart(Retention(seconds=1))
     delivery.deliver(embargo="1970-01-01T01:00:00Z")
     for clock.now in (1_000, 3_600):
-        delivery.server.tick()
+        delivery.do_chores()
     assert delivery.replay("event") == [("story",)]
 
 
@@ -93,7 +93,7 @@ def test_a_larger_archive_and_more_subscribers_cost_a_story_no_more(delivery):
         steps = []
         delivery.database.set_progress_handler(lambda: steps.append(1), 1)
         delivery.deliver(story, ["grain"])
-        delivery.server.tick()
+        delivery.do_chores()
         for terms in subscribers:
             page = delivery.pull(terms)
             assert [it.id for it in page.events] == [story]

@@ -13,9 +13,9 @@ from trevi.servers.checksums import seal
 from trevi.servers.delivery.retention import Retention
 from trevi.servers.delivery.routing.version_search import VersionSearch
 from trevi.servers.delivery.schema import MIGRATIONS
-from trevi.servers.delivery.tags import Tags
 from trevi.servers.server_loop import Caller
 from trevi.servers.storage.sqlite import open_database
+from trevi.servers.tags import Tags
 
 COSTLY = " OR ".join(f"w{number} NEAR/2 sea" for number in range(60))
 
@@ -45,7 +45,7 @@ def test_pull_reads_the_list_and_gets_only_its_own_kills(delivery, monkeypatch):
     without_the_matcher(monkeypatch)
     assert seen(delivery, terms) == [("1", "story"), ("1", "update"), ("1", "retag")]
     delivery.deliver("1", status="canceled"), delivery.deliver("2", status="canceled")
-    delivery.server.tick(), delivery.restart()
+    delivery.do_chores(), delivery.restart()
     assert seen(delivery, terms) == [("1", "kill")]
 
 
@@ -111,7 +111,7 @@ def test_update_finds_its_readers_after_retention(delivery, clock, monkeypatch):
     delivery.deliver("1", title="Wheat"), delivery.deliver("1", title="Corn")
     delivery.deliver("2", title="Oil")
     clock.now = 11
-    delivery.server.tick()
+    delivery.do_chores()
     assert delivery.database.execute("SELECT seq FROM recipients ORDER BY seq").fetchall() == [
         (2,),
         (3,),
@@ -204,9 +204,7 @@ def test_waiting_pull_sleeps_through_other_peoples_stories(delivery):
 def test_changes_while_the_index_loads_are_kept(delivery, monkeypatch):
     for name in "abc":
         delivery.subscribe(name=name, query="wheat")
-    monkeypatch.setattr("trevi.servers.delivery.loading._SLICE_S", -1)
     monkeypatch.setattr("trevi.servers.delivery.routing.router._LOADED_A_STEP", 1)
-    monkeypatch.setattr("gc.freeze", lambda: None)
     delivery.restart()
     assert delivery.server.tick()
     changed = [delivery.subscribe(name=name, query="oil", replace=True) for name in "ac"]

@@ -12,9 +12,9 @@ from trevi.protocol.listener import Peer
 from trevi.protocol.parser import Feed
 from trevi.protocol.steps import run_to_end
 from trevi.servers.delivery.retention import Retention
-from trevi.servers.delivery.tags import Tags
 from trevi.servers.parser.queue import Ticket, WorkQueue
 from trevi.servers.server_loop import Caller
+from trevi.servers.tags import Tags
 
 
 def deliver_all(delivery, results):
@@ -50,7 +50,7 @@ def test_kill_between_two_steps_of_a_pull_is_obeyed(delivery):
     delivery.deliver("1"), delivery.deliver("2")
     finish = started_replay(delivery)
     delivery.deliver("1", status="canceled"), delivery.deliver("2", status="canceled")
-    delivery.server.tick()
+    delivery.do_chores()
     assert [it.event for it in finish().events] == ["kill", "kill"]
 
 
@@ -59,7 +59,7 @@ def test_retention_between_two_steps_of_a_pull_is_a_gap_and_no_damage(delivery, 
     delivery.deliver("1"), delivery.deliver("2")
     finish = started_replay(delivery)
     clock.now = 2
-    delivery.server.tick()
+    delivery.do_chores()
     page = finish()
     events = page.events + delivery.pull(delivery.subscribe(), cursor=page.cursor).events
     assert [it.id for it in events] == ["gap-2"]
@@ -70,8 +70,7 @@ def test_embargoes_go_without_a_rest_and_pass_those_that_must_wait(delivery, clo
     deliver_all(delivery, (Result(id=str(it), embargo="1970-01-01T00:01:00Z") for it in range(450)))
     delivery.server._cleared = lambda due: [it for it in due if int(it[1]) >= 150]
     clock.now = 60
-    while delivery.server.tick():
-        pass
+    delivery.do_chores()
     assert delivery.server.call(GetDeliveryStatus()).embargoed == 150
 
 

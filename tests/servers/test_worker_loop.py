@@ -7,6 +7,7 @@ import pytest
 
 from lstc.data.story import Story
 from trevi.protocol import parser as messages
+from trevi.protocol.delivery import Deliver, DeliverPacked
 from trevi.protocol.errors import RefusedError, UnreachableError
 from trevi.protocol.lexical import Catalogue
 from trevi.servers.identifier.worker import Identifier
@@ -74,12 +75,44 @@ def test_slow_worker_asks_for_less(monkeypatch, clock):
 def test_identifier_asks_for_no_less_when_delivery_is_slow(monkeypatch, clock):
     class SlowDelivery(OneLease):
         def call(self, request):
-            clock.now += 3 * (request.method == "deliver")
+            clock.now += 3 * isinstance(request, DeliverPacked)
             return super().call(request)
 
     monkeypatch.setattr("time.monotonic", clock)
     Identifier(servers := SlowDelivery()).run(stopping=lambda: len(servers.credits) == 2)
     assert (servers.credits, servers.abandoned) == ([1, Identifier.credit], [])
+
+
+def test_identifier_sends_whole_results_to_a_server_that_takes_no_packed_ones():
+    delivered = []
+
+    class EarlierDelivery(OneLease):
+        def call(self, request):
+            if isinstance(request, DeliverPacked):
+                raise RefusedError("unknown_method", "This server has no such method.")
+            delivered.extend(request.results if isinstance(request, Deliver) else ())
+            return super().call(request)
+
+    Identifier(servers := EarlierDelivery()).run(stopping=lambda: len(servers.credits) == 1)
+    assert (len(delivered), servers.abandoned) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("on_empty_batch", "is_blamed"),
+    [(None, True), (UnreachableError("loading"), True), (RefusedError("internal", "no"), False)],
+)
+def test_stories_are_not_blamed_once_delivery_fails_on_everything(on_empty_batch, is_blamed):
+    class FailingDelivery(OneLease):
+        def call(self, request):
+            if isinstance(request, DeliverPacked) and self.credits:
+                if request.results:
+                    raise RefusedError("internal", "The server failed.")
+                if on_empty_batch:
+                    raise on_empty_batch
+            return super().call(request)
+
+    Identifier(servers := FailingDelivery()).run(stopping=lambda: bool(servers.abandoned))
+    assert [bool(fault) for fault in servers.abandoned] == [is_blamed]
 
 
 def test_worker_that_has_grown_too_much_makes_way(monkeypatch, caplog):

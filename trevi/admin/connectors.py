@@ -12,7 +12,8 @@ import filelock
 from pydantic import ValidationError
 
 from lstc.util.atomic import write_atomically
-from trevi.admin.processes import delivery_server, store_of, while_active
+from trevi.admin.access import is_serving
+from trevi.admin.processes import delivery_server, while_active
 from trevi.client.client import Client
 from trevi.connectors.outputs import foreground
 from trevi.connectors.sources import feeder
@@ -34,7 +35,7 @@ def get_ready(home: Home, settings: Settings) -> None:
         with _blamed(home, "source", name):
             feeder.prepare(_source_in(home, source))
     # Where another host is active, its dispatcher has subscribed.
-    if settings.outputs and not store_of(home, "delivery").is_in_use():
+    if settings.outputs and not is_serving(home, "delivery"):
         with delivery_server(home) as delivery:
             _put_outputs(home, settings, delivery)
 

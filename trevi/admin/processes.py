@@ -1,7 +1,6 @@
 """Put a server or a worker together from a home, and run it in this process."""
 
 import contextlib
-import gc
 import importlib
 import logging
 import math
@@ -112,14 +111,14 @@ _SERVERS: dict[ServerName, tuple[_Opener, Iterable[type[Request[Any]]]]] = {
 
 
 def serve(role: ServerName | WorkerRole, home: Home, stopping: Callable[[], bool]) -> None:
-    # A batch makes thousands of objects and no cycles; by default each would set off collections.
-    gc.set_threshold(50_000)
     if role == "parser-worker" or role == "identifier":
         _worker(role, home).run(stopping)
         return
     home.check_has_servers()
     open_server, requests = _SERVERS[role]
     importlib.import_module(f"trevi.servers.{role}.opening")  # So that a takeover is quick.
+    if role == "delivery":  # Nor may it fall silent while it compiles, or a standby would evict it.
+        importlib.import_module("lstc.grouping.window").warm_up()
     if not (store := store_of(home, role)).stand_by(stopping):
         return
     mirror.sync(home)

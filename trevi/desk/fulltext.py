@@ -3,6 +3,7 @@
 Everything is quoted, so that no text is ever read as an operator.
 """
 
+import functools
 import hashlib
 import re
 from collections.abc import Iterable
@@ -17,6 +18,7 @@ WITHDRAWN = "withdrawn"
 """The key of a story that was out, and is now killed or withheld."""
 
 
+@functools.lru_cache(maxsize=20_000)
 def token(key: str) -> str:
     """A key as one word, which the tokenizer neither splits nor stems."""
     return hashlib.blake2s(key.encode(), digest_size=6).hexdigest() + "0"
@@ -35,6 +37,8 @@ def as_tokens(words: list[str]) -> str:
 
     Folding can leave a sign in a word, as in (1) for ⑴, or leave nothing of it.
     """
+    if all(map(str.isalnum, words)):
+        return " ".join(words)
     return " ".join(it if it.isalnum() else _ASCII_SIGN.sub("·", it) or "·" for it in words)
 
 

@@ -37,8 +37,9 @@ class Search:
 
 def searchable(result: Result) -> StoryDocument:
     """A kill or a withhold may repeat the story's text, which no search should find."""
-    blank = {} if result.status == "usable" else {"title": "", "body": ""}
-    return StoryDocument(result.model_copy(update=blank))
+    if result.status != "usable":
+        result = result.model_copy(update={"title": "", "body": ""})
+    return StoryDocument(result)
 
 
 def with_matched(result: Result, query: Query) -> Result:

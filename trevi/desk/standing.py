@@ -8,7 +8,7 @@ from lstc.data.result import Result
 from lstc.data.value import pack
 from trevi.connectors.outputs.titles import mark
 from trevi.desk.versions import Arrival, Versions
-from trevi.servers.delivery.tags import Tags
+from trevi.servers.tags import Tags
 
 _CERTAINTY_OF_NO_TOPIC = 0.5
 
@@ -22,7 +22,8 @@ class Standing:
     def then(self, event: Result, released: float) -> Self:
         tags, arrival = self.versions.tags, self.versions.arrival
         if event.status == "usable":
-            tags = list({pack(it): it for it in [*tags, Tags.of(event)]}.values())
+            own = Tags.of(event)
+            tags = tags if any(pack(it) == pack(own) for it in tags) else [*tags, own]
         elif event.status == "canceled":
             tags = [it.hashed() for it in tags]
         certainty = certainty_of(event)

@@ -5,7 +5,7 @@ from lstc.data.value import Value
 from lstc.query import Query
 from lstc.query.names import spaced
 from lstc.query.tree import HasName, HasTopic
-from trevi.servers.delivery.tags import Tags, hashed_name
+from trevi.servers.tags import Tags, hashed_name
 
 
 class Arrival(Value, frozen=True):

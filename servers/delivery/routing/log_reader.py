@@ -66,12 +66,15 @@ class LogReader:
         self._db, self._damage, self._router = database, damage, router
         self._kept_search = functools.lru_cache(_SEARCHES_KEPT)(self._new_search)
         self.horizon = functools.cache(self._read_horizon)
-        self.tail = functools.cache(self._read_tail)
+        self.tail = functools.cache(self.read_tail)
         """Whoever moves either clears its cache, and does not call it until the commit is over."""
+
+    def read_tail(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
 
     def reaches(self, seq: int) -> bool:
         """Only the database may say no: a server that has been replaced remembers an old tail."""
-        return seq <= self.tail() or seq <= self._read_tail()
+        return seq <= self.tail() or seq <= self.read_tail()
 
     def check(self, wanted: Selection) -> None:
         """Refuse a bad query."""
@@ -178,9 +181,6 @@ class LogReader:
 
     def _read_horizon(self) -> int:
         return int(self._db.execute("SELECT horizon FROM log").fetchone()[0])
-
-    def _read_tail(self) -> int:
-        return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
 
     def _withdrawn(self, seqs: Iterable[int]) -> set[int]:
         query = f"SELECT seq FROM events AS it WHERE seq IN ({{rows}}) AND {_IS_WITHDRAWN}"

@@ -13,8 +13,8 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from trevi.servers.delivery.paging import rows_after
 from trevi.servers.storage.database import Database, execute_batch
+from trevi.servers.storage.paging import rows_after
 
 _NUMBER = struct.Struct("<I")
 _PAIRS_A_GENERATION = 1_000_000

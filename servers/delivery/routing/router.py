@@ -80,11 +80,11 @@ class Router:
         run_to_end(self.loading.steps())
         before = self._earlier(it.story for it in events if not it.is_first)
         lists = {}
-        for story, seq, result, _ in events:
-            earlier = before.get(story)
+        for event in events:
+            seq, earlier = event.seq, before.get(event.story)
             numbers = set(earlier.numbers if earlier else ())
-            if self._index and (result.status == "usable" or earlier is None):
-                numbers.update(self._index.match(StoryDocument(result)))
+            if self._index and (event.result.status == "usable" or earlier is None):
+                numbers.update(self._index.match(StoryDocument(event.unpacked())))
             lists[seq] = Recipients(earlier.since if earlier else seq, numbers)
         self.lists.put(lists)
         if self._dispatched:

@@ -12,8 +12,8 @@ from lstc.query.planning import condensed
 from trevi.protocol.steps import Steps
 from trevi.servers.checksums import DamagedRowError, seal, unseal
 from trevi.servers.delivery.damage import DamageReports
-from trevi.servers.delivery.tags import Tags
 from trevi.servers.storage.database import Database
+from trevi.servers.tags import Tags
 
 _LONG_STORIES_KEPT = 1_000
 _LONG_STORY_VERSIONS = 4

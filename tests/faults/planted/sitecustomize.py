@@ -115,13 +115,18 @@ def acknowledge_before_commit():
     ParserServer.feed, ParserServer.tick = feed_later, tick_and_commit
 
 
-def remove_safeguards():
+def remove_checksums():
+    """In every process, since identifiers seal the results that delivery stores."""
     from trevi.servers import checksums
+
+    checksums._crc = lambda _: bytes(4)
+
+
+def remove_safeguards():
     from trevi.servers.server_loop import Server
     from trevi.servers.storage import sqlite_store
 
     sqlite_store.verify = lambda *_: None
-    checksums._crc = lambda _: bytes(4)
     uptime, answering, stalled = time.clock_gettime, Server.answering, set()
     time.clock_gettime = lambda clock: uptime(clock) + clock_offset()  # The two clocks agree.
 
@@ -144,6 +149,8 @@ def list_nobody():
 
 if "serve" in sys.orig_argv and "CLOCK_OFFSET" in os.environ:
     plant_in_clock()
+if "serve" in sys.orig_argv and os.environ.get("SABOTAGE") == "safeguards":
+    remove_checksums()
 
 match sys.orig_argv[sys.orig_argv.index("trevi") + 1 :] if "trevi" in sys.orig_argv else []:
     case ["serve", "parser-worker" | "identifier" as role, *_]:

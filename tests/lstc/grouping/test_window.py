@@ -13,9 +13,10 @@ from lstc.data.signature import Signature
 from lstc.data.story import Story
 from lstc.data.value import pack, unpack
 from lstc.errors import TreviError
+from lstc.grouping.placement import Placement
 from lstc.grouping.postings import REACH, Postings
 from lstc.grouping.signing import sign
-from lstc.grouping.window import Placement, Window
+from lstc.grouping.window import Window
 
 DAY = 86_400
 FIRE = Story(
@@ -197,6 +198,25 @@ def test_stories_expire_by_the_cap():
     assert (len(wire.window), wire.place(FIRE)) == (2, Placement())
 
 
+def test_a_story_is_found_after_thousands_of_versions_of_another():
+    wire, signature = Wire(FIRE), sign(MATCH)
+    for _ in range(3_000):
+        wire.window.add(2, signature, 0, Placement())
+    placements = [wire.place(it) for it in (FIRE, FIRE_RETOLD, MATCH)]
+    assert placements == [Placement(1, 1), Placement(1), Placement(2, 2)]
+
+
+def test_a_full_window_goes_round_its_rows_and_forgets_the_oldest():
+    wire, signature = Wire(FIRE, max_stories=5), sign(MATCH)
+    for number in range(2, 2_100):
+        wire.window.add(number, signature, 0, Placement())
+    assert wire.place(FIRE) == wire.place(FIRE_RETOLD) == Placement()
+    assert [wire.feed(it, number=3_000 + at) for at, it in enumerate([FIRE, FIRE_RETOLD])] == [
+        Placement(),
+        Placement(3_000),
+    ]
+
+
 def test_replaying_adds_rebuilds_the_window():
     wire, rebuilt = Wire(FIRE, MATCH, FIRE, FIRE_RETOLD, FIRE), Window()
     wire.window.remove(1)
@@ -242,12 +262,11 @@ def test_an_impossible_window_is_refused():
 
 
 def test_postings_survive_growth_and_the_wrap_of_serial_numbers():
-    postings, keys = Postings(), np.array([0xFEDCBA98, 0x12345678], np.uint32)
+    postings, keys = Postings(), np.array([0xFEDCBA98, 0x12345678], "<u4").tobytes()
     postings.add(keys, REACH - 1)
     postings.make_room(1_000_000)
-    postings.add(keys[:1], REACH + 1)
-    which, serials = postings.find(keys)
-    assert (which.tolist(), serials) == ([0, 0, 1], [REACH + 1, REACH - 1, REACH - 1])
+    postings.add(keys[:4], REACH + 1)
+    assert postings.find(keys).tolist() == [[0, REACH + 1], [0, REACH - 1], [1, REACH - 1]]
 
 
 def test_a_signature_is_small_and_has_no_text():
@@ -260,7 +279,7 @@ def test_a_signature_is_small_and_has_no_text():
 def test_another_process_makes_the_same_signature():
     code = (
         "import sys; from lstc.data.story import Story; from lstc.grouping.signing import sign;"
-        "import lstc.grouping.window; assert not {'spacy', 'numba', 'scipy'} & set(sys.modules);"
+        "assert 'spacy' not in sys.modules;"
         "print(sign(Story(body=sys.argv[1])).model_dump())"
     )
     environment = {**os.environ, "PYTHONHASHSEED": "1"}

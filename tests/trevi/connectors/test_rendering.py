@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lstc
-from lstc.data.result import Entity, Result, Topic
+from lstc.data.result import Entity, Relation, Result, Topic
 from trevi.connectors.outputs.channels.folder import write_file
-from trevi.connectors.outputs.rendering import heading, render
+from trevi.connectors.outputs.rendering import heading, json_line, render
 from trevi.servers.delivery.retention import gap
 
 STORY = Result(
@@ -76,3 +76,10 @@ def test_no_csv_cell_is_a_formula(text):
     (row,) = csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""))
     assert row["title"].removeprefix("'") == text
     assert not row["title"].lstrip().startswith(("=", "+", "-", "@"))
+
+
+@given(st.text(), st.dictionaries(st.text(), st.floats(-1e300, 1e300) | st.integers() | st.none()))
+def test_json_is_spelt_as_the_standard_library_spells_it(text, meta):
+    topics = [Topic(topic=text, score=score) for score in (0, 0.0001, 1)]
+    result = Result(body=text, meta=meta, topics=topics, relations=[Relation(verb=text)])
+    assert render(result, "json") == json_line(result.to_record())

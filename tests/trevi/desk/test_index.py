@@ -85,7 +85,7 @@ def test_embargoed_copy_comes_only_at_its_time(desk, delivery, clock):
     delivery.deliver(title="Budget", embargo="1970-01-01T00:01:00Z")
     assert desk.ids() == []
     clock.now = 61
-    delivery.server.tick()
+    delivery.do_chores()
     with desk.read() as found:
         assert found.story("", "1").released.timestamp() == 61
 
@@ -97,7 +97,7 @@ def test_it_forgets_what_retention_removes(desk, delivery, clock):
     delivery.deliver("new", title="Wheat")
     assert desk.ids("wheat") == ["new", "old"]
     clock.now = 12
-    delivery.server.tick()
+    delivery.do_chores()
     assert desk.ids("wheat") == desk.ids() == ["new"]
     desk.follower.rebuild()
     assert desk.ids() == ["new"]
@@ -291,7 +291,7 @@ def test_file_shrinks_with_the_archive(desk, delivery, clock):
     full, clock.now = desk.path.stat().st_size, 100
     delivery.restart(Retention(seconds=50))
     delivery.deliver("fresh")
-    delivery.server.tick()
+    delivery.do_chores()
     assert desk.ids() == ["fresh"]
     assert desk.path.stat().st_size < full / 5
 

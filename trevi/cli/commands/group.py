@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from lstc.data.result import Original, Result
 from lstc.data.story import Story, identity, story_fields
 from lstc.formats.layout import Layout
+from lstc.grouping.placement import Placement, after_new_version
 from trevi.cli.inputs import stories_in
 from trevi.cli.options import AsJson, Files, with_layout
 from trevi.cli.output import wants_table, write_json
@@ -39,7 +40,7 @@ def group(files: Files, layout: Layout, as_json: AsJson = False) -> None:
 def _grouped(stories: Iterable[Story]) -> Iterator[tuple[Story, str | None, Original | None]]:
     """As if all arrived at one moment, after every embargo."""
     from lstc.grouping.signing import sign
-    from lstc.grouping.window import Placement, Window, after_new_version
+    from lstc.grouping.window import Window
 
     window = Window()
     seen: dict[tuple[str, str], _Known] = {}

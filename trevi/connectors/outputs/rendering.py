@@ -6,6 +6,9 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 
+import msgspec
+import pydantic_core
+
 from lstc.data.names import distinct_names
 from lstc.data.result import Result
 from trevi.connectors.outputs.ninjs import to_ninjs
@@ -26,13 +29,26 @@ _OWN_COLUMNS = (
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 # JSON may leave these as they are, but some readers end a line at them and terminals obey them.
 _BEST_ESCAPED = re.compile("[\x7f-\x9f\u2028\u2029]")
+# Where pydantic may spell a very large or small number otherwise than `json` does.
+_UNUSUAL_NUMBER = re.compile(rb"\de|0\.0000")
 
 
 def json_line(record: Mapping[str, object]) -> bytes:
-    line = json.dumps(record, ensure_ascii=False)
-    if not line.isascii() or "\x7f" in line:
-        line = _BEST_ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
-    return line.encode() + b"\n"
+    return _as_line(json.dumps(record, ensure_ascii=False).encode())
+
+
+def _result_line(result: Result) -> bytes:
+    """As `json_line`, in half the time. Only `meta` has numbers that are not rounded."""
+    if result.meta and _UNUSUAL_NUMBER.search(pydantic_core.to_json(result.meta)):
+        return json_line(result.to_record())
+    compact = result.__pydantic_serializer__.to_json(result, exclude_none=True)
+    return _as_line(msgspec.json.format(compact, indent=0))
+
+
+def _as_line(text: bytes) -> bytes:
+    if not text.isascii() or b"\x7f" in text:
+        text = _BEST_ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text.decode()).encode()
+    return text + b"\n"
 
 
 def heading(form: Format) -> bytes:
@@ -44,7 +60,7 @@ def heading(form: Format) -> bytes:
 def render(result: Result, form: Format) -> bytes:
     """Empty for a gap in ninjs, which has no way to say that."""
     if form == "json":
-        return json_line(result.to_record())
+        return _result_line(result)
     if form != "csv":
         spell = str.lower if form == "ninjs-2.1" else str
         return b"" if result.event == "gap" else json_line(to_ninjs(result, spell))
