@@ -5,6 +5,8 @@ INSTALLED := .venv/installed
 EXTRAS := .venv/installed-extras
 ANNIF := .venv/annif
 NAMES := .venv/names
+RELEASE := .venv/release
+MODELS := .venv/models
 
 # The tests start hundreds of processes, which would each compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -29,9 +31,14 @@ soak: $(INSTALLED)
 soak-hosts: $(EXTRAS)
 	$(BIN)/python -m tests.faults --hosts 2 --faults 1000 $(if $(SEED),--seed $(SEED))
 
-bench: peers
+bench: peers $(RELEASE)
+	rm -rf $(MODELS)
 	$(BIN)/python benchmarks/analysis.py $(DATA)/corpora/reuters21578/train.jsonl.gz en_core_web_sm
-	$(BIN)/python benchmarks/levels.py $(DATA)
+	$(BIN)/python benchmarks/levels.py $(DATA) --models $(MODELS)
+	$(BIN)/python benchmarks/released_models.py $(DATA) $(RELEASE) --models $(MODELS)
+	$(BIN)/python benchmarks/names.py $(DATA)
+	$(BIN)/python benchmarks/cluster_cost.py $(DATA)/corpora/reuters21578 $(RELEASE) --models $(MODELS)
+	$(BIN)/python benchmarks/servers.py $(DATA)/corpora/reuters21578 $(RELEASE)
 	$(BIN)/python benchmarks/cluster.py $(DATA)/corpora/reuters21578
 	$(BIN)/python benchmarks/grouping.py $(DATA)
 	$(BIN)/python benchmarks/desk.py $(DATA)/corpora/reuters21578
@@ -40,7 +47,6 @@ bench-accuracy: peers annif
 	$(BIN)/python benchmarks/accuracy.py $(DATA)
 	$(BIN)/python benchmarks/starter.py $(DATA)
 	$(BIN)/python benchmarks/teaching.py $(DATA)
-	$(BIN)/python benchmarks/names.py $(DATA)
 	$(BIN)/python benchmarks/places.py $(DATA)
 	$(BIN)/python benchmarks/languages.py $(DATA)
 
@@ -72,6 +78,10 @@ $(EXTRAS): $(INSTALLED)
 $(NAMES)/installed: $(EXTRAS)
 	$(BIN)/pip install --quiet --upgrade --target $(NAMES) 'torch==2.13.0' 'transformers>=5.27,<6'
 	@touch $@
+
+# The first release, which the servers' speed is compared with.
+$(RELEASE): | $(INSTALLED)
+	git archive --prefix=$@/ 6362ea1 | tar -x
 
 # Annif pins older releases of NumPy and scikit-learn, so it has an environment of its own.
 $(ANNIF)/installed:

@@ -1,35 +1,25 @@
-"""Measure the levels `full` and `tags` against stock spaCy, on one core.
+"""How far the levels `full` and `tags` annotate as stock spaCy does. `levels.py` has their speed.
 
-    python benchmarks/analysis.py CORPUS PIPELINE [--stories N] [--warm N]
-
-Every system first reads the same other stories, as in a running server. They then take turns on
-unseen ones, so that a busy machine slows them alike. Time is CPU time.
+python benchmarks/analysis.py CORPUS PIPELINE [--stories N]
 """
 
 import argparse
-import functools
 import itertools
-import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
+import spacy
 from spacy.language import Language
-from stock import Stock
 
 import lstc
 from lstc.data.analysis import Analysis
 from lstc.data.story import Story
-from lstc.linguistics.analyser import Analyser
-from lstc.linguistics.functional import functional_expressions
+from lstc.linguistics.download import locate
 from lstc.linguistics.passages import for_tagging, passages
 from lstc.linguistics.pipeline import Level, Pipeline
 
-STORIES_A_TURN = 25
 QUANTITIES = {"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}
-
-System = Callable[[Sequence[Story]], object]
 
 
 class Annotation(NamedTuple):
@@ -49,56 +39,10 @@ COMPARED: dict[Level, tuple[str, ...]] = {
 }
 
 
-@dataclass(frozen=True)
-class Measurement:
-    speed: float
-    """Stories a CPU second."""
-    ratio: float
-    """To stock spaCy's speed."""
-    agreement: float
-    """The share of tokens on which all that the level gives is as stock spaCy has it."""
-
-
-def measure(name: str, warm: Sequence[Story], unseen: Sequence[Story]) -> dict[str, Measurement]:
-    """For "stock" and for each level of the pipeline of that name."""
-    stock = Stock(name)
-    pipelines = {level: Pipeline(name, level) for level in get_args(Level)}
-    systems: dict[str, System] = {"stock": stock.run}
-    for level, pipeline in pipelines.items():
-        analyser = Analyser(pipeline, functional_expressions(pipeline.language))
-        systems[level] = functools.partial(run_ours, analyser)
-    rates = speeds(systems, warm, unseen)
-    expected = [stock_annotations(stock.nlp, story) for story in unseen]
-    agreed = {"stock": 1.0} | {
-        level: agreement(it, unseen, expected) for level, it in pipelines.items()
-    }
-    return {it: Measurement(rates[it], rates[it] / rates["stock"], agreed[it]) for it in systems}
-
-
-def run_ours(analyser: Analyser, stories: Sequence[Story]) -> None:
-    for story in stories:
-        analyser.analyse(story)
-
-
-def speeds(
-    systems: Mapping[str, System], warm: Sequence[Story], unseen: Sequence[Story]
-) -> dict[str, float]:
-    """Each system's stories a CPU second."""
-    for turn in _turns(warm):
-        for system in systems.values():
-            system(turn)
-    seconds = dict.fromkeys(systems, 0.0)
-    for turn in _turns(unseen):
-        for name, system in systems.items():
-            start = time.process_time()
-            system(turn)
-            seconds[name] += time.process_time() - start
-    return {name: len(unseen) / spent for name, spent in seconds.items()}
-
-
 def agreement(
     pipeline: Pipeline, stories: Sequence[Story], expected: Sequence[list[Annotation]]
 ) -> float:
+    """The share of tokens on which all that the level gives is as stock spaCy has it."""
     fields = COMPARED[pipeline.level]
     same = [
         all(getattr(ours, field, None) == getattr(theirs, field, None) for field in fields)
@@ -141,26 +85,18 @@ def annotations(parse: Analysis) -> list[Annotation]:
     return [Annotation(*row, at in parse.finite, names.get(at)) for at, row in enumerate(rows)]
 
 
-def _turns(stories: Sequence[Story]) -> list[Sequence[Story]]:
-    return [stories[at : at + STORIES_A_TURN] for at in range(0, len(stories), STORIES_A_TURN)]
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("corpus", type=Path)
     parser.add_argument("pipeline")
     parser.add_argument("--stories", type=int, default=200, help="how many to measure on")
-    parser.add_argument("--warm", type=int, default=1000, help="how many others to read first")
     options = parser.parse_args(arguments)
-    stories = iter(lstc.read_stories(options.corpus))
-    warm = list(itertools.islice(stories, options.warm))
-    unseen = list(itertools.islice(stories, options.stories))
-    if not unseen:
-        parser.error("no stories are left to measure on; lower --warm")
-    print("| Analysis | Stories a CPU second | Times stock | Tokens as stock |")
-    print("|---|---|---|---|")
-    for name, it in measure(options.pipeline, warm, unseen).items():
-        print(f"| {name} | {it.speed:.1f} | {it.ratio:.2f} | {it.agreement:.3%} |")
+    stories = list(itertools.islice(lstc.read_stories(options.corpus), options.stories))
+    nlp = spacy.load(locate(options.pipeline))
+    expected = [stock_annotations(nlp, story) for story in stories]
+    for level in COMPARED:
+        share = agreement(Pipeline(options.pipeline, level), stories, expected)
+        print(f"{level} annotates {share:.3%} of tokens as stock spaCy does")
 
 
 if __name__ == "__main__":

@@ -15,10 +15,10 @@ from lstc.util.arrays import Floats
 
 # What auto-tuning varies, and where it starts. fastText's own start, 5 epochs at a rate of 0.1,
 # is meant for far larger corpora, and a search of minutes does not get far enough from it.
-_SETTINGS = {"epoch": 50, "lr": 0.5, "dim": 100, "wordNgrams": 1, "bucket": 0}
+SETTINGS = {"epoch": 50, "lr": 0.5, "dim": 100, "wordNgrams": 1, "bucket": 0}
 
 
-def fit_fast_text(train: Stories, topics: list[str], settings: dict[str, Any] = _SETTINGS) -> Peer:
+def fit_fast_text(train: Stories, topics: list[str], settings: dict[str, Any] = SETTINGS) -> Peer:
     model = _train(train, topics, **settings)
 
     def margins(test: Stories) -> Floats:
@@ -43,12 +43,12 @@ def autotune_fast_text(train: Stories, topics: list[str], seconds: int) -> Fit:
         model = _train(
             rest,
             topics,
-            **_SETTINGS,
+            **SETTINGS,
             autotuneValidationFile=validation,
             autotuneDuration=seconds,
             autotunePredictions=round(truth_of(train, topics).sum(axis=1).mean()),
         )
-    settings = {name: getattr(model.getArgs(), name) for name in _SETTINGS}
+    settings = {name: getattr(model.getArgs(), name) for name in SETTINGS}
     chosen = ", ".join(f"{name} {value:g}" for name, value in settings.items())
     print(f"  Auto-tuning and its last fit took {time.process_time() - start:.0f} CPU s: {chosen}")
     return partial(fit_fast_text, settings=settings)

@@ -26,8 +26,9 @@ from lstc.data.signature import Signature
 from lstc.data.story import Story
 from lstc.data.value import pack
 from lstc.grouping.copies import Wording
+from lstc.grouping.placement import Placement
 from lstc.grouping.signing import sign
-from lstc.grouping.window import Placement, Window
+from lstc.grouping.window import Window
 
 STORYLINE_TARGETS = {"ecbplus": 0.87, "uci-news": 0.70, "wiki-stories": 0.59}
 JACCARD_THRESHOLDS = (0.3, 0.5, 0.8)

@@ -30,7 +30,7 @@ from lstc.models.analyser import analyser_for
 from lstc.models.model import Model
 from lstc.training.teach import Archive, Lesson
 from trevi.protocol import codec
-from trevi.protocol.delivery import Deliver
+from trevi.protocol.delivery import Arrival, DeliverPacked
 from trevi.protocol.message import Request
 from trevi.protocol.parser import Job, Lease
 from trevi.protocol.snapshots import publish_model
@@ -38,6 +38,7 @@ from trevi.servers.identifier.worker import Identifier
 from trevi.servers.lexical.schema import MIGRATIONS
 from trevi.servers.lexical.server import LexicalServer
 from trevi.servers.lexical.store import LexicalStore
+from trevi.servers.packing import unpacked
 from trevi.servers.storage.sqlite import open_database
 
 _EXAMPLES = _ANSWERS = 10
@@ -46,19 +47,22 @@ _LEASE_SIZES = 64, 1
 
 
 class Rig:
-    """The lexical server in this process, and a delivery server that only counts."""
+    """The lexical server in this process, and a delivery server that only keeps what it gets."""
 
     def __init__(self, lexical: LexicalServer) -> None:
         self._lexical = lexical
-        self.named_topics = 0
+        self.delivered: list[Arrival] = []
 
     def call(self, request: Request[Any]) -> Any:
-        if not isinstance(request, Deliver):
+        if not isinstance(request, DeliverPacked):
             return self._lexical.call(request)
         codec.encode_request(1, request)
-        topics = (topic for it in request.results for topic in it.result.topics)
-        self.named_topics += sum(topic.model is not None for topic in topics)
+        self.delivered += request.results
         return None
+
+    def named_topics(self) -> int:
+        topics = (topic for it in self.delivered for topic in unpacked(it.result).topics)
+        return sum(topic.model is not None for topic in topics)
 
 
 def taught(train: Sequence[Story], count: int, commonest: float) -> Iterator[Model]:
@@ -99,13 +103,13 @@ def compare(rig: Rig, jobs: Sequence[Job], named: Sequence[str], size: int) -> N
     setups = [(Identifier(rig), frames(jobs, size, ids)) for ids in ((), named)]
     for setup in setups:
         seconds(*setup)
-    rig.named_topics = 0
+    given = rig.named_topics() / len(jobs)
     rounds = [[seconds(*setup) / len(jobs) for setup in setups] for _ in range(_ROUNDS)]
     alone, beside = (statistics.median(each) for each in zip(*rounds, strict=True))
     print(
         f"Leases of {size}: {alone * 1e3:.2f} ms a story alone, and {beside * 1e3:.2f} ms with "
         f"{len(named)} taught topics ({beside / alone:.2f} times), of which a story gets "
-        f"{rig.named_topics / _ROUNDS / len(jobs):.1f}."
+        f"{given:.1f}."
     )
 
 

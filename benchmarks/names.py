@@ -2,8 +2,10 @@
 
     python benchmarks/names.py DATA_DIR [--part chosen|held-out] [--pipeline P] [--names MODEL]
 
-DATA_DIR holds corpora/dwie and corpora/worldwide. The rules were chosen on DWIE's stories at even
-positions, counting from 0, and on Worldwide's train split. The rest are held out.
+DATA_DIR holds corpora/{dwie,worldwide,reuters21578}. The rules and the tagger's design were chosen
+on DWIE's stories at even positions, counting from 0, and the rules on Worldwide's train split too.
+The rest are held out. The level `fast` is distilled twice, from text alone: from the half of DWIE
+that is not scored, and from Reuters, which is another kind of news.
 """
 
 import argparse
@@ -14,11 +16,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from lstc.data.analysis import Analysis
+from lstc.data.analysis import Analysis, Name
 from lstc.data.names import distinct_names, kind_of
+from lstc.data.result import Entity
 from lstc.data.story import Story
 from lstc.linguistics.analyser import Analyser
 from lstc.linguistics.names.entities import names_in
+from lstc.training.train import fast_analyser
 
 Record = dict[str, Any]
 Pairs = set[tuple[str, str]]
@@ -68,20 +72,29 @@ def main_f1(records: list[Record], analyses: list[Analysis]) -> float:
     return 2 * right / total
 
 
-def report(corpus: str, records: list[Record], analyses: list[Analysis]) -> None:
+def report(label: str, records: list[Record], stories: Iterable[Iterable[Entity | Name]]) -> None:
     true = list(map(true_pairs, records))
-    systems = {
-        "pipeline": [it.names for it in analyses],
-        "TREVI": [names_in(it, "en").entities for it in analyses],
-    }
-    for system, stories in systems.items():
-        found = [pairs((it.text, it.type) for it in names) for names in stories]
-        print(
-            f"{corpus}, {len(records)} stories, {system}: F1 {f1(found, true):.3f}; "
-            f"ignoring 'the' and 's {f1(map(lenient, found), map(lenient, true)):.3f}"
-        )
-    if corpus == "dwie":
-        print(f"{corpus}, main names: F1 {main_f1(records, analyses):.3f}")
+    found = [pairs((it.text, it.type) for it in names) for names in stories]
+    print(
+        f"  {label}: F1 {f1(found, true):.3f}; "
+        f"ignoring 'the' and 's {f1(map(lenient, found), map(lenient, true)):.3f}"
+    )
+
+
+def report_trevi(label: str, records: list[Record], analyses: list[Analysis]) -> None:
+    report(label, records, (names_in(it, "en").entities for it in analyses))
+    if any("main" in name for record in records for name in record["names"]):
+        print(f"    main names: F1 {main_f1(records, analyses):.3f}", flush=True)
+
+
+def read(data: Path, corpus: str, split: str, part: slice = slice(None)) -> list[Record]:
+    with gzip.open(data / "corpora" / corpus / f"{split}.jsonl.gz") as file:
+        return list(map(json.loads, file))[part]
+
+
+def texts(records: list[Record]) -> list[Story]:
+    """Without their labels."""
+    return [Story(title=it["title"], body=it["body"]) for it in records]
 
 
 def main() -> None:
@@ -90,14 +103,26 @@ def main() -> None:
     parser.add_argument("--part", choices=PARTS, default="held-out")
     parser.add_argument("--pipeline", default="en_core_web_sm")
     parser.add_argument("--names", help="a transformer, such as dslim/bert-base-NER")
-    parser.add_argument("--stories", type=int, help="at most this many of each corpus")
+    parser.add_argument("--stories", type=int, help="at most this many of each corpus and half")
     options = parser.parse_args()
-    analyser = Analyser.for_pipeline(options.pipeline, None, names=options.names)
-    for corpus, (split, part) in PARTS[options.part].items():
-        with gzip.open(options.data / "corpora" / corpus / f"{split}.jsonl.gz") as file:
-            records = list(map(json.loads, file))[part][: options.stories]
-        stories = [Story(title=it["title"], body=it["body"]) for it in records]
-        report(corpus, records, list(analyser.analyse_corpus(stories)))
+    full = Analyser.for_pipeline(options.pipeline, None, names=options.names)
+    (other,) = PARTS.keys() - {options.part}
+    lessons = {
+        "DWIE's other half": read(options.data, "dwie", *PARTS[other]["dwie"]),
+        "Reuters": read(options.data, "reuters21578", "train"),
+    }
+    students = {
+        source: fast_analyser(full, texts(records[: options.stories]))
+        for source, records in lessons.items()
+    }
+    for corpus, where in PARTS[options.part].items():
+        records = read(options.data, corpus, *where)[: options.stories]
+        print(f"{corpus}, {len(records)} stories")
+        analyses = list(full.analyse_corpus(stories := texts(records)))
+        report("the pipeline's raw names", records, (it.names for it in analyses))
+        report_trevi("full", records, analyses)
+        for source, fast in students.items():
+            report_trevi(f"fast, distilled from {source}", records, fast.analyse_batch(stories))
 
 
 if __name__ == "__main__":

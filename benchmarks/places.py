@@ -20,6 +20,7 @@ import lstc
 from lstc.data.analysis import Analysis, Name
 from lstc.data.config import DEFAULT_PIPELINE
 from lstc.linguistics.analyser import Analyser
+from lstc.linguistics.batch import Batch
 from lstc.linguistics.encoder import NONE
 from lstc.linguistics.names.entities import names_in
 from lstc.linguistics.places.countries import countries_in
@@ -28,6 +29,7 @@ from lstc.models.analyser import analyser_for
 
 _PLACE_TYPES = ("GPE", "LOC", "NORP")
 _TO_DISTIL = 2_000
+_AT_ONCE = 256
 
 
 class Score(NamedTuple):
@@ -60,20 +62,21 @@ def look_up(names: Iterable[Name]) -> set[str]:
     return {place.country for place in places if place and place.country}
 
 
-def countries(analysis: Analysis) -> list[str]:
-    return countries_in(analysis, names_in(analysis, "en").mentions, "en")
+def countries(analyses: Sequence[Analysis]) -> list[list[str]]:
+    return countries_in(analyses, [names_in(it, "en").for_places for it in analyses], "en")
 
 
-def milliseconds(analyses: Sequence[Analysis]) -> float:
+def milliseconds(batches: Sequence[Batch]) -> float:
     """CPU time a story in the second half. The first warms the caches, as old news would."""
-    half = len(analyses) // 2
-    for analysis in analyses[:half]:
-        countries_in(analysis, [], "en")
+    named = [(batch, [names_in(it, "en").for_places for it in batch]) for batch in batches]
+    half = len(named) // 2
+    for batch, names in named[:half]:
+        countries_in(batch, names, "en")
     gc.freeze()  # A server does not hold thousands of analyses for the collector to go through.
     start = time.process_time()
-    for analysis in analyses[half:]:
-        countries_in(analysis, [], "en")
-    return 1000 * (time.process_time() - start) / (len(analyses) - half)
+    for batch, names in named[half:]:
+        countries_in(batch, names, "en")
+    return 1000 * (time.process_time() - start) / sum(map(len, batches[half:]))
 
 
 def main() -> None:
@@ -93,7 +96,7 @@ def main() -> None:
     answers: dict[str, Iterable[Iterable[str]]] = {
         "always US": [["US"]] * len(stories),
         "plain look-up": [look_up(it.names) for it in analyses["full"]],
-        **{f"TREVI {level}": map(countries, found) for level, found in analyses.items()},
+        **{f"TREVI {level}": countries(found) for level, found in analyses.items()},
     }
     abroad = [set(codes) - {"US"} for codes in wanted]
     print(f"{len(stories)} stories   precision  recall      F1   F1 without US")
@@ -101,7 +104,7 @@ def main() -> None:
         found = [set(codes) for codes in answer]
         figures = (*score(found, wanted), score((it - {"US"} for it in found), abroad).f1)
         print(f"{name:<15}" + "".join(f"{figure:>8.3f}" for figure in figures))
-    cost = milliseconds(list(analysers["fast"].analyse_corpus(reuters)))
+    cost = milliseconds(list(analysers["fast"].analyse_in_batches(reuters, _AT_ONCE)))
     print(f"At fast, countries take {cost:.3f} ms of CPU on an unseen Reuters story.")
 
 

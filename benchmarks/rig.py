@@ -1,14 +1,16 @@
 """What the benchmarks of a running deployment share: a scratch home, and stand-in workers."""
 
 import contextlib
+import gc
 import multiprocessing
+import os
 import re
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -26,19 +28,37 @@ from trevi.deploy.home import Home
 from trevi.deploy.settings import Settings
 from trevi.deploy.supervisor import Supervisor
 from trevi.desk import index
-from trevi.protocol.delivery import Deliver, GetDeliveryStatus, Stamped
+from trevi.protocol.delivery import GetDeliveryStatus, Stamped
 from trevi.protocol.parser import Finish, Job, Lease
 from trevi.protocol.proxy import Servers
 from trevi.servers import worker_loop
 from trevi.servers.identifier.worker import Identifier
-from trevi.servers.worker_loop import Worker
+from trevi.servers.worker_loop import ModelIds, Worker
+
+HERE = Path(__file__).resolve().parents[1]
 
 
-def trevi(*arguments: object) -> None:
-    command = [sys.executable, "-m", "trevi", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        raise SystemExit(done.stderr)
+def start(
+    *arguments: object, checkout: Path = HERE, env: Mapping[str, str] = os.environ, **pipes: int
+) -> psutil.Popen:
+    """A `trevi` command, with that checkout's code."""
+    command = [sys.executable, "-P", "-m", "trevi", *map(str, arguments)]
+    return psutil.Popen(command, env={**env, "PYTHONPATH": str(checkout)}, **pipes)
+
+
+def trevi(*arguments: object, checkout: Path = HERE) -> None:
+    running = start(*arguments, checkout=checkout, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    _, complaint = running.communicate()
+    if running.returncode:
+        raise SystemExit(complaint.decode())
+
+
+def trained(checkout: Path, stories: Path, level: str, model: Path) -> Path:
+    """The model, which that checkout trains unless it is there already."""
+    if not model.exists():
+        choices = "--method", "svm", "--analysis", level, "--encoder", "none"
+        trevi("train", stories, "-o", model, *choices, checkout=checkout)
+    return model
 
 
 @contextlib.contextmanager
@@ -67,7 +87,15 @@ def processes(home: Home) -> dict[str, psutil.Process]:
 
 
 def cpu_seconds(named: Mapping[str, psutil.Process]) -> dict[str, float]:
-    return {name: sum(process.cpu_times()[:2]) for name, process in named.items()}
+    return {name: cpu_ns(process) / 1e9 for name, process in named.items()}
+
+
+def cpu_ns(process: psutil.Process) -> int:
+    """User and system time of all its threads. psutil's own figure comes in steps of 10 ms."""
+    with contextlib.suppress(OSError):
+        threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
+        return sum(int(it.read_text().split()[0]) for it in threads)
+    return 0
 
 
 def peak_mb(process: psutil.Process) -> float:
@@ -122,7 +150,7 @@ class Recaller(Identifier):
         super().__init__(servers)
         self._results = results
 
-    def _identify(self, jobs: list[Job]) -> list[Result]:
+    def _identify(self, jobs: list[Job], named: tuple[str, ...]) -> list[Result]:
         return [
             self._results[it.story.title, it.story.body].model_copy(update={"id": it.story.id})
             for it in jobs
@@ -144,14 +172,17 @@ class Sleeper(Identifier):
         self._service_s = service_s
 
     def prepare(self, models: set[str], lexicon: int) -> None:
-        super().prepare(set(), lexicon)
+        pass
+
+    def prepare_named(self, sets: Collection[ModelIds]) -> None:
+        pass
 
     def work(self, lease: Lease) -> Finish:
         time.sleep(self._service_s * len(lease.jobs))
         results = [
             Stamped(stamp=job.stamp, result=Result(**story_fields(job.story))) for job in lease.jobs
         ]
-        self._hand_on(Deliver(results=results))
+        self._deliver(results)
         return Finish(lease=lease.id)
 
 
@@ -170,6 +201,7 @@ def in_process(
 
 
 def _work(count: int, kind: Callable[..., Worker], home: Home, *arguments: Any) -> None:
+    gc.set_threshold(50_000)  # As the command `trevi` does.
     stopping = stop_on_signals()
     if count > 1:  # A process has one watchdog, for which the threads would queue.
         worker_loop._watchdog = contextlib.nullcontext  # type: ignore[assignment]

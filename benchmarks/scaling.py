@@ -95,6 +95,8 @@ class Bench:
             psutil.cpu_percent()
             before, start = self._delivered(), time.perf_counter()
             with rig.in_background(replayer.run):
+                # The parser's status walks its whole backlog, so it is asked only near the end.
+                rig.wait_until(lambda: self._delivered() - before > 0.9 * len(wire))
                 rig.wait_until(lambda: self._admin.call(GetParserStatus()).backlog == 0)
                 seconds, machine = time.perf_counter() - start, psutil.cpu_percent() / 100
         if missing := len(wire) - (self._delivered() - before):

@@ -4,7 +4,8 @@
 
 Each server is a supervised process behind its socket. This process stands in for the identifiers:
 it sends every server the same results, which a real model has tagged at `full`, with their
-signatures. It is the subscribers too. The servers take turns, so that a drift falls on them all.
+signatures, and packs them for a server that takes them so, as an identifier does. It is the
+subscribers too. The servers take turns, so that a drift falls on them all.
 PostgreSQL is started on loopback, as the tests start it.
 """
 
@@ -12,8 +13,6 @@ import argparse
 import contextlib
 import itertools
 import json
-import os
-import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -22,6 +21,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
+from rig import HERE, cpu_ns, trevi
 
 import lstc
 from lstc.data.result import Result
@@ -29,14 +29,15 @@ from lstc.data.story import story_fields
 from lstc.grouping.signing import sign
 from trevi.deploy.home import Home
 from trevi.deploy.supervisor import Supervisor
-from trevi.protocol.delivery import Ack, Deliver, Filter, Pull, Stamped, Subscribe
+from trevi.protocol.delivery import Ack, Deliver, DeliverPacked, Filter, Pull, Stamped, Subscribe
+from trevi.protocol.errors import RefusedError
 from trevi.protocol.proxy import Servers
+from trevi.servers.packing import arrivals
 
-HERE = Path(__file__).resolve().parents[1]
 TRAINING, EARLIER = 600, 4_000
 """The earlier stories fill the window of storylines, and are not timed."""
 FOLLOWERS = 10
-A_TURN = 2  # In batches.
+A_TURN = 4  # In batches.
 
 
 class Subscriber:
@@ -65,13 +66,19 @@ class Contender:
         self._process, self._postmaster = psutil.Process(pid), postmaster
         self._subscribers: list[Subscriber] = []
         self.spent: Counter[str] = Counter()
+        try:
+            self._takes_packed = bool(worker.call(DeliverPacked(results=[])))
+        except RefusedError:
+            self._takes_packed = False
 
     def subscribe(self, name: str, topics: list[str]) -> None:
         self._subscribers.append(Subscriber(self._servers, name, topics))
 
     def carry(self, batches: Sequence[Deliver]) -> None:
+        packed = (DeliverPacked(results=arrivals(it.results)) for it in batches)
+        messages = list(packed if self._takes_packed else batches)
         self.spent.subtract(self._cpu_ns())
-        for batch in batches:
+        for batch in messages:
             self._worker.call(batch)
             self.spent["events"] += sum(it.catch_up() for it in self._subscribers)
         self.spent.update(self._cpu_ns())
@@ -85,22 +92,6 @@ class Contender:
         return spent
 
 
-def cpu_ns(process: psutil.Process) -> int:
-    """User and system time of all its threads. psutil's own figure comes in steps of 10 ms."""
-    with contextlib.suppress(OSError):
-        threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
-        return sum(int(it.read_text().split()[0]) for it in threads)
-    return 0
-
-
-def trevi(checkout: Path, *arguments: object) -> None:
-    command = [sys.executable, "-m", "trevi", *map(str, arguments)]
-    settings = os.environ | {"PYTHONPATH": str(checkout)}
-    done = subprocess.run(command, cwd=checkout, env=settings, capture_output=True, text=True)
-    if done.returncode:
-        raise SystemExit(done.stderr)
-
-
 @contextlib.contextmanager
 def running(
     checkout: Path, model: Path, *options: str, postmaster: int | None = None
@@ -108,7 +99,8 @@ def running(
     with tempfile.TemporaryDirectory(prefix="trevi-") as folder:
         try:
             alone = "--parser-workers", 0, "--identifiers", 0, "--no-desk"
-            trevi(checkout, "--home", folder, "up", "--port", 0, "--model", model, *alone, *options)
+            up = "up", "--port", 0, "--model", model, *alone, *options
+            trevi("--home", folder, *up, checkout=checkout)
             home = Home(folder)
             with (
                 home.proxy("subscribe", timeout=60) as subscriber,
@@ -117,7 +109,7 @@ def running(
                 (pid,) = [it.pid for it in Supervisor(home).processes() if it.name == "delivery"]
                 yield Contender(worker, subscriber, pid, postmaster)
         finally:
-            trevi(checkout, "--home", folder, "down")
+            trevi("--home", folder, "down", checkout=checkout)
 
 
 @contextlib.contextmanager
@@ -137,7 +129,8 @@ def idle_model(checkout: Path, stories: Sequence[lstc.Story]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         examples, model = Path(folder, "examples.jsonl"), Path(folder, "idle.model")
         examples.write_text("".join(json.dumps(it.to_record()) + "\n" for it in stories))
-        trevi(checkout, "train", examples, "-o", model, "--method", "svm", "--analysis", "fast")
+        choices = "--method", "svm", "--analysis", "fast"
+        trevi("train", examples, "-o", model, *choices, checkout=checkout)
         yield model
 
 
