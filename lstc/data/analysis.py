@@ -2,12 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import model_validator
 
 from lstc.data.result import Relation, Sense
 from lstc.data.value import Int64, Value
+
+_COLUMNS = "words", "spaces", "lemmas", "pos", "heads", "deps"
 
 
 class Span(Value, frozen=True):
@@ -98,14 +100,18 @@ class Analysis(Value, frozen=True):
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
         length = len(self.words)
-        columns = (self.spaces, self.lemmas, self.pos, self.heads, self.deps)
-        if any(len(column) != length for column in columns):
+        if any(len(getattr(self, name)) != length for name in _COLUMNS):
             raise ValueError("has columns of different lengths")
         shown: list[Name | Mention] = [*(self.recognised or ()), *(self.tagged_names or ())]
         spans: list[Span | Mention] = [*self.units(), *self.hidden_terms, *shown]
         if not all(0 <= span.start < span.end <= length for span in spans):
             raise ValueError("has a span outside its tokens")
         return self
+
+    def to_record(self) -> dict[str, Any]:
+        """The columns are plain already, and pydantic would go through every token."""
+        columns = {name: getattr(self, name) for name in _COLUMNS}
+        return columns | self.model_dump(exclude=set(_COLUMNS), exclude_none=True)
 
     def units(self) -> list[Span]:
         """The names, terms and functional expressions. No two overlap."""

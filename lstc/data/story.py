@@ -74,13 +74,16 @@ class Story(Value, frozen=True):
         return fields
 
 
+_FIELDS = set(Story.model_fields)
+
+
 def identity(story: Story) -> tuple[str, str]:
     return story.source or "", story.shared_id or story.id
 
 
 def story_fields(story: Story) -> dict[str, Any]:
     """The `Story` fields as a dict, without those that a `Result` adds."""
-    return story.model_dump(include=set(Story.model_fields), exclude_none=True)
+    return story.model_dump(include=_FIELDS, exclude_none=True)
 
 
 def example_fields(story: Story) -> dict[str, Any]:

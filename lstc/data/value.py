@@ -14,7 +14,9 @@ class Value(BaseModel, frozen=True, defer_build=True):
 
     def to_record(self) -> dict[str, Any]:
         """The value as plain dicts and lists, without the fields that are None."""
-        return self.model_dump(exclude_none=True)
+        # As `model_dump`, whose many options take longer to pass on than a small value to write.
+        record: dict[str, Any] = self.__pydantic_serializer__.to_python(self, exclude_none=True)
+        return record
 
 
 V = TypeVar("V", bound=Value)

@@ -9,7 +9,8 @@ import functools
 import itertools
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -44,14 +45,15 @@ class Forms:
 
         Most are known by their 64-bit hash, since comparing strings takes several cache misses.
         """
-        words, lemmas, pos = list[str](), list[str](), list[str]()
+        words, lemmas, pos, hashed = list[str](), list[str](), list[str](), array("q")
         for it in analyses:
             words += it.words
             lemmas += it.lemmas
             pos += it.pos
-        # With the length, because Python hashes "ab" and "\u6261" alike.
-        keys = zip(words, lemmas, pos, map(len, words), strict=True)
-        hashes = np.fromiter(map(hash, keys), np.int64, len(words))
+            # With the length, because Python hashes "ab" and "\u6261" alike.
+            keys = zip(it.words, it.lemmas, it.pos, map(len, it.words), strict=True)
+            hashed.fromlist(list(map(hash, keys)))
+        hashes = np.asarray(hashed)
         with self._lock:
             known, ids = self._recent.take(rows := hashes & (_RECENT - 1), axis=0).T.copy()
             if missed := (known != hashes).nonzero()[0].tolist():
@@ -83,13 +85,15 @@ class Batch(list[Analysis]):
         return np.array([start + at for start, it in pairs for at in it.breaks], np.int64)
 
     @classmethod
-    def of(cls, analyses: Sequence[Analysis]) -> "Batch":
+    def of(cls, analyses: Iterable[Analysis]) -> "Batch":
         """Number the tokens of analyses that spaCy or another process made. A batch has its ids."""
         if isinstance(analyses, Batch):
             return analyses
         if (forms := cls._shared).is_full():
             forms = cls._shared = Forms()
-        return cls(analyses, forms, forms.encode(analyses))
+        # Each is numbered as soon as it is drawn, while its strings are in the processor's cache.
+        drawn, kept = itertools.tee(analyses)
+        return cls(kept, forms, forms.encode(drawn))
 
     def with_analyses(self, changed: Mapping[int, Analysis]) -> "Batch":
         """A copy in which some stories have other analyses, whose tokens may differ too."""

@@ -11,6 +11,7 @@ from lstc.data.signature import Signature
 from lstc.data.story import Story
 from lstc.data.value import unpack
 from lstc.grouping.signing import sign
+from lstc.linguistics.batch import Batch
 from lstc.models.model import Model
 from lstc.models.tagging import tag, untagged
 from trevi.protocol.delivery import Deliver, DeliverPacked, Stamped
@@ -105,7 +106,7 @@ class Identifier(Worker):
         model, lexicon = jobs[0].model, jobs[0].lexicon
         if model is None:
             return [untagged(job.story, job.language) for job in jobs]
-        analyses = [unpack(Analysis, job.analysis or b"") for job in jobs]
+        analyses = Batch.of(unpack(Analysis, job.analysis or b"") for job in jobs)
         return tag(
             self._sets.get((model, named)), [job.story for job in jobs], analyses, lexicon or 0
         )

@@ -4,6 +4,7 @@ import io
 import random
 import zipfile
 
+import msgpack
 import names as benchmark
 import numpy as np
 import pytest
@@ -155,6 +156,7 @@ def test_any_jumble_gives_the_same_valid_names_alone_and_in_a_batch(model):
     assert sum(len(it.tagged_names) for it in together) > 60
     for analysis in together:
         assert unpack(Analysis, pack(analysis)) == analysis
+        assert pack(analysis) == msgpack.packb(analysis.model_dump(exclude_none=True))
         tokens = [at for it in analysis.tagged_names for at in range(it.start, it.end)]
         assert tokens == sorted(set(tokens))
         for start, end, text, _ in analysis.tagged_names:
