@@ -1,5 +1,6 @@
 """Decide whether one story is a copy of another."""
 
+import functools
 import math
 import struct
 from collections.abc import Iterable
@@ -44,8 +45,9 @@ class Wording(NamedTuple):
     def pack(self) -> bytes:
         return msgspec.msgpack.encode(self)
 
-    @classmethod
-    def unpack(cls, packed: bytes) -> "Wording | None":
+    @staticmethod
+    @functools.lru_cache(maxsize=16)  # A story is placed, and then added.
+    def unpack(packed: bytes) -> "Wording | None":
         """None if it is missing or damaged."""
         try:
             wording = _DECODER.decode(packed)
@@ -93,6 +95,7 @@ def _has_same_text(story: Wording, earlier: Wording) -> bool:
     return not has_grown and added <= wrapping + _EDITED_SHARE * shared
 
 
+@functools.lru_cache(maxsize=1)  # Of a story that is no copy, it is asked twice.
 def _compare_pairs(story: Wording, earlier: Wording) -> tuple[float, float, float]:
     """About how many pairs of words are in both, in the story alone, and in the earlier alone."""
     ours, theirs = int.from_bytes(story.sketch), int.from_bytes(earlier.sketch)

@@ -31,6 +31,7 @@ _ID, _SUM, _USES = range(3)
 _Terms = NDArray[np.uint32]
 _Weights = NDArray[np.float64]
 _Counts = NDArray[np.int32]
+_Slots = NDArray[np.uint16]
 
 
 class Storylines:
@@ -63,7 +64,8 @@ class Storylines:
         postings = self._postings.find(keys.tobytes())
         nearest, best = None, 1.0
         for storyline in _most_voted(stories, postings, weights, since, oldest).tolist():
-            fit = _fit(counts, total, terms, weights, stories, self._serials[storyline], since)
+            serials = self._serials[storyline]
+            fit = _fit(counts, total, terms, weights, stories, serials, since, best)
             if fit > best:
                 nearest, best = storyline, fit
         return nearest
@@ -168,19 +170,20 @@ def _fit(
     stories: np.ndarray,
     serials: "array[int]",
     since: float,
+    least: float,
 ) -> float:
     """A story's cosine with the storyline that has these stories, over the cosine that it needs.
 
-    It may give 0 for any that is under 1.
+    It may give 0 for any that is under `least`.
     """
-    centroid, reports, size = _centroid(stories, serials, since)
+    centroid, slots, reports, size = _centroid(stories, serials, since)
     dot, square, shared = 0.0, 0.0, 0
     names = shared_names = _SLIGHT_NAMES
     for at, term in enumerate(terms):
-        row = _row_of(centroid, term >> 8)
         named = weights[at] ** 2 if term & HEADLINE_NAME else 0.0
         names += named
-        if centroid[row, _USES]:
+        row = slots[_slot_of(slots, centroid, term >> 8)]
+        if row:
             theirs = centroid[row, _SUM] * _rarity(total, counts[term >> 8 & _COUNTERS - 1])
             dot, square = dot + weights[at] * theirs, square + theirs**2
             shared, shared_names = shared + centroid[row, _USES], shared_names + named
@@ -189,42 +192,50 @@ def _fit(
     # Notices from one template have much in common, but not the names in their headlines.
     dot *= min(1.0, shared_names / names / _NAMES_EXPECTED)
     dot /= _needed(len(terms), size / reports, reports)
-    if dot * dot <= square:  # The shared terms alone make the centroid too long.
+    if dot * dot <= square * least * least:  # The shared terms alone make the centroid too long.
         return 0.0
-    square = 0.0
-    for row in range(len(centroid)):
-        if centroid[row, _USES]:
-            count = counts[centroid[row, _ID] & _COUNTERS - 1]
-            square += (centroid[row, _SUM] * _rarity(total, count)) ** 2
+    own_counts, square = np.empty(len(centroid), np.int32), 0.0
+    for row in range(1, len(centroid)):  # In a loop of their own, these reads overlap.
+        own_counts[row] = counts[centroid[row, _ID] & _COUNTERS - 1]
+    for row in range(1, len(centroid)):
+        square += (centroid[row, _SUM] * _rarity(total, own_counts[row])) ** 2
     return dot / max(math.sqrt(square), 1e-9)
 
 
 @compiled
-def _centroid(stories: np.ndarray, serials: "array[int]", since: float) -> tuple[_Counts, int, int]:
-    """A hash table of the latest stories' terms, and how many stories and terms went into it."""
-    first, rows = max(0, len(serials) - _RECENT_STORIES), 1
-    while rows < 2 * TERMS * (len(serials) - first):
-        rows *= 2
-    table, reports, size = np.zeros((rows, 3), np.int32), 0, 0
+def _centroid(
+    stories: np.ndarray, serials: "array[int]", since: float
+) -> tuple[_Counts, _Slots, int, int]:
+    """The latest stories' terms; a hash table of their rows; and how many stories and terms."""
+    first, width = max(0, len(serials) - _RECENT_STORIES), 1
+    most = TERMS * (len(serials) - first)
+    while width < 8 * most:  # So sparse that a search seldom goes past its first slot.
+        width *= 2
+    rows, slots = np.zeros((most + 1, 3), np.int32), np.zeros(width, np.uint16)
+    count, reports, size = 1, 0, 0  # Row 0 is that of an empty slot.
     for index in range(first, len(serials)):
         story = stories[serials[index] & len(stories) - 1]
         if story["size"] and story.time > since:
             reports, size = reports + 1, size + story["size"]
             for at in range(story["size"]):
-                row = _row_of(table, story.terms[at] >> 8)
-                table[row, _ID] = story.terms[at] >> 8
-                table[row, _SUM] += story.terms[at] & WEIGHT
-                table[row, _USES] += 1
-    return table, reports, size
+                term = story.terms[at]
+                slot = _slot_of(slots, rows, term >> 8)
+                known = slots[slot]
+                row = known if known else count
+                slots[slot], count = row, count + (known == 0)
+                rows[row, _ID] = term >> 8
+                rows[row, _SUM] += term & WEIGHT
+                rows[row, _USES] += 1
+    return rows[:count], slots, reports, size
 
 
 @compiled
-def _row_of(table: _Counts, term_id: int) -> int:
+def _slot_of(slots: _Slots, rows: _Counts, term_id: int) -> int:
     """The term's own, or else the empty one that it would take."""
-    row = term_id & len(table) - 1
-    while table[row, _USES] and table[row, _ID] != term_id:
-        row = row + 1 & len(table) - 1
-    return row
+    slot = term_id & len(slots) - 1
+    while (slots[slot] > 0) & (rows[slots[slot], _ID] != term_id):
+        slot = slot + 1 & len(slots) - 1
+    return slot
 
 
 @compiled
