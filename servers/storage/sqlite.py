@@ -4,6 +4,7 @@ import contextlib
 import logging
 import sqlite3
 from collections.abc import Iterator, Sequence
+from operator import methodcaller
 from pathlib import Path
 
 from trevi.protocol.errors import TreviError
@@ -38,7 +39,7 @@ class SqliteDatabase(sqlite3.Connection):
 
     def prepare_for_stories(self) -> None:
         self.execute("PRAGMA secure_delete = ON")
-        self.text_factory = lambda text: text.decode(errors="replace")
+        self.text_factory = methodcaller("decode", "utf-8", "replace")
 
     def shrink(self) -> bool:
         (free,) = self.execute("PRAGMA freelist_count").fetchone()
@@ -60,6 +61,7 @@ class SqliteDatabase(sqlite3.Connection):
         query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
         try:
             if self.execute(query).fetchone()[0] <= _MAX_SCRUBBED_BYTES:
+                self.execute("PRAGMA temp_store = FILE")  # It makes a copy of the whole file.
                 self.execute("VACUUM")
             self.empty_wal()
         except sqlite3.OperationalError as error:

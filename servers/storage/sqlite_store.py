@@ -54,6 +54,8 @@ class SqliteStore:
         with owning(self.path):
             verify(self, schema.sqlite, "quick_check")
             with connect(self.path, schema.sqlite) as database:
+                # A statement of many rows saves the pages that it changes, by default in a file.
+                database.execute("PRAGMA temp_store = MEMORY")
                 _next_generation(self, database)
                 with blaming(self):
                     yield database

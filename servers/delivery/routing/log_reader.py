@@ -203,6 +203,7 @@ class LogReader:
     ) -> Steps[tuple[list[_Row], int]]:
         """The events that pass, or else retention's gap, and how far it has read."""
         due, left, taken = time.monotonic() + _MAX_PAGE_S, _MAX_SCANNED, list[_Row]()
+        takes_all = wanted.passes_all() and not wanted.skip
         while left > 0 and time.monotonic() < due:
             horizon = self.horizon()
             rows, end = self._next(after, wanted, min(left, limit, _ROWS_AT_ONCE))
@@ -213,7 +214,7 @@ class LogReader:
             lists = self._lists(wanted, (it.seq for it in rows))
             for row in rows:
                 is_taken = not row.is_withdrawn and (
-                    yield from self._is_for(wanted, former, row, lists)
+                    takes_all or (yield from self._is_for(wanted, former, row, lists))
                 )
                 if self.horizon() != horizon and row.seq <= self.horizon():
                     break  # Retention has passed it since it was read.
@@ -223,7 +224,8 @@ class LogReader:
                     room -= row.size
                 if len(taken) == limit or room < 0 or time.monotonic() > due:
                     return taken, after
-                yield
+                if not takes_all:
+                    yield
             else:
                 after = end
             left -= len(rows) or 1
