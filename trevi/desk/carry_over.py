@@ -36,8 +36,14 @@ class Carried(NamedTuple):
     versions: Versions
 
 
-def take(database: sqlite3.Connection, event: Result) -> Carried | None:
-    """How its story stood at this event, or at the last one before the rebuild."""
+def take(database: sqlite3.Connection, events: list[Result]) -> dict[int, Carried]:
+    """By seq: how a story stood at that event, or at the last one before the rebuild."""
+    if not database.execute("SELECT 1 FROM carried LIMIT 1").fetchall():
+        return {}
+    return {it.seq: carried for it in events if (carried := _take_one(database, it))}
+
+
+def _take_one(database: sqlite3.Connection, event: Result) -> Carried | None:
     rows = database.execute(
         "DELETE FROM carried WHERE source = ? AND id = ? AND seq <= ? "
         "RETURNING seq, certainty, versions",

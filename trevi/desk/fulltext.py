@@ -6,9 +6,10 @@ Everything is quoted, so that no text is ever read as an operator.
 import functools
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 from lstc.query.tree import Key, Phrase
+from lstc.util.memo import Memo
 
 _PHRASE_OR_WORD = re.compile(r'["“”]([^"“”]+)["“”]|([^\s"“”]+)')
 _CONTROL = re.compile("[\x00-\x1f]")
@@ -26,6 +27,10 @@ def token(key: str) -> str:
 
 def key_name(key: Key) -> str:
     return f"{key.family} {key.value!a}"
+
+
+KEY_TOKENS = Memo[tuple[str, Hashable], str](lambda it: token(key_name(Key(*it))), 20_000)
+"""By family and value."""
 
 
 def having(keys: Iterable[str]) -> str:

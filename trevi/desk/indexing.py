@@ -5,10 +5,10 @@ import time
 
 from lstc.data.result import Result
 from lstc.data.story import identity
-from lstc.query.document import FIELD_FAMILIES, PARTS
+from lstc.query.document import FIELD_FAMILIES, PARTS, StoryDocument
 from lstc.query.tree import Key
 from trevi.desk import carry_over, groups
-from trevi.desk.fulltext import WITHDRAWN, as_tokens, key_name, token
+from trevi.desk.fulltext import KEY_TOKENS, WITHDRAWN, as_tokens, token
 from trevi.desk.search import searchable
 from trevi.desk.standing import Standing
 from trevi.desk.versions import Versions, version_keys
@@ -66,6 +66,7 @@ DATE = "date"
 """The number that a range of dates asks for: when it was received or, failing that, released."""
 REVISED, NOTICE = Key("story", "revised"), Key("story", "notice")
 """The keys of a story with several versions of its tags, and of one that is killed or withheld."""
+_UNSEEN = Standing()
 _FULL_TEXT_TABLES = ("words", "terms")
 _FILED_A_SLICE = 500
 _PURGE_SHARE = 0.01  # Of the desk's time, since a purge rewrites the whole full-text index.
@@ -119,9 +120,9 @@ class Indexer:
             for event in news:
                 stories.setdefault(identity(event), []).append(event)
             released = dict(zip((it.seq for it in page.events), page.released, strict=True))
-            families = groups.families(self._db, news)
+            families, carried = groups.families(self._db, news), carry_over.take(self._db, news)
             for events in sorted(stories.values(), key=lambda events: events[-1].seq):
-                self._put(events, released, families[identity(events[0])])
+                self._put(events, released, families[identity(events[0])], carried)
             trimmed = self._delete(0, page.horizon)
             carry_over.trim(self._db, page.horizon)
             self._db.execute("UPDATE position SET seq = ?1 WHERE seq != ?1", (page.cursor.seq,))
@@ -140,7 +141,8 @@ class Indexer:
         with self._db:
             for packed, body, released, versions in rows:
                 result = unseal(Result, packed).model_copy(update={"body": body})
-                self._file_for_queries(result, released, unseal(Versions, versions))
+                kept = unseal(Versions, versions)
+                self._file_for_queries(result, searchable(result), released, kept)
                 left = result.seq - 1
             self._db.execute("UPDATE position SET unfiled_up_to = ?", (left,))
         return True
@@ -182,11 +184,17 @@ class Indexer:
             "DELETE FROM stories WHERE seq BETWEEN ? AND ?", (first, last)
         ).rowcount
 
-    def _put(self, events: list[Result], times: dict[int, float], family: int | None) -> None:
+    def _put(
+        self,
+        events: list[Result],
+        times: dict[int, float],
+        family: int | None,
+        carried_over: dict[int, carry_over.Carried],
+    ) -> None:
         """Index the last of one story's events, with the tags of all."""
         event = events[-1]
         released, first_released = times[event.seq], times[events[0].seq]
-        story, first_seq, standing = identity(event), events[0].seq, Standing()
+        story, first_seq, standing = identity(event), events[0].seq, _UNSEEN
         replaced = self._db.execute(
             "SELECT seq, first_seq, certainty, versions FROM stories WHERE source = ? AND id = ?",
             story,
@@ -196,7 +204,7 @@ class Indexer:
             self._delete(seq, seq)
             standing = Standing(unseal(Versions, versions), certainty)
         for each in events:
-            if carried := carry_over.take(self._db, each):
+            if carried := carried_over.get(each.seq):
                 standing = Standing(carried.versions, carried.certainty)
             if not carried or carried.seq < each.seq:
                 standing = standing.then(each, times[each.seq])
@@ -211,24 +219,28 @@ class Indexer:
         )
         groups.add(self._db, event, (first_seq, first_released), family)
         text = (event.title, event.body) if is_usable else ("", "")
-        keys = {key for it in kept.tags for key in version_keys(it)}
+        document = searchable(event)
+        documents = [document] if is_usable and len(tags) == 1 else [it.document() for it in tags]
+        keys = set[str]().union(*map(version_keys, documents))
         keys |= {WITHDRAWN} if tags and not is_usable else set()
         self._db.execute(
             "INSERT INTO words (rowid, title, body, keys) VALUES (?, ?, ?, ?)",
             (event.seq, *text, " ".join(map(token, keys))),
         )
-        self._file_for_queries(event, released, kept)
+        self._file_for_queries(event, document, released, kept)
 
-    def _file_for_queries(self, event: Result, released: float, versions: Versions) -> None:
-        document = searchable(event)
+    def _file_for_queries(
+        self, event: Result, document: StoryDocument, released: float, versions: Versions
+    ) -> None:
         # A topic is found by its score, in `numbers`.
-        keys = [Key(it, value) for it in FIELD_FAMILIES if it != "topic" for value in document[it]]
-        keys += [REVISED] * (len(versions.tags) > 1) + [NOTICE] * (event.status != "usable")
-        keys += [id_key(event.id)] * (event.id != identity(event)[1])
+        keys = [(it, value) for it in FIELD_FAMILIES if it != "topic" for value in document[it]]
+        marks = [REVISED] * (len(versions.tags) > 1) + [NOTICE] * (event.status != "usable")
+        marks += [id_key(event.id)] * (event.id != identity(event)[1])
+        keys += [(it.family, it.value) for it in marks]
         text = (as_tokens(document.words[part]) for part in PARTS)
         self._db.execute(
             "INSERT INTO terms (rowid, title, body, keys) VALUES (?, ?, ?, ?)",
-            (event.seq, *text, " ".join(token(key_name(key)) for key in keys)),
+            (event.seq, *text, " ".join(map(KEY_TOKENS.__getitem__, keys))),
         )
         numbers = {
             DATE: document.numbers.get("received", released),

@@ -1,7 +1,6 @@
 """What the index knows of a story from all its events so far. No I/O."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import dataclass, field
 
 from lstc.data.correction import is_by_an_editor
 from lstc.data.result import Result
@@ -19,7 +18,7 @@ class Standing:
     certainty: float | None = None
     """Its place in the review queue, or None if it needs no review."""
 
-    def then(self, event: Result, released: float) -> Self:
+    def then(self, event: Result, released: float) -> "Standing":
         tags, arrival = self.versions.tags, self.versions.arrival
         if event.status == "usable":
             own = Tags.of(event)
@@ -33,7 +32,7 @@ class Standing:
         elif certainty is not None and not self.versions.is_settled:
             certainty = self.certainty  # It keeps its place while an editor is part-way through.
         versions = Versions(tags=tags, arrival=arrival, is_settled=is_settled(event) or None)
-        return replace(self, versions=versions, certainty=certainty)
+        return Standing(versions, certainty)
 
 
 def certainty_of(result: Result) -> float | None:

@@ -2,7 +2,7 @@
 
 from lstc.data.result import Event
 from lstc.data.value import Value
-from lstc.query import Query
+from lstc.query import Query, StoryDocument
 from lstc.query.names import spaced
 from lstc.query.tree import HasName, HasTopic
 from trevi.servers.tags import Tags, hashed_name
@@ -27,9 +27,8 @@ class Versions(Value, frozen=True):
         return any(it.may_match(query) for it in self.tags or [Tags()])
 
 
-def version_keys(tags: Tags) -> set[str]:
+def version_keys(document: StoryDocument) -> set[str]:
     """What to file a version under. Index files hold these, so they must not change."""
-    document = tags.document()
     return {f"{family} {value}" for family in ("topic", "name") for value in document[family]}
 
 
