@@ -8,6 +8,7 @@ The second form follows a parser worker's memory through edits of a lexicon of 1
 """
 
 import argparse
+import os
 import random
 import string
 import time
@@ -143,6 +144,8 @@ def main() -> None:
     parser.add_argument("--lexicon-edits", type=int)
     parser.add_argument("--model", help="In place of the starter model.")
     options = parser.parse_args()
+    # With the embeddings extra, the starter would encode every new word, and take an hour.
+    os.environ.setdefault("TREVI_ENCODER", "none")
 
     if options.lexicon_edits:
         with rig.deployment(options.model, parser_workers=1, desk=False) as home:
