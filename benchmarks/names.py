@@ -103,6 +103,7 @@ def main() -> None:
     parser.add_argument("--part", choices=PARTS, default="held-out")
     parser.add_argument("--pipeline", default="en_core_web_sm")
     parser.add_argument("--names", help="a transformer, such as dslim/bert-base-NER")
+    parser.add_argument("--capitals", action="store_true", help="score the stories in capitals")
     parser.add_argument("--stories", type=int, help="at most this many of each corpus and half")
     options = parser.parse_args()
     full = Analyser.for_pipeline(options.pipeline, None, names=options.names)
@@ -118,7 +119,10 @@ def main() -> None:
     for corpus, where in PARTS[options.part].items():
         records = read(options.data, corpus, *where)[: options.stories]
         print(f"{corpus}, {len(records)} stories")
-        analyses = list(full.analyse_corpus(stories := texts(records)))
+        stories = texts(records)
+        if options.capitals:
+            stories = [Story(title=it.title.upper(), body=it.body.upper()) for it in stories]
+        analyses = list(full.analyse_corpus(stories))
         report("the pipeline's raw names", records, (it.names for it in analyses))
         report_trevi("full", records, analyses)
         for source, fast in students.items():

@@ -13,7 +13,9 @@ from lstc.errors import ModelError
 from lstc.linguistics.distilled.lemmatiser import Lemmatiser
 from lstc.linguistics.distilled.names.tagger import NameTagger
 from lstc.linguistics.distilled.tagger import PosTagger
+from lstc.linguistics.names.cues import cues_for
 from lstc.linguistics.names.entities import names_in
+from lstc.linguistics.names.spans import UNTYPED, Spans
 from lstc.linguistics.passages import lowered
 
 _log = logging.getLogger(__name__)
@@ -52,9 +54,7 @@ class DistilledModel:
                 len(tags),
             )
         tokens = zip(itertools.chain(*passages), tags, lemmas, strict=True)
-        shown = (names_in(parse, language).mentions for parse in parses)
-        taught = [[Mention(it.start, it.end, it.text, it.type) for it in some] for some in shown]
-        names = NameTagger.learn(parses, taught, language)
+        names = NameTagger.learn(parses, [_mentions(it, language) for it in parses], language)
         return cls(PosTagger.learn(passages, tags), Lemmatiser.learn(tokens), names)
 
     def to_parts(self) -> dict[str, Any]:
@@ -75,6 +75,13 @@ def distillation_sample(stories: Sequence[Story]) -> Sequence[Story]:
     """An evenly spaced sample to distil from, so that a large archive need not all be parsed."""
     size = sum(len(story.title) + len(story.body) for story in stories)
     return stories[:: max(round(size / _ENOUGH_CHARACTERS), 1)]
+
+
+def _mentions(parse: Analysis, language: str) -> list[Mention]:
+    """Those that the teacher cannot type too, or the tagger would learn that they are no names."""
+    types = {it.start: it.type for it in names_in(parse, language).mentions}
+    found = Spans(parse, cues_for(language)).mentions()
+    return [Mention(it.start, it.end, it.text, types.get(it.start, UNTYPED)) for it in found]
 
 
 def _as_tagged(parse: Analysis, passage: range) -> list[str]:

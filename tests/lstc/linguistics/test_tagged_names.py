@@ -87,6 +87,13 @@ def test_unseen_names_are_found_typed_joined_and_ranked(model):
     assert query.matches(StoryDocument(result))
 
 
+@pytest.mark.parametrize("slogan", ["الشعب يريد إسقاط النظام", "人民 万岁", "שלום עכשיו"])
+def test_a_quotation_in_a_script_without_case_is_no_name(model, slogan):
+    story = Story(title=UNSEEN.title, body=f"{UNSEEN.body}\n\n{slogan}", language="en")
+    (result,) = lstc.classify(model, [story])
+    assert [it.text for it in result.entities] == list(shown(model))
+
+
 def test_a_model_without_a_name_tagger_gives_the_same_topics_and_no_names(model):
     older = with_members(model, lambda it: {k: it[k] for k in it if "tagger/names/" not in k})
     (before,), (now,) = lstc.classify(older, [UNSEEN]), lstc.classify(model, [UNSEEN])
@@ -160,7 +167,7 @@ def test_any_jumble_gives_the_same_valid_names_alone_and_in_a_batch(model):
         tokens = [at for it in analysis.tagged_names for at in range(it.start, it.end)]
         assert tokens == sorted(set(tokens))
         for start, end, text, _ in analysis.tagged_names:
-            assert text == analysis.text(start, end) != text.lower() or "日本" in text
+            assert text == analysis.text(start, end) != text.lower()
             assert not any(map(analysis.opens_passage, range(start + 1, end)))
     assert analyser.analyse_batch([]) == []
 
@@ -193,9 +200,10 @@ def cut(text):
         ("en", "so al - Sabah spoke", "so al - Hakim spoke"),
         ("en", "so Ban Ki - moon spoke", "so Kim Jong - un spoke"),
         ("pt", "o Banco do Nordeste falou", "o Banco do Vale falou"),
+        ("ar", "( محمد علي )", "( أحمد حسن )"),
     ],
 )
-def test_a_name_may_have_parts_in_lower_case(language, taught, asked):
+def test_a_name_may_have_parts_without_capitals(language, taught, asked):
     def inside(analysis):
         end = len(analysis.words) - 1
         return [Mention(1, end, analysis.text(1, end), "ANY")]
@@ -203,6 +211,14 @@ def test_a_name_may_have_parts_in_lower_case(language, taught, asked):
     taught, asked = cut(taught), cut(asked)
     tagger = NameTagger.learn([taught] * 5, [inside(taught)] * 5, language)
     assert tagger.find(Batch.of([asked])) == [inside(asked)]
+
+
+def test_a_name_that_the_teacher_could_not_type_is_not_shown():
+    stories = [cut("so Ana Silva spoke"), cut("at Acme Works today")] * 5
+    typed, untyped = Mention(1, 3, "Ana Silva", "PERSON"), Mention(1, 3, "Acme Works", "")
+    tagger = NameTagger.learn(stories, [[typed], [untyped]] * 5, "en")
+    assert tagger.find(Batch.of(stories[:2])) == [[typed], []]
+    assert NameTagger.learn(stories, [[], [untyped]] * 5, "en") is None
 
 
 def test_a_class_without_examples_never_wins_and_a_group_has_one_answer():
@@ -219,14 +235,29 @@ def test_only_fast_learns_from_a_transformer(level):
 
 
 @pytest.mark.acceptance
-def test_names_on_dwie_are_nearly_as_good_as_at_full(data):
+def test_names_on_dwie_are_nearly_as_good_as_at_full_and_in_capitals_too(data):
     lesson, scored = (benchmark.read(data, "dwie", *it["dwie"]) for it in benchmark.PARTS.values())
     full = Analyser.for_pipeline("en_core_web_sm", None)
     fast = benchmark.fast_analyser(full, benchmark.texts(lesson[:150]))
     stories, true = benchmark.texts(scored[:60]), list(map(benchmark.true_pairs, scored[:60]))
 
-    def f1(analyser):
+    def f1(analyser, stories):
         found = (names_in(it, "en").entities for it in analyser.analyse_corpus(stories))
         return benchmark.f1([benchmark.pairs((e.text, e.type) for e in it) for it in found], true)
 
-    assert f1(fast) >= f1(full) - 0.05
+    capitals = [Story(title=it.title.upper(), body=it.body.upper()) for it in stories]
+    assert f1(fast, stories) >= f1(full, stories) - 0.05
+    assert f1(fast, capitals) >= f1(full, capitals) - 0.05
+
+
+@pytest.mark.acceptance
+def test_a_teacher_that_types_few_names_still_teaches_whole_ones(data):
+    stories = benchmark.texts(benchmark.read(data, "tribuna", "train"))
+    full = Analyser.for_pipeline(str(data / "pipelines" / "pt_bosque_sm"), None)
+    fast = benchmark.fast_analyser(full, stories[::20])
+
+    def found(analyser):
+        names = (names_in(it, "pt").entities for it in analyser.analyse_corpus(stories[10::60]))
+        return [benchmark.pairs((e.text, e.type) for e in it) for it in names]
+
+    assert benchmark.f1(found(fast), found(full)) >= 0.75

@@ -33,10 +33,13 @@ class NameTagger:
     def learn(
         cls, analyses: Sequence[Analysis], taught: Sequence[Sequence[Mention]], language: str
     ) -> "NameTagger | None":
-        """Learn from the names that a teacher found in each story. None if it found none."""
-        if not any(taught):
+        """Learn from the names that a teacher found in each story. None if it typed none."""
+        if not any(it.type for it in itertools.chain(*taught)):
             return None
         describer = Describer.learn(analyses, language)
+        # A wire's flashes and headlines may be in capitals, though its archive has none.
+        analyses = [*analyses, *map(_in_capitals, analyses[::2])]
+        taught = [*taught, *taught[::2]]
         tokens = Tokens(_numbered(analyses), describer)
         candidates = Candidates(tokens)
         if not len(candidates.at):
@@ -51,7 +54,7 @@ class NameTagger:
         return cls(describer, edges, types, names.tolist())
 
     def find(self, batch: Batch) -> list[list[Mention]]:
-        """Each story's names, in order. No story affects another's."""
+        """Each story's names that have a type, in order. No story affects another's."""
         tokens = Tokens(batch, self._describer)
         candidates = Candidates(tokens)
         spans = Spans(tokens, *candidates.spans(self._edges.best(candidates.columns())))
@@ -59,7 +62,7 @@ class NameTagger:
         kinds = map(self._type_names.__getitem__, best.tolist())
         found = list(map(_mention, zip(*spans.in_stories, spans.texts, kinds, strict=True)))
         cuts = spans.starts.searchsorted(batch.starts).tolist()
-        return [found[first:end] for first, end in itertools.pairwise(cuts)]
+        return [[it for it in found[at:end] if it.type] for at, end in itertools.pairwise(cuts)]
 
     def to_parts(self) -> dict[str, Any]:
         return self._describer.to_parts() | {
@@ -84,6 +87,10 @@ class NameTagger:
         ):
             raise ValueError("its name tagger's weights do not fit its traits and types")
         return cls(describer, edges, types, names)
+
+
+def _in_capitals(analysis: Analysis) -> Analysis:
+    return analysis.model_copy(update={"words": list(map(str.upper, analysis.words))})
 
 
 def _numbered(analyses: Sequence[Analysis]) -> Batch:

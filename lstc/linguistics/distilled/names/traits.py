@@ -29,6 +29,7 @@ _LEAST_STORIES = 2  # What only one story has stands in for what training never 
 _SIGNS = frozenset('-.,"(:&')
 _BEFORE_A_SENTENCE = frozenset([GAP, ".", '"', "“", "?", "!", ":"])
 _GRAMMAR = frozenset(["ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"])
+_CASELESS = "caseless"
 _NATIONAL = ("country", "demonym")
 _LISTS = "credits", "agencies", "locative", "particles", "bodies", "roles", "calendar", "titles"
 
@@ -47,7 +48,7 @@ class Traits(NamedTuple, Generic[T]):
 
 
 CAPITAL = 1
-"""It has letters, and not all are in lower case. So has any word of a script without case."""
+"""It has a capital, or is of a script without case that training saw."""
 PROSE = 2
 """It would have a capital in a headline, and has none."""
 PARTICLE, PREPOSITION, HYPHEN, BEFORE_A_SENTENCE = 4, 8, 16, 32
@@ -135,14 +136,15 @@ class Describer:
             case = word if word in _SIGNS or word == GAP else "?"
             flags = HYPHEN * (word == "-") + BEFORE_A_SENTENCE * (word in _BEFORE_A_SENTENCE)
             return (word, case, case, "", "", "", "", ""), flags
-        case = "X" if word.isupper() else "Xx" if word.istitle() else "xX"
+        case = _case(word)
         places = gazetteer(self._language)
         opens_place = key_of(word) in places.table
         place = _place_class(places.most_prominent(word)) if opens_place else ""
         common = "grammar" if use in _GRAMMAR else use and "common"
         kind = f"{case} {cue or (place if place in _NATIONAL else common)}"
         traits = word.upper(), case, kind, "X" + use, "X" + cue, place, lower[:3], lower[-3:]
-        return traits, CAPITAL + OPENS_PLACE * opens_place
+        may_be_name = case != _CASELESS or case in self._numbers.case
+        return traits, CAPITAL * may_be_name + OPENS_PLACE * opens_place
 
     def to_parts(self) -> dict[str, Any]:
         return {"uses": self._uses, "traits": self._values}
@@ -152,6 +154,13 @@ class Describer:
         uses = TypeAdapter(dict[str, str]).validate_python(parts["uses"])
         values = TypeAdapter(list[list[str]]).validate_python(parts["traits"])
         return cls(language, uses, Traits._make(values))
+
+
+def _case(word: str) -> str:
+    """Of a word that has letters, and is not in lower case."""
+    if word == word.lower():
+        return _CASELESS
+    return "X" if word.isupper() else "Xx" if word.istitle() else "xX"
 
 
 def _is_figure(word: str) -> bool:
