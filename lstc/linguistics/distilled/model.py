@@ -13,9 +13,8 @@ from lstc.errors import ModelError
 from lstc.linguistics.distilled.lemmatiser import Lemmatiser
 from lstc.linguistics.distilled.names.tagger import NameTagger
 from lstc.linguistics.distilled.tagger import PosTagger
-from lstc.linguistics.names.cues import cues_for
 from lstc.linguistics.names.entities import names_in
-from lstc.linguistics.names.spans import UNTYPED, Spans
+from lstc.linguistics.names.spans import UNTYPED
 from lstc.linguistics.passages import lowered
 
 _log = logging.getLogger(__name__)
@@ -79,9 +78,11 @@ def distillation_sample(stories: Sequence[Story]) -> Sequence[Story]:
 
 def _mentions(parse: Analysis, language: str) -> list[Mention]:
     """Those that the teacher cannot type too, or the tagger would learn that they are no names."""
-    types = {it.start: it.type for it in names_in(parse, language).mentions}
-    found = Spans(parse, cues_for(language)).mentions()
-    return [Mention(it.start, it.end, it.text, types.get(it.start, UNTYPED)) for it in found]
+    names = names_in(parse, language)
+    types = {it.start: it.type for it in names.mentions}
+    return [
+        Mention(it.start, it.end, it.text, types.get(it.start, UNTYPED)) for it in names.candidates
+    ]
 
 
 def _as_tagged(parse: Analysis, passage: range) -> list[str]:

@@ -36,11 +36,13 @@ class Names(NamedTuple):
     """The texts of the pipeline's names that no entity has."""
     for_places: Sequence[Found]
     """The mentions whose types help to find countries. The distilled tagger's do not."""
+    candidates: Sequence[Found]
+    """The mentions before their types were decided, with those that then had none."""
 
 
 def names_in(analysis: Analysis, language: str) -> Names:
     if not (analysis.tagged_names or analysis.names or analysis.recognised or any(analysis.deps)):
-        return Names([], [], [], [])
+        return Names([], [], [], [], [])
     cues = cues_for(language)
     found, spellings = spellings_in(analysis, cues, language)
     names = _joined(spellings, analysis, cues)
@@ -67,8 +69,9 @@ def names_in(analysis: Analysis, language: str) -> Names:
                 else _ENTITIES[text, kind, full_name, is_main]
             )
     if shows_tagged_names(analysis):
-        return Names(list(entities.values()), mentions, [], analysis.names)
-    return Names(list(entities.values()), mentions, _untrimmed(analysis, entities), mentions)
+        return Names(list(entities.values()), mentions, [], analysis.names, found)
+    untrimmed = _untrimmed(analysis, entities)
+    return Names(list(entities.values()), mentions, untrimmed, mentions, found)
 
 
 def _joined(spellings: dict[Words, Spelling], analysis: Analysis, cues: Cues) -> list[Named]:
