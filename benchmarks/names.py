@@ -97,6 +97,10 @@ def texts(records: list[Record]) -> list[Story]:
     return [Story(title=it["title"], body=it["body"]) for it in records]
 
 
+def in_capitals(stories: list[Story]) -> list[Story]:
+    return [Story(title=it.title.upper(), body=it.body.upper()) for it in stories]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -121,7 +125,7 @@ def main() -> None:
         print(f"{corpus}, {len(records)} stories")
         stories = texts(records)
         if options.capitals:
-            stories = [Story(title=it.title.upper(), body=it.body.upper()) for it in stories]
+            stories = in_capitals(stories)
         analyses = list(full.analyse_corpus(stories))
         report("the pipeline's raw names", records, (it.names for it in analyses))
         report_trevi("full", records, analyses)

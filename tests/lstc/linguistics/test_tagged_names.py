@@ -245,7 +245,7 @@ def test_names_on_dwie_are_nearly_as_good_as_at_full_and_in_capitals_too(data):
         found = (names_in(it, "en").entities for it in analyser.analyse_corpus(stories))
         return benchmark.f1([benchmark.pairs((e.text, e.type) for e in it) for it in found], true)
 
-    capitals = [Story(title=it.title.upper(), body=it.body.upper()) for it in stories]
+    capitals = benchmark.in_capitals(stories)
     assert f1(fast, stories) >= f1(full, stories) - 0.05
     assert f1(fast, capitals) >= f1(full, capitals) - 0.05
 
